@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  fusedops
+  VERSION 0.1.0
+  DESCRIPTION "Fused operators for LLM inference"
+  LANGUAGES CXX)
+
+option(FUSEDOPS_CLI "Build the fusedops command" ${PROJECT_IS_TOP_LEVEL})
+option(FUSEDOPS_TESTS "Build the C++ tests and the benchmark's helper" OFF)
+option(FUSEDOPS_SANITIZE "Build with ASan and UBSan" OFF)
+option(FUSEDOPS_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
+  message(FATAL_ERROR "fusedops needs Linux on x86-64 or aarch64")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(FUSEDOPS_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+# After the dependencies, so that downloaded ones keep their own warnings.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${FUSEDOPS_WERROR}>:-Werror>)
+
+add_subdirectory(src)
+if(FUSEDOPS_CLI OR FUSEDOPS_TESTS)
+  add_subdirectory(harness)
+endif()
+if(FUSEDOPS_CLI)
+  add_subdirectory(cli)
+endif()
+if(FUSEDOPS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+if(SKBUILD OR FUSEDOPS_TORCH_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,105 @@
+"""The two measurements: against PyTorch, and against the roof."""
+
+import re
+import statistics
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._inductor import cpu_vec_isa
+
+from bench.cases import Case
+from bench.roof import streaming_loop
+from bench.timing import Task, paired_ratio, time_interleaved
+
+Row = dict[str, Any]
+
+
+def compiler_vector_isa() -> str:
+    """What torch.compile vectorises for. Exits if it would silently emit scalar code."""
+    isa = cpu_vec_isa.pick_vec_isa()
+    if not isa:
+        raise SystemExit(
+            "torch.compile found no vector instructions and would emit scalar code, which is no "
+            "fair peer. Check that a C++ compiler and Python's headers are installed, and that "
+            "ATEN_CPU_CAPABILITY is not set."
+        )
+    return str(isa)
+
+
+def _first(result: Tensor | tuple[Tensor, ...]) -> Tensor:
+    return result[0] if isinstance(result, tuple) else result
+
+
+def _median_microseconds(seconds: dict[str, list[float]]) -> dict[str, float]:
+    return {name: statistics.median(values) * 1e6 for name, values in seconds.items()}
+
+
+@torch.inference_mode()
+def race_peers(case: Case, dtype: torch.dtype, rounds: int) -> Row:
+    """Each contestant allocates its output on every call."""
+    arguments = case.tensors(dtype) | case.options
+    torch.compiler.reset()
+    compiled = torch.compile(case.formula, fullgraph=True, dynamic=False)
+    tasks = {
+        "ours": partial(case.ours, **arguments),
+        "eager": partial(case.formula, **arguments),
+        "compile": partial(compiled, **arguments),
+    }
+    # A guard against racing different formulas; the tests check accuracy.
+    tolerance = 16 * torch.finfo(dtype).eps
+    torch.testing.assert_close(
+        _first(tasks["ours"]()), tasks["compile"](), rtol=tolerance, atol=tolerance
+    )
+    seconds = time_interleaved(tasks, rounds)
+    ratios = {peer: paired_ratio(seconds[peer], seconds["ours"]) for peer in ("eager", "compile")}
+    return {"us": _median_microseconds(seconds), "ratios": ratios, "speedup": min(ratios.values())}
+
+
+def _extra_bytes(task: Task) -> int:
+    """How far the task raises the process's resident memory, less the tensors that it returns."""
+
+    def peak() -> int:
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
+    before = peak()
+    result = task()
+    statistics_bytes = sum(t.nbytes for t in result[1:]) if isinstance(result, tuple) else 0
+    return max(0, peak() - before - statistics_bytes)
+
+
+@torch.inference_mode()
+def race_roof(case: Case, tenth: Case, dtype: torch.dtype, rounds: int, library: Path) -> Row:
+    """The caller gives the output. ``tenth`` is the same case with a tenth of the tokens."""
+    tensors = case.tensors(dtype)
+    out = torch.zeros(case.shape, dtype=dtype)
+    ours = partial(case.ours, **tensors, **case.options, out=out)
+    # The small case goes round the ten parts of the same memory, so that it too is out of cache.
+    parts = [
+        {name: t.chunk(10)[i] if t.shape != tenth.shapes[name] else t for name, t in tensors.items()}
+        | {"out": out.chunk(10)[i]}
+        for i in range(10)
+    ]
+
+    def in_tenths() -> None:
+        for part in parts:
+            case.ours(**part, **case.options)
+
+    reads = list(tensors.values())
+    if case.packed:  # The same bytes, as two runs.
+        reads = list(reads[0].as_strided((2, out.numel()), (out.numel(), 1)))
+    result = ours()
+    writes = [out, *result[1:]] if isinstance(result, tuple) else [out]
+    with streaming_loop(library, reads, writes) as roof:
+        seconds = time_interleaved({"ours": ours, "roof": roof, "tenths": in_tenths}, rounds)
+    return {
+        "us": _median_microseconds(seconds),
+        "bytes": sum(tensor.nbytes for tensor in reads + writes),
+        "roof_share": paired_ratio(seconds["roof"], seconds["ours"]),
+        "growth": paired_ratio(seconds["ours"], seconds["tenths"]),
+        "extra_bytes": _extra_bytes(ours),
+        "extra_bytes_at_tenth": _extra_bytes(partial(case.ours, **parts[0], **case.options)),
+    }

@@ -1,0 +1,6 @@
+add_executable(fusedops_cli commands.cpp main.cpp measure.cpp)
+target_link_libraries(fusedops_cli PRIVATE fusedops_harness CLI11::CLI11
+                                           nlohmann_json::nlohmann_json)
+set_target_properties(
+  fusedops_cli PROPERTIES OUTPUT_NAME fusedops RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                          INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,0 +1,21 @@
+#pragma once
+
+// The subcommands. Each prints its report; run and demo return whether every result was right.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "fusedops/device.h"
+#include "harness/case.h"
+
+namespace fusedops::cli {
+
+bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json);
+bool demo(const std::vector<std::int64_t>& token_counts, const Context& context);
+void info(bool json);
+
+/// Reports a refusal on standard error, and with `json` on standard output too.
+void print_error(std::string_view message, bool json);
+
+}  // namespace fusedops::cli

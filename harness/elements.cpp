@@ -1,0 +1,108 @@
+#include "harness/elements.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace fusedops::harness {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+struct Format {
+  int fraction_bits;
+  int bias;
+};
+
+constexpr Format format_of(DType dtype) {
+  if (dtype == DType::float16) return {10, 15};
+  return {dtype == DType::float32 ? 23 : 7, 127};
+}
+
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52U);
+}
+
+/// The exponent of `value` in a format, which is the same for its subnormals and least normals.
+int exponent_in(Format format, double value) {
+  const auto biased = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52U & 0x7FFU);
+  return std::clamp(biased - 1023, 1 - format.bias, format.bias);
+}
+
+double decode(Format format, std::uint16_t bits) {
+  const int unit = 1 << format.fraction_bits;
+  const int biased = (bits & 0x7FFF) >> format.fraction_bits;
+  const int fraction = bits & (unit - 1);
+  double size = fraction == 0 ? infinity : std::numeric_limits<double>::quiet_NaN();
+  if (biased <= 2 * format.bias) {
+    size = (biased == 0 ? fraction : unit + fraction) *
+           power_of_two(std::max(biased, 1) - format.bias - format.fraction_bits);
+  }
+  return std::copysign(size, static_cast<std::int16_t>(bits));
+}
+
+/// `value` must be one of the format's own.
+std::uint16_t encode(Format format, double value) {
+  const int sign = std::signbit(value) ? 0x8000 : 0;
+  if (std::isnan(value)) return sign | 0x7FFF;
+  if (std::isinf(value)) return sign | (2 * format.bias + 1) << format.fraction_bits;
+  const int exponent = exponent_in(format, value);
+  const auto steps = static_cast<int>(std::abs(value) * power_of_two(format.fraction_bits - exponent));
+  return sign | (((exponent + format.bias - 1) << format.fraction_bits) + steps);
+}
+
+}  // namespace
+
+double read_element(const void* data, DType dtype, std::int64_t offset) {
+  if (dtype == DType::float32) return static_cast<const float*>(data)[offset];
+  return decode(format_of(dtype), static_cast<const std::uint16_t*>(data)[offset]);
+}
+
+void write_element(void* data, DType dtype, std::int64_t offset, double value) {
+  const double rounded = round_to(dtype, value);
+  if (dtype == DType::float32) {
+    static_cast<float*>(data)[offset] = static_cast<float>(rounded);
+  } else {
+    static_cast<std::uint16_t*>(data)[offset] = encode(format_of(dtype), rounded);
+  }
+}
+
+double round_to(DType dtype, double value) {
+  const double step = ulp(dtype, value);
+  const double rounded = std::rint(value / step) * step;
+  const bool overflows = std::abs(rounded) >= power_of_two(format_of(dtype).bias + 1);
+  return overflows ? std::copysign(infinity, value) : rounded;
+}
+
+double ulp(DType dtype, double value) {
+  const Format format = format_of(dtype);
+  return power_of_two(exponent_in(format, value) - format.fraction_bits);
+}
+
+Row::Row(const ConstTensorView& view, const Dims& shape, std::int64_t index)
+    : data_(view.data), dtype_(view.dtype) {
+  const std::size_t missing = shape.rank() - view.shape.rank();
+  for (std::size_t axis = view.shape.rank(); axis-- > 0;) {
+    const std::int64_t stride = view.shape[axis] == 1 ? 0 : view.strides[axis];
+    if (axis + 1 == view.shape.rank()) {
+      stride_ = stride;
+    } else {
+      start_ += index % shape[missing + axis] * stride;
+      index /= shape[missing + axis];
+    }
+  }
+}
+
+std::int64_t row_length(const Dims& shape) {
+  return shape.rank() == 0 ? 1 : shape[shape.rank() - 1];
+}
+
+std::int64_t row_count(const Dims& shape) {
+  if (std::ranges::count(shape, 0) > 0) return 0;
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis + 1 < shape.rank(); ++axis) count *= shape[axis];
+  return count;
+}
+
+}  // namespace fusedops::harness

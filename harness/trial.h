@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "fusedops/ops.h"
+#include "harness/case.h"
+#include "harness/reference.h"
+#include "harness/roof.h"
+
+namespace fusedops::harness {
+
+/// The arguments of a case. The elementwise operators use `in.x`, `in.z` and `out.y`.
+struct Tensors {
+  LayerNormInputs in;
+  LayerNormOutputs out;
+};
+
+/// A case with seeded data in host memory.
+///
+/// Every byte of every buffer is filled, and outputs have a margin after them, so that a stray
+/// write shows. Inputs end where their allocation does, so that ASan sees a stray read.
+class Trial {
+ public:
+  /// Throws `std::invalid_argument` with the operator's own words if the inputs cannot be laid out.
+  explicit Trial(Case description, std::uint64_t seed = 0);
+
+  [[nodiscard]] const Tensors& tensors() const { return tensors_; }
+
+  Status run(const Context& context = {}) const;
+
+  /// Runs once, and checks that the result is right and that no other byte has changed.
+  [[nodiscard]] Verdict run_and_judge(const Context& context = {}) const;
+
+  /// The memory that the call must read and write, for a case whose tensors have no gaps.
+  [[nodiscard]] Traffic traffic() const;
+
+ private:
+  struct Free {
+    void operator()(std::byte* bytes) const;
+  };
+  struct Buffer {
+    std::unique_ptr<std::byte, Free> bytes;
+    std::size_t size;
+  };
+
+  void* allocate(DType dtype, std::int64_t count);
+
+  Case case_;
+  std::vector<Buffer> buffers_;
+  Tensors tensors_;
+};
+
+}  // namespace fusedops::harness

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fusedops/export.h"
+#include "fusedops/status.h"
+
+namespace fusedops {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda, sim };
+
+/// Where an operator runs. The default is the CPU.
+class FUSEDOPS_API Device {
+ public:
+  /// Reads `cpu`, `cuda` or `sim:CHIP`, in any letter case. A device can be named even if this
+  /// build lacks it; operators then return `StatusCode::unavailable`.
+  static Status parse(std::string_view name, Device& device);
+
+  [[nodiscard]] DeviceKind kind() const { return kind_; }
+  /// The canonical spelling, such as `sim:910b3`.
+  [[nodiscard]] std::string name() const;
+
+  friend bool operator==(Device a, Device b) { return a.kind_ == b.kind_ && a.unit_ == b.unit_; }
+  friend bool operator!=(Device a, Device b) { return !(a == b); }
+
+ private:
+  DeviceKind kind_ = DeviceKind::cpu;
+  int unit_ = 0;  // Which device of that kind.
+};
+
+/// How one call runs.
+struct Context {
+  Device device{};
+  /// The device's own stream handle, or null for its default stream. The CPU has no streams: it
+  /// ignores this, and its results are ready when the call returns.
+  void* stream = nullptr;
+  /// The most host threads to use. 0 takes OpenMP's count for the calling thread.
+  int threads = 0;
+};
+
+/// The devices that can run operators in this build, on this machine.
+FUSEDOPS_API std::vector<Device> available_devices();
+
+/// The instruction set that the CPU kernels use on this machine, such as "AVX2".
+FUSEDOPS_API std::string cpu_vector_target();
+
+/// The most threads that a CPU call with this context would use.
+FUSEDOPS_API int cpu_threads(const Context& context = {});
+
+}  // namespace fusedops

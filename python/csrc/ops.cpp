@@ -1,0 +1,128 @@
+// torch.ops.fusedops.*
+
+#include "fusedops/ops.h"
+
+#include <torch/csrc/stable/library.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "core/binary.h"
+#include "core/layer_norm.h"
+#include "tensors.h"
+
+namespace fusedops::python {
+namespace {
+
+using core::BinaryOp;
+using OptionalTensor = std::optional<Tensor>;
+
+Context torch_context() {
+  std::uint32_t threads = 0;
+  TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
+  return {.threads = static_cast<int>(threads)};
+}
+
+template <BinaryOp op, auto function>
+struct Binary {
+  static constexpr core::BinaryNames names = core::names_of(op);
+
+  static Tensor allocating(const Tensor& a, const Tensor& b) {
+    const ConstTensorView in_a = readable(names.op, names.a, a);
+    const ConstTensorView in_b = readable(names.op, names.b, b);
+    Dims shape;
+    require(core::check_binary_inputs(op, in_a, in_b, shape));
+    Output out = allocate(names.op, in_a.dtype, shape);
+    require(function(in_a, in_b, out.view, torch_context()));
+    return std::move(out.tensor);
+  }
+
+  static void into(const Tensor& a, const Tensor& b, const Tensor& out) {
+    // The output first: making a copy-on-write tensor writable moves its data.
+    const TensorView result = writable(names.op, "out", out);
+    const ConstTensorView in_a = readable(names.op, names.a, a);
+    require(function(in_a, readable(names.op, names.b, b), result, torch_context()));
+  }
+};
+
+using SiluMul = Binary<BinaryOp::silu_mul, silu_mul>;
+using MulNoNan = Binary<BinaryOp::mul_no_nan, mul_no_nan>;
+
+/// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
+Gate take_gate(StringHandle name) {
+  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name, torch_delete_string);
+  const char* text = nullptr;
+  std::size_t length = 0;
+  TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
+  TORCH_ERROR_CODE_CHECK(torch_string_length(name, &length));
+  Gate gate{};
+  require(core::parse_gate({text, length}, gate));
+  return gate;
+}
+
+/// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean, rstd)`.
+template <class... Out>
+auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bias,
+                const OptionalTensor& z, double eps, std::int64_t group_size, bool norm_before_gate,
+                bool is_rms_norm, StringHandle gate, double weight_offset, const Out&... out) {
+  constexpr std::string_view op = core::layer_norm_name;
+  const LayerNormOptions options{eps,         group_size,      norm_before_gate,
+                                 is_rms_norm, take_gate(gate), static_cast<float>(weight_offset)};
+  // The output first: making a copy-on-write tensor writable moves its data.
+  const std::optional<TensorView> given{writable(op, "out", out)...};
+  LayerNormInputs in{readable(op, "x", x), readable(op, "weight", weight)};
+  if (bias) in.bias = readable(op, "bias", *bias);
+  if (z) in.z = readable(op, "z", *z);
+
+  std::int64_t size = 0;
+  require(core::check_layer_norm_inputs(in, options, size));
+  Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size});
+  Output rstd = allocate(op, DType::float32, {size});
+  const auto run = [&](const TensorView& y) {
+    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, torch_context()));
+  };
+  if constexpr (sizeof...(Out) == 0) {
+    Output y = allocate(op, in.x.dtype, in.x.shape);
+    run(y.view);
+    return std::tuple(std::move(y.tensor), std::move(mean.tensor), std::move(rstd.tensor));
+  } else {
+    run(*given);  // NOLINT(bugprone-unchecked-optional-access)
+    return std::tuple(std::move(mean.tensor), std::move(rstd.tensor));
+  }
+}
+
+constexpr auto& layer_norm_allocating = layer_norm<>;
+constexpr auto& layer_norm_into = layer_norm<Tensor>;
+
+}  // namespace
+
+// The `out` overloads do not return their output: torch.compile cannot functionalise a custom
+// operator that returns an alias.
+STABLE_TORCH_LIBRARY(fusedops, m) {
+  m.def("silu_mul(Tensor x, Tensor other) -> Tensor");
+  m.def("silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()");
+  m.def("mul_no_nan(Tensor x1, Tensor x2) -> Tensor");
+  m.def("mul_no_nan.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> ()");
+  m.def(
+      "layer_norm_fwd(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, float eps=1e-06, "
+      "int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
+      "str gate='silu', float weight_offset=0.0) -> (Tensor, Tensor, Tensor)");
+  m.def(
+      "layer_norm_fwd.out(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, "
+      "float eps=1e-06, int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
+      "str gate='silu', float weight_offset=0.0, Tensor(a!) out) -> (Tensor, Tensor)");
+}
+
+STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) {
+  m.impl("silu_mul", TORCH_BOX(&SiluMul::allocating));
+  m.impl("silu_mul.out", TORCH_BOX(&SiluMul::into));
+  m.impl("mul_no_nan", TORCH_BOX(&MulNoNan::allocating));
+  m.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
+  m.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
+  m.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
+}
+
+}  // namespace fusedops::python

@@ -1,0 +1,101 @@
+#include "tensors.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include "core/checks.h"
+#include "core/shape.h"
+#include "core/text.h"
+
+namespace fusedops::python {
+namespace {
+
+std::int32_t torch_code(DType dtype) {
+  switch (dtype) {
+    case DType::float32: return aoti_torch_dtype_float32();
+    case DType::float16: return aoti_torch_dtype_float16();
+    case DType::bfloat16: return aoti_torch_dtype_bfloat16();
+  }
+  return -1;
+}
+
+/// Python's name for a type that the library lacks.
+std::string_view unsupported_name(std::int32_t code) {
+  const std::array<std::pair<std::int32_t, std::string_view>, 9> names{{
+      {aoti_torch_dtype_float64(), "float64"},
+      {aoti_torch_dtype_int8(), "int8"},
+      {aoti_torch_dtype_int16(), "int16"},
+      {aoti_torch_dtype_int32(), "int32"},
+      {aoti_torch_dtype_int64(), "int64"},
+      {aoti_torch_dtype_uint8(), "uint8"},
+      {aoti_torch_dtype_bool(), "bool"},
+      {aoti_torch_dtype_complex64(), "complex64"},
+      {aoti_torch_dtype_complex128(), "complex128"},
+  }};
+  for (const auto& [known, name] : names) {
+    if (known == code) return name;
+  }
+  return torch::headeronly::toString(static_cast<torch::headeronly::ScalarType>(code));
+}
+
+DType dtype_of(std::string_view op, std::string_view name, const Tensor& tensor) {
+  std::int32_t code = 0;
+  TORCH_ERROR_CODE_CHECK(aoti_torch_get_dtype(tensor.get(), &code));
+  for (const DType dtype : {DType::bfloat16, DType::float16, DType::float32}) {
+    if (torch_code(dtype) == code) return dtype;
+  }
+  throw std::runtime_error(core::refuse_dtype(op, name, unsupported_name(code)).message());
+}
+
+Dims to_dims(torch::headeronly::IntHeaderOnlyArrayRef values) {
+  return {values.data(), values.size()};
+}
+
+/// A large tensor is freshly mapped memory, and faulting it in 4 KiB at a time takes several times
+/// as long as any of the kernels. This is only advice, so a failure does not matter.
+void ask_for_huge_pages(const TensorView& view) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  std::size_t bytes = core::element_count(view.shape).value_or(0) * element_size(view.dtype);
+  void* start = view.data;
+  if (std::align(huge_page, 2 * huge_page, start, bytes) == nullptr) return;
+  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+void require(const Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
+ConstTensorView readable(std::string_view op, std::string_view name, const Tensor& tensor) {
+  return {tensor.const_data_ptr(), dtype_of(op, name, tensor), to_dims(tensor.sizes()),
+          to_dims(tensor.strides())};
+}
+
+TensorView writable(std::string_view op, std::string_view name, const Tensor& tensor) {
+  const ConstTensorView view = readable(op, name, tensor);
+  return {tensor.mutable_data_ptr(), view.dtype, view.shape, view.strides};
+}
+
+Output allocate(std::string_view op, DType dtype, const Dims& shape) {
+  TensorView view(nullptr, dtype, shape);
+  AtenTensorHandle handle = nullptr;
+  if (aoti_torch_empty_strided(static_cast<std::int64_t>(shape.rank()), shape.begin(),
+                               view.strides.begin(), torch_code(dtype),
+                               aoti_torch_device_type_cpu(), 0, &handle) != AOTI_TORCH_SUCCESS) {
+    throw std::runtime_error(fmt::format("{}: could not allocate a {} output of shape {}", op,
+                                         core::to_text(dtype), core::to_text(shape)));
+  }
+  Tensor tensor(handle);
+  view.data = tensor.mutable_data_ptr();
+  ask_for_huge_pages(view);
+  return {std::move(tensor), view};
+}
+
+}  // namespace fusedops::python

@@ -1,0 +1,12 @@
+"""Fused operators for LLM inference, on PyTorch tensors.
+
+All take float32, float16 or bfloat16, compute in float32 and round once. Inputs may have any
+strides. A call that breaks an operator's contract raises ``RuntimeError`` and writes nothing.
+"""
+
+from importlib.metadata import version as _version
+
+from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
+
+__all__ = ["layer_norm_fwd", "mul_no_nan", "silu_mul"]
+__version__ = _version("fusedops")

@@ -1,0 +1,59 @@
+# The contract. It stays within C++17 and needs no back end, so that device toolkits can compile it.
+add_library(
+  fusedops_core OBJECT
+  core/binary.cpp
+  core/checks.cpp
+  core/device.cpp
+  core/layer_norm.cpp
+  core/overlap.cpp
+  core/shape.cpp
+  core/text.cpp)
+set_target_properties(fusedops_core PROPERTIES CXX_STANDARD 17)
+target_include_directories(fusedops_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(fusedops_core PUBLIC fmt::fmt)
+
+add_library(
+  fusedops_cpu OBJECT
+  cpu/binary.cpp
+  cpu/copy.cpp
+  cpu/kernels/binary.cpp
+  cpu/kernels/layer_norm.cpp
+  cpu/layer_norm.cpp
+  cpu/target.cpp
+  cpu/threads.cpp)
+target_link_libraries(fusedops_cpu PUBLIC fusedops_core hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
+# Results must not depend on what the compiler chooses to fuse, and callers' memory has any type.
+target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno
+                                            -fno-strict-aliasing)
+# One target for each vector width: AVX3 (AVX-512), AVX2 and SSSE3, or NEON. The targets left out
+# add no instruction that the kernels use, except SVE, whose vectors cannot be members of a struct.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  target_compile_definitions(
+    fusedops_cpu PUBLIC HWY_WANT_SSSE3=1
+                        "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSSE3|HWY_EMU128|HWY_SCALAR))")
+else()
+  target_compile_definitions(
+    fusedops_cpu PUBLIC HWY_COMPILE_ONLY_STATIC
+                        "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+endif()
+
+add_library(fusedops_ops OBJECT ops/backends.cpp ops/ops.cpp)
+target_link_libraries(fusedops_ops PUBLIC fusedops_cpu)
+target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERSION}")
+
+# For this project's own programs, which also use internal headers.
+add_library(fusedops_internal STATIC)
+target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_ops)
+
+if(NOT SKBUILD)
+  add_library(fusedops SHARED)
+  add_library(fusedops::fusedops ALIAS fusedops)
+  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_ops)
+  target_link_options(fusedops PRIVATE LINKER:--exclude-libs,ALL)
+  target_include_directories(fusedops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(fusedops INTERFACE cxx_std_17)
+  set_target_properties(
+    fusedops PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                        INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

@@ -1,0 +1,54 @@
+#include "fusedops/device.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace fusedops {
+namespace {
+
+constexpr std::array<std::string_view, 7> chips = {"910b1",  "910b2", "910b3", "910b4",
+                                                   "910_93", "950pr", "950dt"};
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (text.substr(0, prefix.size()) != prefix) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace
+
+Status Device::parse(std::string_view name, Device& device) {
+  std::string lower(name);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+
+  std::string_view text = lower;
+  if (text == "cpu" || text == "cuda") {
+    device.kind_ = text == "cpu" ? DeviceKind::cpu : DeviceKind::cuda;
+    device.unit_ = 0;
+    return {};
+  }
+  if (take_prefix(text, "sim:")) {
+    take_prefix(text, "ascend");
+    if (text == "910b") text = "910b3";
+    if (text == "950") text = "950pr";
+    if (const auto* chip = std::find(chips.begin(), chips.end(), text); chip != chips.end()) {
+      device.kind_ = DeviceKind::sim;
+      device.unit_ = static_cast<int>(chip - chips.begin());
+      return {};
+    }
+  }
+  return {StatusCode::invalid_argument,
+          fmt::format("device is '{}'; expected cpu, cuda or sim:CHIP, where CHIP is one of {}",
+                      name, fmt::join(chips, ", "))};
+}
+
+std::string Device::name() const {
+  if (kind_ == DeviceKind::sim) return fmt::format("sim:{}", chips[static_cast<std::size_t>(unit_)]);
+  return kind_ == DeviceKind::cpu ? "cpu" : "cuda";
+}
+
+}  // namespace fusedops

@@ -1,0 +1,33 @@
+#pragma once
+
+// How kernels treat the cache.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace fusedops::cpu {
+
+inline constexpr std::size_t cache_line = 64;
+
+/// How far ahead of its reads a kernel prefetches, in bytes.
+inline constexpr std::int64_t prefetch_distance = 2048;
+
+/// A cached store first reads the line that it overwrites. A streaming store does not, which saves
+/// up to a third of the traffic, but it leaves nothing in the cache for the next operator.
+enum class Stores : std::uint8_t { cached, streaming };
+
+inline constexpr std::size_t stream_alignment = 16;
+
+/// Streams only when the call would push its own output out of the cache anyway. The cache size
+/// that the system reports is no guide, as virtual machines share theirs.
+constexpr Stores choose_stores(double bytes_moved, int threads) {
+  constexpr double mebibyte = 1 << 20;
+  return bytes_moved > mebibyte * std::max(24, 3 * threads) ? Stores::streaming : Stores::cached;
+}
+
+inline bool is_aligned(const void* address, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
+}
+
+}  // namespace fusedops::cpu

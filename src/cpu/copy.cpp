@@ -1,0 +1,120 @@
+// 128-bit vectors, which every target has, suit short rows best, so there is no dispatch here.
+
+#include "cpu/copy.h"
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace fusedops::cpu {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::int64_t vector_bytes = 16;
+
+/// Covers a row with moves of `width` elements, of which the last may overlap the one before. The
+/// source's stride is 1, or 0 to repeat one element.
+template <class T, std::int64_t width, std::int64_t stride>
+void move_rows(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch,
+               std::int64_t rows, std::int64_t columns) {
+  const hn::FixedTag<T, width> d;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* source = from + row * from_pitch;
+    T* target = to + row * to_pitch;
+    const auto move = [&](std::int64_t i) HWY_ATTR {
+      hn::StoreU(stride == 0 ? hn::Set(d, *source) : hn::LoadU(d, source + i), d, target + i);
+    };
+    move(0);
+    if constexpr (width * sizeof(T) == vector_bytes) {
+      for (std::int64_t i = width; i < columns - width; i += width) move(i);
+    }
+    move(columns - width);
+  }
+}
+
+/// Picks the widest move that a row can hold.
+template <class T, std::int64_t stride, std::int64_t width = vector_bytes / sizeof(T)>
+void move_rows_widely(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch,
+                      std::int64_t rows, std::int64_t columns) {
+  if constexpr (width > 1) {
+    if (columns < width) {
+      return move_rows_widely<T, stride, width / 2>(from, from_pitch, to, to_pitch, rows, columns);
+    }
+  }
+  move_rows<T, width, stride>(from, from_pitch, to, to_pitch, rows, columns);
+}
+
+constexpr std::int64_t max_spread = 7;
+
+/// `spread_shuffles<T>[times]` holds the `times` byte shuffles that repeat each element of a vector
+/// that many times.
+template <class T>
+constexpr auto spread_shuffles = [] {
+  std::array<std::array<std::uint8_t, max_spread * vector_bytes>, max_spread + 1> table{};
+  for (std::size_t times = 1; times <= max_spread; ++times) {
+    for (std::size_t byte = 0; byte < times * vector_bytes; ++byte) {
+      table[times][byte] = byte / sizeof(T) / times * sizeof(T) + byte % sizeof(T);
+    }
+  }
+  return table;
+}();
+
+/// Turns `a b c` into `a a b b c c`, for `times` = 2. Returns how many elements of `from` it used:
+/// all that fill whole vectors.
+template <class T, std::int64_t times = max_spread>
+std::int64_t spread(const T* from, T* to, std::int64_t count, std::int64_t wanted_times) {
+  if constexpr (times > 1) {
+    if (wanted_times < times) return spread<T, times - 1>(from, to, count, wanted_times);
+  }
+  constexpr std::int64_t lanes = vector_bytes / sizeof(T);
+  const hn::Full128<T> d;
+  const hn::Full128<std::uint8_t> bytes;
+  std::int64_t done = 0;
+  for (; done + lanes <= count; done += lanes) {
+    const auto values = hn::BitCast(bytes, hn::LoadU(d, from + done));
+    for (std::int64_t k = 0; k < times; ++k) {
+      const auto shuffle = hn::LoadU(bytes, &spread_shuffles<T>[times][k * vector_bytes]);
+      hn::StoreU(hn::BitCast(d, hn::TableLookupBytes(values, shuffle)), d,
+                 to + done * times + k * lanes);
+    }
+  }
+  return done;
+}
+
+template <class T>
+void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t rows,
+                   std::int64_t columns) {
+  const T* from = static_cast<const T*>(source.data);
+  T* to = static_cast<T*>(target.data);
+  if (target.stride == 1 && source.stride == 1) {
+    move_rows_widely<T, 1>(from, source.pitch, to, target.pitch, rows, columns);
+  } else if (target.stride == 1 && source.stride == 0) {
+    const bool spreads = source.pitch == 1 && target.pitch == columns && columns <= max_spread;
+    const std::int64_t done = spreads ? spread(from, to, rows, columns) : 0;
+    move_rows_widely<T, 0>(from + done, source.pitch, to + done * columns, target.pitch,
+                           rows - done, columns);
+  } else {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t i = 0; i < columns; ++i) {
+        to[row * target.pitch + i * target.stride] = from[row * source.pitch + i * source.stride];
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fusedops::cpu
+HWY_AFTER_NAMESPACE();
+
+namespace fusedops::cpu {
+
+void copy_patch(Patch<const void> from, Patch<void> to, std::int64_t rows, std::int64_t columns,
+                std::int64_t element_size) {
+  if (element_size == 2) return copy_elements<std::uint16_t>(from, to, rows, columns);
+  copy_elements<std::uint32_t>(from, to, rows, columns);
+}
+
+}  // namespace fusedops::cpu

@@ -1,0 +1,29 @@
+#pragma once
+
+// Kernels see only consecutive elements. Rows that are strided, or too short to fill a vector, pass
+// through a small buffer by this copy.
+
+#include <cstdint>
+
+namespace fusedops::cpu {
+
+/// Where the elements of a two-dimensional patch lie. Both distances are in elements.
+template <class Void>
+struct Patch {
+  Void* data;
+  std::int64_t pitch;   ///< From row to row.
+  std::int64_t stride;  ///< Within a row.
+};
+
+/// Copies `rows` by `columns` elements of 2 or 4 bytes. No other byte is read or written.
+void copy_patch(Patch<const void> from, Patch<void> to, std::int64_t rows, std::int64_t columns,
+                std::int64_t element_size);
+
+/// The address `bytes` past `data`.
+inline const void* offset_by(const void* data, std::int64_t bytes) {
+  return static_cast<const char*>(data) + bytes;
+}
+
+inline void* offset_by(void* data, std::int64_t bytes) { return static_cast<char*>(data) + bytes; }
+
+}  // namespace fusedops::cpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <hwy/cache_control.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "cpu/float_mode.h"
+#include "fusedops/device.h"
+
+namespace fusedops::cpu {
+
+/// The most threads that a call may use.
+int thread_limit(const Context& context);
+
+/// Shares `[0, count)` among OpenMP's threads, in equal consecutive ranges.
+class Team {
+ public:
+  /// A thread gets work only if there are `grain` items for it.
+  Team(const Context& context, std::int64_t count, std::int64_t grain)
+      : count_(count),
+        limit_(count / 2 < grain ? 1 : thread_limit(context)),
+        workers_(static_cast<int>(std::clamp<std::int64_t>(count / grain, 1, limit_))) {}
+
+  [[nodiscard]] int workers() const { return workers_; }
+
+  /// Calls `work(worker, begin, end)`, which must not throw, and waits for all of it.
+  template <class Work>
+  void run(const Work& work) const {
+    if (workers_ == 1) return share(work, 0, 1);
+    // Idle threads join too: libgomp would end them, and start new ones for the host's next loop.
+#pragma omp parallel num_threads(limit_)
+    share(work, omp_get_thread_num(), std::min(workers_, omp_get_num_threads()));
+  }
+
+ private:
+  template <class Work>
+  void share(const Work& work, int worker, int workers) const {
+    if (worker >= workers) return;
+    const auto start = [&](std::int64_t w) {
+      return w * (count_ / workers) + std::min(w, count_ % workers);
+    };
+    const DefaultFloatMode mode;
+    work(worker, start(worker), start(worker + 1));
+    hwy::FlushStream();  // Streaming stores are not ordered with the barrier that follows.
+  }
+
+  std::int64_t count_;
+  int limit_;
+  int workers_;
+};
+
+}  // namespace fusedops::cpu

@@ -1,0 +1,35 @@
+#include "ops/backends.h"
+
+#include <fmt/format.h>
+
+#include "core/checks.h"
+#include "cpu/cpu.h"
+#include "cpu/threads.h"
+#include "fusedops/version.h"
+
+namespace fusedops {
+
+Status ops::find_backend(std::string_view op, const Context& context,
+                         const core::Backend*& backend) {
+  if (context.threads < 0) {
+    return core::refuse(op, "threads is {}; expected a positive count, or 0 for OpenMP's",
+                        context.threads);
+  }
+  if (context.device.kind() != DeviceKind::cpu) {
+    return {StatusCode::unavailable,
+            fmt::format("{}: device is {}, for which this build has no back end; expected cpu", op,
+                        context.device.name())};
+  }
+  backend = &cpu::backend;
+  return {};
+}
+
+std::vector<Device> available_devices() { return {Device{}}; }
+
+std::string cpu_vector_target() { return cpu::vector_target(); }
+
+int cpu_threads(const Context& context) { return cpu::thread_limit(context); }
+
+const char* version() { return FUSEDOPS_VERSION; }
+
+}  // namespace fusedops
