@@ -6,7 +6,6 @@ add_library(
   core/device.cpp
   core/layer_norm.cpp
   core/overlap.cpp
-  core/shape.cpp
   core/text.cpp)
 set_target_properties(fusedops_core PROPERTIES CXX_STANDARD 17)
 target_include_directories(fusedops_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)

@@ -97,8 +97,22 @@ def layer_norm_fwd(
         ``y``, ``mean`` and ``rstd``. The last two are float32, ``groups * m`` long and indexed
         ``group * m + row``; ``mean`` is empty for RMSNorm.
     """
-    arguments = (x, weight, bias, z, eps, group_size, norm_before_gate, is_rms_norm)
+    # PyTorch takes 0.4 us to parse an argument, and for one token the kernel itself takes about 3.
+    # So only those go that differ from the defaults, which the operator's schema repeats.
+    options: dict[str, object] = {}
+    if eps != 1e-6:
+        options["eps"] = eps
+    if group_size != -1:
+        options["group_size"] = group_size
+    if norm_before_gate is not True:
+        options["norm_before_gate"] = norm_before_gate
+    if is_rms_norm is not False:
+        options["is_rms_norm"] = is_rms_norm
+    if gate != "silu":
+        options["gate"] = gate
+    if weight_offset != 0.0:
+        options["weight_offset"] = weight_offset
     if out is None:
-        return _layer_norm_fwd(*arguments, gate=gate, weight_offset=weight_offset)
-    mean, rstd = ops.layer_norm_fwd.out(*arguments, gate=gate, weight_offset=weight_offset, out=out)
+        return _layer_norm_fwd(x, weight, bias, z, **options)
+    mean, rstd = ops.layer_norm_fwd.out(x, weight, bias, z, **options, out=out)
     return _written(out), mean, rstd

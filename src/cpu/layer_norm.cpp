@@ -27,7 +27,7 @@ namespace {
 using Problem = core::LayerNormProblem;
 
 /// Bytes of x in a tile of several groups. The tile and the next, being prefetched, stay in L1.
-constexpr std::int64_t tile_bytes = 4096;
+constexpr std::int64_t tile_bytes = 8192;
 constexpr std::int64_t max_tile_groups = 32;
 /// The most elements of one group in a tile, which bounds the scratch memory.
 constexpr std::int64_t max_slice = 16 * 1024;
