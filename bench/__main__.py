@@ -35,7 +35,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--tokens", nargs="+", type=int, default=[1, 32, 512, 2048])
     parser.add_argument("--cases", default="", help="only the cases whose names contain this")
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--roof-library", type=Path, default="build/test/bench/libfusedops_roof.so")
+    parser.add_argument(
+        "--roof-library", type=Path, default="build/release/bench/libfusedops_roof.so"
+    )
     parser.add_argument("--json", type=Path, default="build/bench.json")
     parser.add_argument("--chart", type=Path, default="build/bench.svg")
     arguments = parser.parse_args()

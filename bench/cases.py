@@ -63,7 +63,9 @@ def model_cases(tokens: int) -> list[Case]:
     return [
         Case("SiluMul", "silu_mul", {"x": wide, "other": wide}),
         Case("SiluMul, packed", "silu_mul", {"x": wide, "other": wide}, packed=True),
-        Case("Gated RMSNorm", norm, {"x": heads, "weight": (128,), "z": heads}, {"is_rms_norm": True}),
+        Case(
+            "Gated RMSNorm", norm, {"x": heads, "weight": (128,), "z": heads}, {"is_rms_norm": True}
+        ),
         Case(
             "RMSNorm, offset 1",
             norm,
@@ -76,7 +78,9 @@ def model_cases(tokens: int) -> list[Case]:
             {"x": mamba, "weight": (8192,), "z": mamba},
             {"is_rms_norm": True, "group_size": 1024, "norm_before_gate": False},
         ),
-        Case("Gated LayerNorm", norm, {"x": hidden, "weight": (4096,), "bias": (4096,), "z": hidden}),
+        Case(
+            "Gated LayerNorm", norm, {"x": hidden, "weight": (4096,), "bias": (4096,), "z": hidden}
+        ),
         Case("MulNoNan", "mul_no_nan", {"x1": wide, "x2": wide}),
         Case("MulNoNan by row", "mul_no_nan", {"x1": wide, "x2": (FFN,)}),
         Case("MulNoNan by column", "mul_no_nan", {"x1": wide, "x2": (tokens, 1)}),

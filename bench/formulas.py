@@ -36,7 +36,10 @@ def layer_norm_fwd(
         weight = weight + weight_offset
     if group_size > 0:
         normalise = F.rms_norm if is_rms_norm else F.layer_norm
-        y = normalise(u.unflatten(-1, (-1, group_size)), (group_size,), eps=eps).flatten(-2) * weight
+        y = (
+            normalise(u.unflatten(-1, (-1, group_size)), (group_size,), eps=eps).flatten(-2)
+            * weight
+        )
     elif is_rms_norm:
         y = F.rms_norm(u, weight.shape, weight, eps)
     else:

@@ -79,7 +79,10 @@ def race_roof(case: Case, tenth: Case, dtype: torch.dtype, rounds: int, library:
     ours = partial(case.ours, **tensors, **case.options, out=out)
     # The small case goes round the ten parts of the same memory, so that it too is out of cache.
     parts = [
-        {name: t.chunk(10)[i] if t.shape != tenth.shapes[name] else t for name, t in tensors.items()}
+        {
+            name: t.chunk(10)[i] if t.shape != tenth.shapes[name] else t
+            for name, t in tensors.items()
+        }
         | {"out": out.chunk(10)[i]}
         for i in range(10)
     ]

@@ -17,7 +17,9 @@ def run_part(part: str, arguments: argparse.Namespace) -> list[Row]:
     else:
         cases = [(tokens, case) for tokens in arguments.tokens for case in model_cases(tokens)]
         cases += [(None, case) for case in awkward_cases()]
-    jobs = [(d, t, case) for d in arguments.dtypes for t, case in cases if arguments.cases in case.name]
+    jobs = [
+        (d, t, case) for d in arguments.dtypes for t, case in cases if arguments.cases in case.name
+    ]
 
     rows = []
     for number, (dtype_name, tokens, case) in enumerate(jobs, start=1):

@@ -33,7 +33,8 @@ CLI::Option* add_shape(CLI::App& app, const std::string& name, std::vector<std::
       throw CLI::ValidationError(name, "got '" + text + "'; expected a shape such as 2048x17408");
     }
     if (text == "scalar") return;
-    for (const std::string& extent : CLI::detail::split(text, 'x')) shape.push_back(std::stoll(extent));
+    for (const std::string& extent : CLI::detail::split(text, 'x'))
+      shape.push_back(std::stoll(extent));
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("AxBx...|scalar");
 }
@@ -71,15 +72,20 @@ class RunArguments {
                               "The shape of an elementwise operator's second input (default: the "
                               "first's)");
     add_choice(app, "--dtype", case_.dtype,
-               {{"bf16", DType::bfloat16}, {"bfloat16", DType::bfloat16},
-                {"f16", DType::float16}, {"fp16", DType::float16}, {"float16", DType::float16},
-                {"f32", DType::float32}, {"fp32", DType::float32}, {"float32", DType::float32}},
+               {{"bf16", DType::bfloat16},
+                {"bfloat16", DType::bfloat16},
+                {"f16", DType::float16},
+                {"fp16", DType::float16},
+                {"float16", DType::float16},
+                {"f32", DType::float32},
+                {"fp32", DType::float32},
+                {"float32", DType::float32}},
                "The element type (default: bf16)");
 
     LayerNormOptions& options = case_.norm.options;
-    gate_option_ = add_choice(app, "--gate", options.gate,
-                              {{"silu", Gate::silu}, {"sigmoid", Gate::sigmoid}},
-                              "Pass z, with this gate (default: no z)");
+    gate_option_ =
+        add_choice(app, "--gate", options.gate, {{"silu", Gate::silu}, {"sigmoid", Gate::sigmoid}},
+                   "Pass z, with this gate (default: no z)");
     norm_options_ = {
         gate_option_,
         app.add_flag("--gate-first", gate_first_, "Gate before the norm")->needs(gate_option_),
@@ -87,7 +93,8 @@ class RunArguments {
         app.add_flag("--bias", case_.norm.bias, "Pass a bias"),
         app.add_flag("--float32-weight", case_.norm.float32_weight, "Weight and bias in float32"),
         app.add_option("--eps", options.eps, "Added to the variance")->capture_default_str(),
-        app.add_option("--group-size", options.group_size, "Elements in a group (default: the row)"),
+        app.add_option("--group-size", options.group_size,
+                       "Elements in a group (default: the row)"),
         app.add_option("--weight-offset", options.weight_offset, "Added to the weight"),
     };
     for (CLI::Option* option : norm_options_) option->group("Options of layer_norm_fwd");

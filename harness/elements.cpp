@@ -48,7 +48,8 @@ std::uint16_t encode(Format format, double value) {
   if (std::isnan(value)) return sign | 0x7FFF;
   if (std::isinf(value)) return sign | (2 * format.bias + 1) << format.fraction_bits;
   const int exponent = exponent_in(format, value);
-  const auto steps = static_cast<int>(std::abs(value) * power_of_two(format.fraction_bits - exponent));
+  const auto steps =
+      static_cast<int>(std::abs(value) * power_of_two(format.fraction_bits - exponent));
   return sign | (((exponent + format.bias - 1) << format.fraction_bits) + steps);
 }
 

@@ -43,14 +43,14 @@ double error_share(const Comparison& c) {
 class Judge {
  public:
   void add(const Comparison& c, const char* tensor, std::int64_t row, std::int64_t column) {
-    const bool wrong_zero = signed_zeros && c.got == 0 && c.exact == 0 &&
-                            std::signbit(c.got) != std::signbit(c.exact);
+    const bool wrong_zero =
+        signed_zeros && c.got == 0 && c.exact == 0 && std::signbit(c.got) != std::signbit(c.exact);
     const double share = wrong_zero ? infinity : error_share(c);
     if (share <= verdict.error_share) return;
     verdict.error_share = share;
     if (share <= 1) return;
-    verdict.failure = fmt::format("{} is {} at row {}, column {}; expected {} within {:.3g}", tensor,
-                                  c.got, row, column, c.exact, c.allowed);
+    verdict.failure = fmt::format("{} is {} at row {}, column {}; expected {} within {:.3g}",
+                                  tensor, c.got, row, column, c.exact, c.allowed);
   }
 
   bool signed_zeros = false;
@@ -171,6 +171,7 @@ class NormJudge {
       const double s =
           ((std::abs(u[i] - mean) * rstd + k) * std::abs(weight) + std::abs(bias)) * std::abs(last);
       double allowed = ulp(in_.x.dtype, exact) + 0x1p-18 * s;
+      allowed += least_float * std::abs(weight * last);  // (u - mean) * rstd may be subnormal.
       if (g[i].may_be_zero) allowed += std::abs(gate_last ? exact : u[i] * rstd * weight);
       judge.add({in_.x.dtype, y[start + i], exact, allowed}, "y", row, start + i);
     }

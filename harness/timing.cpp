@@ -20,7 +20,8 @@ std::vector<std::vector<double>> time_interleaved(const std::vector<std::functio
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < tasks.size(); ++i) {
       const double calls = 1e-3 / seconds_per_call(tasks[i], 1);
-      seconds[i].push_back(seconds_per_call(tasks[i], static_cast<int>(std::clamp(calls, 1.0, 1e4))));
+      seconds[i].push_back(
+          seconds_per_call(tasks[i], static_cast<int>(std::clamp(calls, 1.0, 1e4))));
     }
   }
   return seconds;

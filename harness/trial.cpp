@@ -35,7 +35,8 @@ double extreme_value(DType dtype, std::mt19937_64& random) {
   return specials[bits % specials.size()] * (random() % 2 == 0 ? 1 : -1);
 }
 
-/// Draws a pool of values, and fills a longer buffer with random picks from it, which is far faster.
+/// Draws a pool of values, and fills a longer buffer with random picks from it, which is far
+/// faster.
 void fill(void* data, DType dtype, std::int64_t count, Distribution from, std::uint64_t seed) {
   constexpr std::int64_t pool = 1 << 16;
   std::mt19937_64 random(seed);
@@ -221,7 +222,8 @@ Traffic Trial::traffic() const {
   if (case_.op == Op::layer_norm_fwd) read(in.weight.data, bytes_of(in.weight));
   if (in.bias) read(in.bias->data, bytes_of(*in.bias));
   for (const std::optional<TensorView>& output : {std::optional(out.y), out.mean, out.rstd}) {
-    if (output) traffic.writes.emplace_back(static_cast<std::byte*>(output->data), bytes_of(*output));
+    if (output)
+      traffic.writes.emplace_back(static_cast<std::byte*>(output->data), bytes_of(*output));
   }
   return traffic;
 }

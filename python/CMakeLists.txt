@@ -17,7 +17,8 @@ target_compile_options(fusedops_torch PRIVATE -idirafter${torch_dir}/include)
 target_compile_definitions(fusedops_torch PRIVATE TORCH_TARGET_VERSION=0x020a000000000000)
 target_link_libraries(fusedops_torch PRIVATE fusedops_internal ${torch_dir}/lib/libtorch_cpu.so)
 target_link_options(fusedops_torch PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(fusedops_torch PROPERTIES INSTALL_RPATH $ORIGIN)
+set_target_properties(fusedops_torch PROPERTIES INSTALL_RPATH $ORIGIN
+                                                BUILD_WITH_INSTALL_RPATH ON)
 
 if(SKBUILD)
   install(TARGETS fusedops_torch DESTINATION fusedops)

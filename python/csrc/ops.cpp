@@ -53,7 +53,8 @@ using MulNoNan = Binary<BinaryOp::mul_no_nan, mul_no_nan>;
 
 /// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
 Gate take_gate(StringHandle name) {
-  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name, torch_delete_string);
+  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name,
+                                                                            torch_delete_string);
   const char* text = nullptr;
   std::size_t length = 0;
   TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
@@ -63,7 +64,8 @@ Gate take_gate(StringHandle name) {
   return gate;
 }
 
-/// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean, rstd)`.
+/// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean,
+/// rstd)`.
 template <class... Out>
 auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bias,
                 const OptionalTensor& z, double eps, std::int64_t group_size, bool norm_before_gate,

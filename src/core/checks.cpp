@@ -31,7 +31,8 @@ Status check_no_overlap(std::string_view op, Argument output, Argument other,
   if (is_empty(output.view.shape) || is_empty(other.view.shape)) return {};
   const Overlap found = overlap(output.view, other.view);
   if (found == Overlap::no) return {};
-  return refuse(op, "{} {} {}; expected {}", describe(output), verb(found), describe(other), remedy);
+  return refuse(op, "{} {} {}; expected {}", describe(output), verb(found), describe(other),
+                remedy);
 }
 
 }  // namespace
@@ -95,8 +96,8 @@ Status check_same_dtype(std::string_view op, Argument argument, Argument model) 
 Status check_shape(std::string_view op, Argument argument, const Dims& shape,
                    std::string_view reason) {
   if (argument.view.shape == shape) return {};
-  return refuse(op, "{} has shape {}; expected {}, {}", argument.name,
-                to_text(argument.view.shape), to_text(shape), reason);
+  return refuse(op, "{} has shape {}; expected {}, {}", argument.name, to_text(argument.view.shape),
+                to_text(shape), reason);
 }
 
 Status check_writable(std::string_view op, Argument output) {

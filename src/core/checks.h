@@ -10,8 +10,8 @@
 #include "fusedops/tensor.h"
 
 /// Returns from the enclosing function unless `call` succeeds.
-#define FUSEDOPS_TRY(call)                                           \
-  do {                                                               \
+#define FUSEDOPS_TRY(call)                                            \
+  do {                                                                \
     if (::fusedops::Status tried = (call); !tried.ok()) return tried; \
   } while (false)
 

@@ -40,9 +40,9 @@ struct LayerNormProblem {
   LayerNormOptions options;
   DType dtype = DType::float32;
   DType weight_dtype = DType::float32;
-  std::int64_t rows = 0;    ///< m
-  std::int64_t groups = 0;  ///< In each row.
-  std::int64_t width = 0;   ///< Of each group.
+  std::int64_t rows = 0;                   ///< m
+  std::int64_t groups = 0;                 ///< In each row.
+  std::int64_t width = 0;                  ///< Of each group.
   Strided<const void> x, z, weight, bias;  ///< Along the last axis.
   Strided<void> y;
   Strided<float> mean, rstd;

@@ -47,17 +47,22 @@ class StrideSum {
     const Term& term = terms_[index];
     if (target == 0) return Overlap::yes;
     if (target < 0 || target > term.reach || target % term.gcd != 0) return Overlap::no;
-    const std::int64_t least = target - terms_[index + 1].reach;
-    for (std::int64_t k = std::min(term.last, target / term.stride);
-         k >= 0 && k * term.stride >= least; --k) {
+    const Term& next = terms_[index + 1];
+    const std::int64_t most = std::min(term.last, target / term.stride);
+    // Steps of the next term can be traded for steps of this one, a common multiple at a time. So
+    // if there is any solution, there is one with k near its limit.
+    const std::int64_t least = most - next.stride / std::gcd(term.stride, next.stride) -
+                               terms_[index + 2].reach / term.stride;
+    for (std::int64_t k = most; k >= std::max<std::int64_t>(least, 0); --k) {
+      if (target - k * term.stride > next.reach) break;
       const Overlap found = search(index + 1, target - k * term.stride);
       if (found != Overlap::no) return found;
     }
     return Overlap::no;
   }
 
-  // The axes of two views, one term for unequal element sizes, and a zero term to end the list.
-  std::array<Term, 2 * max_rank + 2> terms_{};
+  // The axes of two views, one term for unequal element sizes, and two zero terms to end the list.
+  std::array<Term, 2 * max_rank + 3> terms_{};
   std::size_t size_ = 0;
   std::int64_t steps_ = 0;
 };

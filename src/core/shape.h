@@ -8,7 +8,9 @@
 
 namespace fusedops::core {
 
-inline bool is_empty(const Dims& shape) { return std::find(shape.begin(), shape.end(), 0) != shape.end(); }
+inline bool is_empty(const Dims& shape) {
+  return std::find(shape.begin(), shape.end(), 0) != shape.end();
+}
 
 /// The number of elements, or nothing if it overflows. The extents must not be negative.
 inline std::optional<std::int64_t> element_count(const Dims& shape) {

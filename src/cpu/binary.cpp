@@ -129,7 +129,8 @@ class Writer : public Walk<void> {
     cursor_.advance(0, count);
     if (stores == Stores::cached) return compute(out, 0, count, stores);
 
-    const auto head = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % cache_line);
+    const auto head =
+        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(out) % cache_line);
     const bool whole_lines = head == 0 && count * size_ % cache_line == 0;
     if (!whole_lines && count < min_ragged_stream) return compute(out, 0, count, Stores::cached);
     if (head != 0) compute(out, 0, head / size_, Stores::cached);
@@ -143,7 +144,8 @@ Stores stores_for(const BinaryProblem& p, int threads) {
   for (std::size_t tensor = 0; tensor < BinaryProblem::tensors; ++tensor) {
     double distinct = 1;
     for (std::size_t level = 0; level < p.loops.depth(); ++level) {
-      if (p.loops[level].stride[tensor] != 0) distinct *= static_cast<double>(p.loops[level].extent);
+      if (p.loops[level].stride[tensor] != 0)
+        distinct *= static_cast<double>(p.loops[level].extent);
     }
     elements += distinct;
   }

@@ -153,7 +153,8 @@ class Worker {
   void normalise(std::int64_t column) {
     const std::int64_t first = cursor_.offset(Problem::of_group);
     const std::int64_t step = cursor_.loop(0).stride[Problem::of_group];  // 0 or 1
-    if (!plan_.resident) prepare_parameters(first, step == 0 ? 1 : tile_.count, column, tile_.width);
+    if (!plan_.resident)
+      prepare_parameters(first, step == 0 ? 1 : tile_.count, column, tile_.width);
     const std::int64_t skip = plan_.resident ? first * plan_.pitch : 0;
     tile_.weight = {scratch_ + plan_.weight + skip, step * plan_.pitch};
     if (p_.bias.data != nullptr) tile_.bias = {scratch_ + plan_.bias + skip, step * plan_.pitch};
@@ -214,7 +215,8 @@ class Worker {
     if (to.data == nullptr) return;
     const std::int64_t first = cursor_.offset(Problem::of_stats);
     const std::int64_t step = cursor_.loop(0).stride[Problem::of_stats];
-    for (std::int64_t i = 0; i < tile_.count; ++i) to.data[(first + i * step) * to.stride] = values[i];
+    for (std::int64_t i = 0; i < tile_.count; ++i)
+      to.data[(first + i * step) * to.stride] = values[i];
   }
 
   const Problem& p_;
@@ -242,8 +244,8 @@ Status run_layer_norm(const Problem& problem, const Context& context) {
   const std::unique_ptr<float, AlignedDelete> scratch(
       static_cast<float*>(operator new(bytes, std::align_val_t{cache_line}, std::nothrow)));
   if (!scratch) {
-    return {StatusCode::out_of_memory,
-            fmt::format("{}: could not allocate {} bytes of scratch", core::layer_norm_name, bytes)};
+    return {StatusCode::out_of_memory, fmt::format("{}: could not allocate {} bytes of scratch",
+                                                   core::layer_norm_name, bytes)};
   }
   team.run([&](int worker, std::int64_t begin, std::int64_t end) {
     Worker(problem, plan, scratch.get() + worker * plan.scratch_size, begin).run(end - begin);

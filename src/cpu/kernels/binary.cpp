@@ -34,18 +34,16 @@ struct SiluMul {
   template <class T>
   static HWY_INLINE void apply(std::int64_t count, Consecutive<T> x, auto other, auto write) {
     GatePipeline<precision_for<T>, T> gate(Gate::silu, x.data, count);
-    gate.run_row(x.data, [=](std::int64_t i, auto extent, const Block& silu) FUSEDOPS_INLINE {
-      write(i, extent, silu * other(i, extent));
-    });
+    gate.run_row(x.data, [=](std::int64_t i, auto extent, const Block& silu)
+                             FUSEDOPS_INLINE { write(i, extent, silu * other(i, extent)); });
   }
 
   template <class T>
   static HWY_INLINE void apply(std::int64_t count, Repeated<T> x, auto other, auto write) {
     constexpr Precision precision = precision_for<T>;
     const Block silu = divide<precision>(x.block, one_plus_exp_minus<precision>(clamp(x.block)));
-    for_each_block(count, [=](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-      write(i, extent, silu * other(i, extent));
-    });
+    for_each_block(count, [=](std::int64_t i, auto extent)
+                              FUSEDOPS_INLINE { write(i, extent, silu * other(i, extent)); });
   }
 };
 
@@ -68,9 +66,7 @@ void binary(Input a, Input b, void* out, std::int64_t count, Stores stores) {
     input.repeated ? use(Repeated<T>{load_repeated(data)}) : use(Consecutive<T>{data});
   };
   with_reader(a, [&](auto read_a) FUSEDOPS_INLINE {
-    with_reader(b, [&](auto read_b) FUSEDOPS_INLINE {
-      Op::apply(count, read_a, read_b, write);
-    });
+    with_reader(b, [&](auto read_b) FUSEDOPS_INLINE { Op::apply(count, read_a, read_b, write); });
   });
 }
 

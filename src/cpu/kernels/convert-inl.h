@@ -81,12 +81,13 @@ HWY_INLINE hn::Vec<HalfU16> narrow_to_float16(Vec v) {
   const F32 df;
   const hn::RebindToSigned<F32> di;
   const Vec size = hn::Min(hn::Abs(v), hn::Set(df, 0x1p16F));
-  const Vec binade = hn::Max(hn::And(size, hn::BitCast(df, hn::Set(di, 0x7F800000))),
-                             hn::Set(df, 0x1p-14F));
+  const Vec binade =
+      hn::Max(hn::And(size, hn::BitCast(df, hn::Set(di, 0x7F800000))), hn::Set(df, 0x1p-14F));
   // Adding 2^13 binades rounds to float16's spacing, and the sum's low bits count those steps.
   const Vec rounder = hn::Mul(binade, hn::Set(df, 0x1p13F));
   const auto steps = hn::Sub(hn::BitCast(di, hn::Add(size, rounder)), hn::BitCast(di, rounder));
-  const auto exponent = hn::Sub(hn::ShiftRight<13>(hn::BitCast(di, binade)), hn::Set(di, 113 << 10));
+  const auto exponent =
+      hn::Sub(hn::ShiftRight<13>(hn::BitCast(di, binade)), hn::Set(di, 113 << 10));
   const auto bits = hn::IfThenElse(hn::RebindMask(di, hn::IsNaN(v)), hn::Set(di, 0x7E00),
                                    hn::Add(exponent, steps));
   const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, v)), hn::Set(di, 0x8000));

@@ -92,33 +92,35 @@ HWY_INLINE void for_each_run(const NormTile& tile, Visit visit) {
 /// `total += sum(u^power)`
 template <class T, GateOrder order, int power>
 void add_powers(const NormTile& tile, double* total) {
-  for_each_run(tile, [&](std::int64_t group, std::int64_t begin, std::int64_t length) FUSEDOPS_INLINE {
-    const auto read = read_u<T, order>(tile, group);
-    Block sum = splat(0.0F);
-    for_each_block(length, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-      const Block u = read(begin + i, extent);
-      sum = power == 1 ? sum + u : mul_add(u, u, sum);
-    });
-    total[group] += sum_of(sum);
-  });
+  for_each_run(tile,
+               [&](std::int64_t group, std::int64_t begin, std::int64_t length) FUSEDOPS_INLINE {
+                 const auto read = read_u<T, order>(tile, group);
+                 Block sum = splat(0.0F);
+                 for_each_block(length, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
+                   const Block u = read(begin + i, extent);
+                   sum = power == 1 ? sum + u : mul_add(u, u, sum);
+                 });
+                 total[group] += sum_of(sum);
+               });
 }
 
 template <class T, GateOrder order>
 void add_deviations(const NormTile& tile, const float* centre, double* total_sum,
                     double* total_squares) {
-  for_each_run(tile, [&](std::int64_t group, std::int64_t begin, std::int64_t length) FUSEDOPS_INLINE {
-    const auto read = read_u<T, order>(tile, group);
-    const Block middle = splat(centre[group]);
-    Block sum = splat(0.0F);
-    Block squares = splat(0.0F);
-    for_each_block(length, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-      const Block deviation = zero_padding<T>(read(begin + i, extent) - middle, extent);
-      sum = sum + deviation;
-      squares = mul_add(deviation, deviation, squares);
-    });
-    total_sum[group] += sum_of(sum);
-    total_squares[group] += sum_of(squares);
-  });
+  for_each_run(
+      tile, [&](std::int64_t group, std::int64_t begin, std::int64_t length) FUSEDOPS_INLINE {
+        const auto read = read_u<T, order>(tile, group);
+        const Block middle = splat(centre[group]);
+        Block sum = splat(0.0F);
+        Block squares = splat(0.0F);
+        for_each_block(length, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
+          const Block deviation = zero_padding<T>(read(begin + i, extent) - middle, extent);
+          sum = sum + deviation;
+          squares = mul_add(deviation, deviation, squares);
+        });
+        total_sum[group] += sum_of(sum);
+        total_squares[group] += sum_of(squares);
+      });
 }
 
 template <class T, GateOrder order, bool centred, bool biased>

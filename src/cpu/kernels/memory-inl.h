@@ -102,9 +102,8 @@ HWY_INLINE Block zero_padding(const Block& block, Part part) {
   const F32 d;
   const Block index = in_order_of<T>(
       {hn::Iota(d, 0), hn::Iota(d, lanes), hn::Iota(d, 2 * lanes), hn::Iota(d, 3 * lanes)});
-  const auto keep = [](Vec i, Vec count, Vec v) FUSEDOPS_INLINE {
-    return hn::IfThenElseZero(hn::Lt(i, count), v);
-  };
+  const auto keep = [](Vec i, Vec count, Vec v)
+                        FUSEDOPS_INLINE { return hn::IfThenElseZero(hn::Lt(i, count), v); };
   return map(keep, index, splat(static_cast<float>(part.count)), block);
 }
 

@@ -118,7 +118,8 @@ HWY_INLINE Block divide(const Block& numerator, const Block& denominator) {
 
 /// The numerator of sigmoid(x): 1, but NaN where x is, since the clamp has lost that.
 HWY_INLINE Block one_or_nan(const Block& x) {
-  return map([](Vec v) FUSEDOPS_INLINE { return hn::IfThenElse(hn::IsNaN(v), v, hn::Set(F32(), 1)); }, x);
+  return map(
+      [](Vec v) FUSEDOPS_INLINE { return hn::IfThenElse(hn::IsNaN(v), v, hn::Set(F32(), 1)); }, x);
 }
 
 /// Computes `g = silu(x)` or `sigmoid(x)` along one row after another.

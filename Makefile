@@ -1,0 +1,102 @@
+# Each target first installs what it lacks, and says so.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+VENV := .venv/bin
+# Without a system Highway or fmt, CMake downloads them; see cmake/dependencies.cmake.
+CXX_PACKAGES := g++ cmake ninja-build git libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config
+ARM_LIBRARIES := libhwy1 libhwy-dev libfmt9 libfmt-dev libgtest-dev libgmock-dev librapidcheck-dev
+
+# $(call build,<folder under build/>,<CMake options>,<targets>)
+define build
+	cmake -S . -B build/$1 -G Ninja --log-level=NOTICE $2
+	cmake --build build/$1 -j $(JOBS) --target $3
+endef
+TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
+CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
+
+.PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench example clean \
+        cxx-packages test-packages test-build package
+.NOTPARALLEL:
+
+demo: cxx-packages
+	$(call build,release,,fusedops_cli)
+	build/release/bin/fusedops demo
+
+test: test-cpp test-sanitize lint test-python
+
+test-cpp: test-build
+	$(CTEST) --test-dir build/test
+
+test-sanitize: test-packages
+	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
+	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests)
+	$(CTEST) --test-dir build/sanitize
+
+test-python: test-build .venv/has-test package
+	$(VENV)/pytest -q
+
+test-arm: cxx-packages
+	@scripts/need-packages.sh g++-aarch64-linux-gnu qemu-user
+	@scripts/arm-sysroot.sh build/arm-sysroot $(ARM_LIBRARIES)
+	$(call build,arm,$(TEST_OPTIONS) -DFUSEDOPS_CLI=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
+	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests)
+	$(CTEST) --test-dir build/arm
+
+CXX_FILES = $(shell find bench cli examples harness include python src tests \
+                         -name build -prune -o \( -name '*.h' -o -name '*.cpp' \) -print)
+
+# build/lint is only configured, to give clang-tidy the flags of every file.
+lint: test-packages .venv/has-test
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	@echo "clang-format and clang-tidy"
+	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
+	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON \
+	    -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
+	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint \
+	    --quiet --extra-arg=-idirafter$$($(CXX) -print-file-name=include)
+
+format: .venv/has-test
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+	@$(VENV)/clang-format -i $(CXX_FILES)
+
+# For a part of it, add for example BENCH="--parts peers --dtypes bfloat16".
+bench: .venv/has-bench package
+	$(call build,release,,fusedops_roof)
+	$(VENV)/python -m bench $(or $(BENCH),--chart docs/speedup.svg)
+
+example: .venv/has-example package
+	$(VENV)/python examples/real_activations.py
+
+clean:
+	rm -rf build dist
+
+cxx-packages:
+	@scripts/need-packages.sh $(CXX_PACKAGES)
+
+test-packages: cxx-packages
+	@scripts/need-packages.sh $(TEST_PACKAGES)
+
+test-build: test-packages
+	$(call build,test,$(TEST_OPTIONS),all)
+
+# Builds the wheel into dist/, and installs it.
+package: cxx-packages .venv/has-build
+	rm -rf dist
+	$(VENV)/pip wheel -q --no-build-isolation --no-deps -C build-dir=build/wheel -w dist .
+	$(VENV)/pip install -q --force-reinstall --no-deps dist/*.whl
+
+$(VENV)/pip:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || scripts/need-packages.sh python3-venv python3-dev
+	@echo "Creating the Python environment .venv"
+	$(PYTHON) -m venv .venv
+	$(VENV)/pip install -q "pip>=25.1"
+
+.venv/has-%: pyproject.toml | $(VENV)/pip
+	@echo "Installing pyproject.toml's '$*' group into .venv (PyTorch takes a few minutes)"
+	$(VENV)/pip install -q --group $*
+	@touch $@

@@ -1,0 +1,203 @@
+#include "tests/cases.h"
+
+#include <fmt/core.h>
+
+namespace fusedops::tests {
+
+using harness::Case;
+using harness::Layout;
+using harness::NormCase;
+using harness::Op;
+using harness::Values;
+
+namespace {
+
+constexpr bool shared = true;
+const NormCase rms{.options = {.is_rms_norm = true}};
+const NormCase with_bias{.bias = true};
+
+Case pair(std::string name, const Layout& a, const Layout& b, std::optional<Layout> out = {}) {
+  return {.name = std::move(name), .a = a, .b = b, .out = out};
+}
+
+Case norm(std::string name, const NormCase& how, const Layout& x, std::optional<Layout> z = {},
+          std::optional<Layout> out = {}) {
+  return {
+      .name = std::move(name), .op = Op::layer_norm_fwd, .a = x, .b = z, .out = out, .norm = how};
+}
+
+NormCase grouped(std::int64_t size, bool norm_before_gate = true) {
+  return {.options = {.group_size = size, .norm_before_gate = norm_before_gate}, .bias = true};
+}
+
+std::vector<Case> for_both_operators(const std::vector<Case>& layouts, Values values) {
+  std::vector<Case> cases;
+  for (Case c : layouts) {
+    for (const Op op : {Op::silu_mul, Op::mul_no_nan}) {
+      c.op = op;
+      c.values = values;
+      cases.push_back(c);
+    }
+  }
+  return cases;
+}
+
+void append(std::vector<Case>& to, const std::vector<Case>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::vector<Case> elementwise_cases() {
+  const Layout left{{37, 300}, {600, 1}, 0, shared};
+  const Layout right{{37, 300}, {600, 1}, 300, shared};
+  const Layout even{{500}, {2}, 0, shared};
+  const Layout odd{{500}, {2}, 1, shared};
+  std::vector<Case> layouts{
+      pair("rank 0", {}, {}),
+      pair("empty", {{0, 5}}, {{5}}),
+      pair("empty by broadcast", {{3, 1}}, {{0}}),
+      pair("rank 8", {{2, 1, 3, 1, 2, 1, 3, 5}}, {{1, 3, 1, 2, 1, 2, 1, 5}}),
+      pair("enough for threads", {{101, 1009}}, {{101, 1009}}),
+      pair("scalar second", {{9, 333}}, {}),
+      pair("scalar first", {}, {{9, 333}}),
+      pair("two repeated scalars", {{700}, {0}}, {{700}, {0}}),
+      pair("row", {{131, 701}}, {{701}}),
+      pair("row first", {{701}}, {{13, 701}}),
+      pair("column", {{131, 701}}, {{131, 1}}),
+      pair("column first", {{13, 1}}, {{13, 701}}),
+      pair("outer product", {{57, 1}}, {{1, 190}}),
+      pair("middle axis", {{300, 2, 3}}, {{300, 1, 3}}),
+      pair("short rows for threads", {{30011, 3}}, {{3}}),
+      pair("short column for threads", {{30011, 3}}, {{30011, 1}}),
+      pair("strided short row", {{900, 5}}, {{5}, {3}}),
+      pair("sliced column", {{900, 3}}, {{900, 1}, {4, 1}}),
+      pair("transposed input", {{70, 130}, {1, 70}}, {{70, 130}}),
+      pair("transposed output", {{70, 130}}, {{130}}, Layout{{70, 130}, {1, 70}}),
+      pair("all strided", {{3000}, {3}}, {{3000}, {2}}, Layout{{3000}, {5}}),
+      pair("overlapping windows", {{40, 200}, {1, 1}}, {{200}}),
+      pair("interleaved output axes", {{3, 2}}, {{2}}, Layout{{3, 2}, {2, 3}}),
+      pair("packed halves", left, right),
+      pair("into the first half", left, right, left),
+      pair("into the second half", left, right, right),
+      pair("into the other half", left, {{300}}, right),
+      pair("all the same tensor", left, left, left),
+      pair("even into odd", even, even, odd),
+      pair("strided in place", even, odd, even),
+  };
+  for (const std::int64_t n : {2, 3, 4, 5, 6, 7, 8, 9, 15, 17, 33, 127, 128, 129}) {
+    layouts.push_back(pair("short row", {{401, n}}, {{n}}));
+    layouts.push_back(pair("short column", {{401, n}}, {{401, 1}}));
+    layouts.push_back(pair("short slices", {{61, n}, {n + 3, 1}}, {{61, n}, {2 * n, 1}, 1},
+                           Layout{{61, n}, {n + 1, 1}}));
+  }
+  std::vector<Case> cases = for_both_operators(layouts, Values::normal);
+  append(cases, for_both_operators(layouts, Values::extreme));
+  return cases;
+}
+
+std::vector<Case> norm_option_cases() {
+  std::vector<Case> cases;
+  for (unsigned bits = 0; bits < 256; ++bits) {
+    const auto on = [bits](unsigned bit) { return (bits >> bit & 1U) != 0; };
+    const NormCase how{.options = {.group_size = on(0) ? 100 : -1,
+                                   .norm_before_gate = on(1),
+                                   .is_rms_norm = on(2),
+                                   .gate = on(3) ? Gate::sigmoid : Gate::silu,
+                                   .weight_offset = on(4) ? 1.0F : 0.0F},
+                       .bias = on(5),
+                       .float32_weight = on(6)};
+    const Layout x{{5, 300}};
+    cases.push_back(
+        norm(fmt::format("options {:08b}", bits), how, x, on(7) ? std::optional(x) : std::nullopt));
+  }
+  return cases;
+}
+
+std::vector<Case> norm_layout_cases() {
+  const Layout left{{37, 192}, {384, 1}, 0, shared};
+  const Layout right{{37, 192}, {384, 1}, 192, shared};
+  const Layout wide{{3, 40003}};
+  const Layout wide_in_place{{2, 35000}, {}, 0, shared};
+  const Layout strided{{19, 150}, {1, 19}};
+  const Layout rank8{{2, 1, 3, 2, 1, 2, 3, 20}, {2000, 0, 600, 290, 7, 140, 45, 1}};
+  const NormCase all_strided{
+      .options = {.group_size = 50}, .bias = true, .weight_stride = 3, .stats_stride = 2};
+  std::vector<Case> cases{
+      norm("rank 1", with_bias, {{77}}, Layout{{77}}),
+      norm("no rows", with_bias, {{0, 8}}),
+      norm("no columns", with_bias, {{4, 0}}),
+      norm("rank 8", grouped(10), rank8, Layout{rank8.shape}),
+      norm("eps 0", {.options = {.eps = 0}}, {{5, 64}}),
+      norm("eps beyond float32", {.options = {.eps = 1e60}}, {{5, 64}}),
+      norm("group size 0", grouped(0), {{5, 96}}),
+      norm("groups of one", grouped(1), {{3, 70}}, Layout{{3, 70}}),
+      norm("narrow rows for threads", rms, {{1009, 128}}, Layout{{1009, 128}}),
+      norm("tiny rows for threads", with_bias, {{5003, 3}}),
+      norm("groups of one row for threads", grouped(512, false), {{65536}}, Layout{{65536}}),
+      norm("very many groups", grouped(8), {{3, 24000}}, Layout{{3, 24000}}),
+      norm("wider than any cache", with_bias, {{1, 300007}}),
+      norm("wide, gate last", rms, wide, wide),
+      norm("wide, gate first", grouped(-1, false), wide, wide),
+      norm("wide groups", grouped(17000), {{2, 34000}}),
+      norm("wide and strided", {.weight_stride = 2}, {{2, 20011}, {1, 2}}, {},
+           Layout{{2, 20011}, {1, 3}}),
+      norm("wide in place", grouped(-1, false), wide_in_place, Layout{{2, 35000}}, wide_in_place),
+      norm("packed halves", rms, left, right),
+      norm("into x", with_bias, left, right, left),
+      norm("into z", with_bias, left, right, right),
+      norm("into z, gate first", grouped(64, false), left, right, right),
+      norm("all strided", all_strided, strided, Layout{{19, 150}, {301, 2}}, strided),
+      norm("one weight for all", {.bias = true, .weight_stride = 0}, {{7, 90}}),
+      norm("one row of x for all", rms, {{7, 90}, {0, 1}}, Layout{{7, 90}}),
+      norm("one z for each row", rms, {{7, 90}}, Layout{{7, 90}, {1, 0}}),
+      norm("permuted rows", with_bias, {{4, 6, 64}, {64, 256, 1}}),
+  };
+  for (const Values values : {Values::shifted, Values::extreme}) {
+    for (const std::int64_t n : {1, 2, 3, 100, 5000}) {
+      const Layout x{{5000 / n + 1, n}};
+      for (const NormCase& how : {rms, with_bias, grouped(-1, false)}) {
+        cases.push_back(norm("unusual values", how, x,
+                             values == Values::shifted ? std::optional(x) : std::nullopt));
+        cases.back().values = values;
+      }
+    }
+  }
+  return cases;
+}
+
+std::vector<Case> edge_cases() {
+  std::vector<Case> cases;
+  for (std::int64_t n = 1; n <= 200; ++n) {
+    for (const std::int64_t shift : {std::int64_t{0}, 1 + n % 31}) {
+      const std::string name = fmt::format("shifted by {}", shift);
+      append(cases, for_both_operators({pair(name, {{n}, {}, shift}, {{n}, {}, 2 * shift},
+                                             Layout{{n}, {}, 3 * shift})},
+                                       Values::normal));
+      const Layout rows{{3, n}, {n + shift, 1}, shift};
+      cases.push_back(norm(name, n % 2 == 0 ? rms : with_bias, rows, rows, rows));
+      cases.push_back(norm(name, grouped(-1, false), rows, rows, rows));
+    }
+  }
+  return cases;
+}
+
+std::vector<Case> large_cases(DType dtype) {
+  const std::int64_t rows = 13'000 / element_size(dtype);  // Of about 1000 elements: 13 MB.
+  const Layout heads{{6 * rows, 128}};
+  std::vector<Case> cases{
+      pair("misaligned", {{rows * 701}}, {{rows * 701}}, Layout{{rows * 701}, {}, 3}),
+      pair("ragged rows", {{rows, 1001}}, {{1001}}),
+      pair("short ragged rows", {{5 * rows, 201}}, {{5 * rows, 1}}),
+      pair("tiny rows", {{rows * 301, 3}}, {{rows * 301, 1}}),
+      norm("aligned", rms, heads, heads),
+      norm("aligned to 16 bytes", rms, {{rows, 1024}}, {},
+           Layout{{rows, 1024}, {}, 16 / element_size(dtype)}),
+      norm("misaligned", rms, {{rows, 1024}}, {}, Layout{{rows, 1024}, {1025, 1}}),
+      norm("a part of a block", rms, {{7 * rows, 160}}),
+  };
+  for (std::size_t i = 1; i < 4; ++i) cases[i].op = Op::mul_no_nan;
+  return cases;
+}
+
+}  // namespace fusedops::tests

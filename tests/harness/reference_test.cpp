@@ -1,0 +1,71 @@
+// The judge must fail what is wrong, or no other test means anything.
+
+#include "harness/reference.h"
+
+#include <bit>
+#include <cmath>
+
+#include "harness/elements.h"
+#include "tests/support.h"
+
+namespace fusedops::harness {
+namespace {
+
+using tests::Tensor;
+
+constexpr DType f32 = DType::float32;
+constexpr DType f16 = DType::float16;
+constexpr DType bf16 = DType::bfloat16;
+
+bool accepts(decltype(judge_silu_mul) judge, DType dtype, double a, double b, double y) {
+  return judge(Tensor(dtype, {a}).view(), Tensor(dtype, {b}).view(), Tensor(dtype, {y}).view())
+      .ok();
+}
+
+TEST(Elements, HaveTheStandardEncodings) {
+  using Bits = std::vector<std::uint32_t>;
+  EXPECT_EQ(tests::bits_of(Tensor(f16, {1, -2, 65504, 65520, 0x1p-24, 0x1p-25, 2049, 2051}).view()),
+            (Bits{0x3C00, 0xC000, 0x7BFF, 0x7C00, 1, 0, 0x6800, 0x6802}));
+  for (std::uint32_t bits = 0; bits <= 0x7F80; ++bits) {
+    ASSERT_EQ(read_element(&bits, bf16, 0), std::bit_cast<float>(bits << 16U));
+  }
+}
+
+TEST(Reference, HoldsSiluMulToItsBound) {
+  const double silu = 0.7310585786300049;  // Of 1.
+  EXPECT_TRUE(accepts(judge_silu_mul, bf16, 1, 1, 0.73046875));
+  EXPECT_TRUE(accepts(judge_silu_mul, bf16, 1, 1, 0.734375));
+  EXPECT_FALSE(accepts(judge_silu_mul, bf16, 1, 1, 0.7265625));
+  EXPECT_TRUE(accepts(judge_silu_mul, f32, 1, 1, silu * (1 + 0x1p-22)));
+  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, silu * (1 + 0x1.4p-21)));
+  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, std::nan("")));
+  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, HUGE_VAL));
+  EXPECT_TRUE(accepts(judge_silu_mul, f32, -88, 1, -0.0));
+  EXPECT_FALSE(accepts(judge_silu_mul, f32, -86, 1, -0.0));
+  EXPECT_FALSE(accepts(judge_silu_mul, f32, -HUGE_VAL, 1, -0.0));
+}
+
+TEST(Reference, HoldsMulNoNanToTheBit) {
+  EXPECT_TRUE(accepts(judge_mul_no_nan, bf16, 129, 1.5, 194));
+  EXPECT_FALSE(accepts(judge_mul_no_nan, bf16, 129, 1.5, 193));
+  EXPECT_FALSE(accepts(judge_mul_no_nan, f32, -1, 0, -0.0));
+  EXPECT_FALSE(accepts(judge_mul_no_nan, f32, 2, std::nan(""), 0));
+  EXPECT_FALSE(accepts(judge_mul_no_nan, f16, 0x1p-12, 0x1p-12, 0));
+}
+
+TEST(Reference, HoldsEachOutputOfTheNorm) {
+  const auto accepts_norm = [](double y, double mean, double rstd) {
+    return judge_layer_norm({Tensor(f32, {1, 5}).view(), Tensor(f32, {1, 1}).view()},
+                            {Tensor(f32, {-1, y}).view(), Tensor(f32, {mean}).view(),
+                             Tensor(f32, {rstd}).view()},
+                            {.eps = 0})
+        .ok();
+  };
+  EXPECT_TRUE(accepts_norm(1, 3, 0.5));
+  EXPECT_FALSE(accepts_norm(1.00002, 3, 0.5));
+  EXPECT_FALSE(accepts_norm(1, 3.00002, 0.5));
+  EXPECT_FALSE(accepts_norm(1, 3, 0.50001));
+}
+
+}  // namespace
+}  // namespace fusedops::harness

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Installs a build, moves the install, and builds examples/cpp against it by CMake and pkg-config.
+set -euo pipefail
+build=$1
+example=$(cd "$(dirname "$0")/../../examples/cpp" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+cmake --install "$build" --prefix "$work/first"
+mv "$work/first" "$work/prefix"
+expected='silu_mul: -0.269 0.000 1.462 3.523
+layer_norm_fwd: -1.342 -0.447 0.447 1.342
+mul_no_nan: x2 has type float16; expected float32, the type of x1'
+
+cmake -S "$example" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build "$work/build"
+diff <(echo "$expected") <("$work/build/example")
+
+PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name fusedops.pc)")
+export PKG_CONFIG_PATH
+read -ra flags <<<"$(pkg-config --cflags --libs fusedops)"
+"${CXX:-c++}" -std=c++17 -Wall -Wextra -Werror "$example/main.cpp" "${flags[@]}" -o "$work/example"
+diff <(echo "$expected") <(LD_LIBRARY_PATH=$(pkg-config --variable=libdir fusedops) "$work/example")
+
+"$work/prefix/bin/fusedops" info

@@ -1,0 +1,87 @@
+import json
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def cli(build):
+    def run(arguments):
+        command = [build / "bin" / "fusedops", *arguments.split()]
+        return subprocess.run(command, capture_output=True, text=True, timeout=600)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "size"),
+    [
+        ("silu_mul --shape 4x100 --dtype bf16 --device CPU", 3 * 800),
+        ("mul_no_nan --shape 4x100 --other-shape scalar --dtype f32", 2 * 1600 + 4),
+        ("mul_no_nan --shape 4x1 --other-shape 100 --dtype f16 --threads 1", 8 + 200 + 800),
+        ("layer_norm_fwd --shape 4x100 --rms --weight-offset 1", 2 * 800 + 200 + 16),
+        (
+            "layer_norm_fwd --shape 4x100 --gate sigmoid --gate-first --bias --float32-weight "
+            "--group-size 50 --eps 1e-5 --seed 3",
+            3 * 800 + 2 * 400 + 2 * 32,
+        ),
+        ("silu_mul --shape 0x100", 0),
+    ],
+)
+def test_run_reports_json(cli, arguments, size):
+    result = cli(f"run {arguments} --json")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (report["ok"], report["time_kind"], report["bytes"]) == (True, "measured", size)
+    assert report["time_us"] > 0
+    assert report["roof_share"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("silu_mul --shape 2x3 --other-shape 4", "do not broadcast"),
+        ("silu_mul --shape 1x1x1x1x1x1x1x1x1", "x has rank 9"),
+        ("silu_mul --shape 99999999999x99999999999", "overflows"),
+        ("silu_mul --shape 999999999x999999999", "out of memory"),
+        ("silu_mul --shape 4 --device tpu", "device is 'tpu'"),
+        ("silu_mul --shape 4 --device cuda", "no back end"),
+        ("silu_mul --shape 4 --rms", "--rms does not apply to silu_mul"),
+        ("layer_norm_fwd --shape 4 --other-shape 4", "--other-shape does not apply"),
+        ("layer_norm_fwd --shape 2x10 --group-size 3", "group_size is 3"),
+        ("layer_norm_fwd --shape scalar", "x has rank 0"),
+    ],
+)
+def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
+    result = cli(f"run {arguments} --json")
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert json.loads(result.stdout)["ok"] is False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run gelu --shape 4", "silu_mul"),
+        ("run silu_mul --shape 4x-2", "such as 2048x17408"),
+        ("run silu_mul --shape 4 --dtype f64", "bf16"),
+        ("run layer_norm_fwd --shape 4 --gate-first", "requires --gate"),
+    ],
+)
+def test_a_usage_error_says_what_would_work(cli, arguments, message):
+    result = cli(arguments)
+    assert result.returncode != 0
+    assert message in result.stderr
+
+
+def test_info(cli, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    report = json.loads(cli("info --json").stdout)
+    assert (report["devices"], report["threads"]) == (["cpu"], 3)
+    assert f"vector target: {report['vector_target']}" in cli("info").stdout
+
+
+def test_demo_runs_all_three_operators(cli):
+    result = cli("demo --tokens 1")
+    assert result.returncode == 0
+    assert all(op in result.stdout for op in ["silu_mul", "mul_no_nan", "layer_norm_fwd"])

@@ -1,0 +1,141 @@
+"""That arguments and results cross between PyTorch and the library. The C++ tests cover kernels."""
+
+import inspect
+import math
+
+import pytest
+import torch
+
+import fusedops
+from bench import formulas
+
+ELEMENTWISE = ["silu_mul", "mul_no_nan"]
+
+
+def assert_exact_within_rounding(result, exact, dtype):
+    assert result.dtype == dtype
+    rtol = max(torch.finfo(dtype).eps, 2**-19)
+    torch.testing.assert_close(result.double(), exact, rtol=rtol, atol=1e-5)
+
+
+def doubled(arguments):
+    return {k: v.double() if isinstance(v, torch.Tensor) else v for k, v in arguments.items()}
+
+
+@pytest.mark.parametrize("op", ELEMENTWISE)
+@pytest.mark.parametrize(
+    "shapes", [((), ()), ((0, 3), (3,)), ((5, 1, 7), (4, 1)), ((300, 257), (300, 257))]
+)
+def test_elementwise_matches_the_formula(op, shapes, dtype):
+    a, b = (torch.randn(shape).to(dtype) for shape in shapes)
+    result = getattr(fusedops, op)(a, b)
+    assert result.is_contiguous()
+    assert_exact_within_rounding(result, getattr(formulas, op)(a.double(), b.double()), dtype)
+
+
+def test_mul_no_nan_masks_what_is_not_finite():
+    x1 = torch.tensor([math.inf, math.nan, 2.0])
+    assert fusedops.mul_no_nan(x1, torch.tensor([0.0, -0.0, 3.0])).tolist() == [0, 0, 6]
+
+
+@pytest.mark.parametrize("op", ELEMENTWISE)
+def test_out_may_be_one_half_of_a_packed_tensor(op, dtype):
+    packed = torch.randn(9, 200).to(dtype)
+    left, right = packed.chunk(2, dim=-1)
+    expected = torch.cat([getattr(fusedops, op)(left, right), right], dim=-1)
+    assert getattr(fusedops, op)(left, right, out=left) is left
+    assert torch.equal(packed, expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"eps": 0.5},
+        {"group_size": 12},
+        {"norm_before_gate": False},
+        {"is_rms_norm": True},
+        {"gate": "sigmoid"},
+        {"weight_offset": 1.0},
+    ],
+    ids=str,
+)
+def test_norm_matches_the_formula(options, dtype):
+    x, z = torch.randn(2, 3, 5, 48).to(dtype)
+    weight, bias = torch.randn(2, 48).to(dtype)
+    arguments = {"x": x, "weight": weight, "bias": bias, "z": z} | options
+    y, mean, rstd = fusedops.layer_norm_fwd(**arguments)
+    assert_exact_within_rounding(y, formulas.layer_norm_fwd(**doubled(arguments)), dtype)
+
+    out = torch.empty(48, 5, 3, dtype=dtype).permute(2, 1, 0)
+    again = fusedops.layer_norm_fwd(**arguments, out=out)
+    assert again[0] is out
+    assert all(map(torch.equal, again, (y, mean, rstd)))
+
+
+def test_norm_statistics(dtype):
+    x = torch.randn(5, 48).to(dtype)
+    groups = x.float().view(5, 4, 12).transpose(0, 1).flatten(0, 1)
+    _, mean, rstd = fusedops.layer_norm_fwd(x, torch.ones(48), group_size=12)
+    torch.testing.assert_close(mean, groups.mean(-1))
+    torch.testing.assert_close(rstd, (groups.var(-1, correction=0) + 1e-6).rsqrt())
+    _, mean, rstd = fusedops.layer_norm_fwd(x, torch.ones(48), is_rms_norm=True)
+    assert (mean.shape, mean.dtype, rstd.shape) == ((0,), torch.float32, (5,))
+
+
+@pytest.mark.parametrize("op", [*ELEMENTWISE, "layer_norm_fwd"])
+def test_operators_have_the_functions_arguments_and_defaults(op):
+    parameters = inspect.signature(getattr(fusedops, op)).parameters.values()
+    expected = [(p.name, None if p.default is p.empty else p.default) for p in parameters]
+    packet = getattr(torch.ops.fusedops, op)
+    for overload, wanted in [(packet.default, expected[:-1]), (packet.out, expected)]:
+        assert [(a.name, a.default_value) for a in overload._schema.arguments] == wanted
+
+
+X = torch.ones(2, 4)
+W = torch.ones(4)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: fusedops.silu_mul(X.double(), X),
+            "silu_mul: x has type float64; expected float32",
+        ),
+        (lambda: fusedops.mul_no_nan(X, X.int()), "mul_no_nan: x2 has type int32"),
+        (lambda: fusedops.silu_mul(X, X.to(torch.float8_e5m2)), "other has type Float8_e5m2"),
+        (lambda: fusedops.silu_mul(X, X.half()), "other has type float16; expected float32"),
+        (lambda: fusedops.silu_mul(X, X.T), "do not broadcast"),
+        (lambda: fusedops.silu_mul(torch.ones([1] * 9), X), "x has rank 9"),
+        (lambda: fusedops.silu_mul(X, X, out=torch.empty(0)), r"out has shape \[0\]"),
+        (lambda: fusedops.silu_mul(X, X[0], out=X), "overlaps other"),
+        (lambda: fusedops.silu_mul(X[:1, :1].expand(2**40, 1), W[:1].expand(2**40)), "overflows"),
+        (lambda: fusedops.silu_mul(W[:1].expand(2**58), W[0]), "could not allocate"),
+        (lambda: fusedops.layer_norm_fwd(X, W, gate="gelu"), "gate is 'gelu'; expected 'silu'"),
+        (lambda: fusedops.layer_norm_fwd(X, W, group_size=3), "group_size is 3"),
+        (lambda: fusedops.layer_norm_fwd(X, W, z=X.long()), "z has type int64"),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(RuntimeError, match=message):
+        call()
+    assert X.eq(1).all()
+
+
+def test_autograd_notices_that_out_has_changed():
+    saved = torch.ones(3)
+    loss = (saved * torch.ones(3, requires_grad=True)).sum()
+    fusedops.silu_mul(saved, saved, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_a_subnormal_is_not_zero_even_if_pytorch_flushes_them():
+    least = torch.ones(1, dtype=torch.int32).view(torch.float32)
+    assert torch.set_flush_denormal(True)
+    try:
+        result = fusedops.mul_no_nan(torch.tensor(-math.inf), least)
+    finally:
+        torch.set_flush_denormal(False)
+    assert result.item() == -math.inf

@@ -1,0 +1,96 @@
+#include "tests/support.h"
+
+#include <hwy/targets.h>
+#include <rapidcheck.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/shape.h"
+#include "core/text.h"
+#include "harness/elements.h"
+#include "harness/trial.h"
+
+namespace fusedops::tests {
+
+std::vector<Kernels> all_kernels() {
+  std::vector<Kernels> all;
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    for (const DType dtype : {DType::float32, DType::float16, DType::bfloat16}) {
+      const std::string name = hwy::TargetName(target) + ("_" + std::string(core::to_text(dtype)));
+      // Three threads split work unevenly, and need not be a divisor of anything.
+      all.push_back({name, {.threads = 3}, target, dtype});
+    }
+  }
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(all_kernels()),
+                         [](const auto& test) { return test.param.name; });
+
+void Contract::SetUp() {
+  hwy::SetSupportedTargetsForTest(GetParam().cpu_target);
+  ASSERT_EQ(cpu_vector_target(), hwy::TargetName(GetParam().cpu_target));
+}
+
+void Contract::TearDown() { hwy::SetSupportedTargetsForTest(0); }
+
+harness::Verdict Contract::judge(harness::Case description, std::uint64_t seed) {
+  description.dtype = dtype();
+  return harness::Trial(description, seed).run_and_judge(context());
+}
+
+void Contract::expect_right(const std::vector<harness::Case>& cases) {
+  ASSERT_FALSE(cases.empty());
+  std::uint64_t seed = 0;
+  for (const harness::Case& c : cases) {
+    ASSERT_EQ(judge(c, seed++).failure, "")
+        << to_text(c.op) << ", " << c.name << ", " << core::to_text(c.a.shape);
+  }
+}
+
+Tensor::Tensor(DType dtype, const std::vector<double>& values)
+    : Tensor(dtype, values, {std::ssize(values)}) {}
+
+Tensor::Tensor(DType dtype, const std::vector<double>& values, const Dims& shape)
+    : dtype_(dtype), shape_(shape), storage_(values.size()) {
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    harness::write_element(storage_.data(), dtype, i, values[i]);
+  }
+}
+
+Tensor Tensor::of_shape(DType dtype, const Dims& shape) {
+  return {dtype, std::vector<double>(core::element_count(shape).value_or(0), 7), shape};
+}
+
+std::vector<double> Tensor::values() const {
+  std::vector<double> values(storage_.size());
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    values[i] = harness::read_element(storage_.data(), dtype_, i);
+  }
+  return values;
+}
+
+std::vector<std::uint32_t> bits_of(const ConstTensorView& view) {
+  const std::int64_t size = element_size(view.dtype);
+  std::vector<std::uint32_t> bits;
+  for (std::int64_t index = 0, rows = harness::row_count(view.shape); index < rows; ++index) {
+    const harness::Row row(view, view.shape, index);
+    for (std::int64_t i = 0, n = harness::row_length(view.shape); i < n; ++i) {
+      std::memcpy(&bits.emplace_back(), static_cast<const char*>(view.data) + row.offset(i) * size,
+                  size);
+    }
+  }
+  return bits;
+}
+
+testing::AssertionResult succeeds(const Status& status) {
+  return testing::AssertionResult(status.ok()) << status.message();
+}
+
+void check_property(const std::function<void()>& property) {
+  setenv("RC_PARAMS", "seed=1 max_success=400", /*overwrite=*/0);
+  EXPECT_TRUE(rc::check(property));
+}
+
+}  // namespace fusedops::tests

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "fusedops/fusedops.h"
+#include "harness/case.h"
+#include "harness/reference.h"
+
+namespace fusedops::tests {
+
+/// Kernels under test: a device, and for the CPU one of Highway's targets.
+struct Kernels {
+  std::string name;
+  Context context;
+  std::int64_t cpu_target = 0;
+  DType dtype = DType::float32;
+
+  friend std::ostream& operator<<(std::ostream& out, const Kernels& k) { return out << k.name; }
+};
+
+/// Every device and vector target of this machine, in each type. A new back end joins here.
+std::vector<Kernels> all_kernels();
+
+/// The contract's tests, run on each of `all_kernels()`.
+class Contract : public testing::TestWithParam<Kernels> {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  static DType dtype() { return GetParam().dtype; }
+  static const Context& context() { return GetParam().context; }
+
+  /// Runs the case in the type under test.
+  static harness::Verdict judge(harness::Case description, std::uint64_t seed = 0);
+  static void expect_right(const std::vector<harness::Case>& cases);
+};
+
+/// A small dense tensor with values that the test chooses.
+class Tensor {
+ public:
+  Tensor(DType dtype, const std::vector<double>& values);
+  Tensor(DType dtype, const std::vector<double>& values, const Dims& shape);
+  /// Filled with 7.
+  static Tensor of_shape(DType dtype, const Dims& shape);
+
+  TensorView view() { return {storage_.data(), dtype_, shape_}; }
+  [[nodiscard]] std::vector<double> values() const;
+
+ private:
+  DType dtype_;
+  Dims shape_;
+  std::vector<float> storage_;
+};
+
+/// The stored bits of each element, in row-major order.
+std::vector<std::uint32_t> bits_of(const ConstTensorView& view);
+
+testing::AssertionResult succeeds(const Status& status);
+
+/// Runs a RapidCheck property. The environment's `RC_PARAMS` can change its seed and length.
+void check_property(const std::function<void()>& property);
+
+}  // namespace fusedops::tests
