@@ -33,8 +33,9 @@ CLI::Option* add_shape(CLI::App& app, const std::string& name, std::vector<std::
       throw CLI::ValidationError(name, "got '" + text + "'; expected a shape such as 2048x17408");
     }
     if (text == "scalar") return;
-    for (const std::string& extent : CLI::detail::split(text, 'x'))
+    for (const std::string& extent : CLI::detail::split(text, 'x')) {
       shape.push_back(std::stoll(extent));
+    }
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("AxBx...|scalar");
 }

@@ -110,8 +110,10 @@ void stream_share(const Traffic& traffic, Style style, std::size_t thread, std::
     }
     const auto [begin, size] = share_of(buffer, thread, threads);
     const volatile std::byte* bytes = buffer.data() + begin;
-    for (std::size_t i = 0; i < size; i += line) [[maybe_unused]]
+    for (std::size_t i = 0; i < size; i += line) {
+      [[maybe_unused]]
       const std::byte read = bytes[i];
+    }
   }
   for (const auto& buffer : traffic.writes) {
     const auto [begin, size] = share_of(buffer, thread, threads);

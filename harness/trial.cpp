@@ -222,8 +222,9 @@ Traffic Trial::traffic() const {
   if (case_.op == Op::layer_norm_fwd) read(in.weight.data, bytes_of(in.weight));
   if (in.bias) read(in.bias->data, bytes_of(*in.bias));
   for (const std::optional<TensorView>& output : {std::optional(out.y), out.mean, out.rstd}) {
-    if (output)
+    if (output) {
       traffic.writes.emplace_back(static_cast<std::byte*>(output->data), bytes_of(*output));
+    }
   }
   return traffic;
 }

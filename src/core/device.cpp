@@ -47,8 +47,9 @@ Status Device::parse(std::string_view name, Device& device) {
 }
 
 std::string Device::name() const {
-  if (kind_ == DeviceKind::sim)
+  if (kind_ == DeviceKind::sim) {
     return fmt::format("sim:{}", chips[static_cast<std::size_t>(unit_)]);
+  }
   return kind_ == DeviceKind::cpu ? "cpu" : "cuda";
 }
 

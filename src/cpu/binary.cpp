@@ -144,8 +144,9 @@ Stores stores_for(const BinaryProblem& p, int threads) {
   for (std::size_t tensor = 0; tensor < BinaryProblem::tensors; ++tensor) {
     double distinct = 1;
     for (std::size_t level = 0; level < p.loops.depth(); ++level) {
-      if (p.loops[level].stride[tensor] != 0)
+      if (p.loops[level].stride[tensor] != 0) {
         distinct *= static_cast<double>(p.loops[level].extent);
+      }
     }
     elements += distinct;
   }

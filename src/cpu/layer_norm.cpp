@@ -55,7 +55,7 @@ Stores stores_for(const Problem& p, int threads) {
     aligned = aligned && p.loops[level].stride[Problem::of_y] * size % stream_alignment == 0;
   }
   if (in_place || !aligned) return Stores::cached;
-  const double bytes = static_cast<double>(p.rows * p.groups * p.width * size);
+  const auto bytes = static_cast<double>(p.rows * p.groups * p.width * size);
   return choose_stores(bytes * (p.z.data == nullptr ? 2 : 3), threads);
 }
 
@@ -79,7 +79,8 @@ struct Plan {
     weight = reserve(true, weights);
     bias = reserve(p.bias.data != nullptr, weights);
     gated = reserve(kernels.gate != nullptr, tile);
-    packed_parameter = reserve(p.weight.stride != 1 || (p.bias.data && p.bias.stride != 1), pitch);
+    packed_parameter =
+        reserve(p.weight.stride != 1 || (p.bias.data != nullptr && p.bias.stride != 1), pitch);
     packed_x = reserve(p.x.stride != 1, tile);
     packed_z = reserve(p.z.data != nullptr && p.z.stride != 1, tile);
     packed_y = reserve(p.y.stride != 1, tile);
@@ -153,8 +154,9 @@ class Worker {
   void normalise(std::int64_t column) {
     const std::int64_t first = cursor_.offset(Problem::of_group);
     const std::int64_t step = cursor_.loop(0).stride[Problem::of_group];  // 0 or 1
-    if (!plan_.resident)
+    if (!plan_.resident) {
       prepare_parameters(first, step == 0 ? 1 : tile_.count, column, tile_.width);
+    }
     const std::int64_t skip = plan_.resident ? first * plan_.pitch : 0;
     tile_.weight = {scratch_ + plan_.weight + skip, step * plan_.pitch};
     if (p_.bias.data != nullptr) tile_.bias = {scratch_ + plan_.bias + skip, step * plan_.pitch};
@@ -215,8 +217,9 @@ class Worker {
     if (to.data == nullptr) return;
     const std::int64_t first = cursor_.offset(Problem::of_stats);
     const std::int64_t step = cursor_.loop(0).stride[Problem::of_stats];
-    for (std::int64_t i = 0; i < tile_.count; ++i)
+    for (std::int64_t i = 0; i < tile_.count; ++i) {
       to.data[(first + i * step) * to.stride] = values[i];
+    }
   }
 
   const Problem& p_;

@@ -12,7 +12,7 @@ namespace {
 
 /// Whether this process was forked and has not called exec: Linux's PF_FORKNOEXEC, in the seventh
 /// field after the command name.
-bool started_by_fork() {
+bool started_by_fork() noexcept {
   std::string line;
   std::getline(std::ifstream("/proc/self/stat"), line);
   std::istringstream fields(line.substr(line.rfind(')') + 1));

@@ -61,8 +61,9 @@ TEST(Host, SeveralThreadsMayCallAtOnce) {
     callers.reserve(failures.size());
     for (std::string& failure : failures) {
       callers.emplace_back([&failure] {
-        for (const auto& trial : model_trials(8))
+        for (const auto& trial : model_trials(8)) {
           failure += trial.run_and_judge({.threads = 2}).failure;
+        }
       });
     }
   }
@@ -73,8 +74,9 @@ TEST(Host, ACallInsideAParallelRegionDoesAllItsWork) {
   std::array<std::string, 2> failures;
 #pragma omp parallel for num_threads(2)
   for (std::string& failure : failures) {
-    for (const auto& trial : model_trials(8))
+    for (const auto& trial : model_trials(8)) {
       failure += trial.run_and_judge({.threads = 4}).failure;
+    }
   }
   for (const std::string& failure : failures) EXPECT_EQ(failure, "");
 }

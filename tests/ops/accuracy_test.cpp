@@ -46,8 +46,9 @@ TEST_P(Contract, EveryValueThroughMulNoNan) {
 
 TEST_P(Contract, EveryValueThroughTheNormsGates) {
   std::vector<double> values = sweep(dtype());
-  if (dtype() == DType::float32)
+  if (dtype() == DType::float32) {
     std::erase_if(values, [i = 0](double) mutable { return ++i % 16; });
+  }
   // Each value has a group to itself, so that a NaN hides no other.
   const Dims shape{std::ssize(values), 1};
   Tensor z(dtype(), values, shape);

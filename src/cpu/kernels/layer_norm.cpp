@@ -43,16 +43,13 @@ HWY_INLINE auto read_u(const NormTile& tile, std::int64_t group) {
 template <class T, class Weight>
 void prepare(const void* from, std::int64_t count, float offset, float* to) {
   for_each_block(count, [=](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-    Block block = load(static_cast<const Weight*>(from) + i, extent) + splat(offset);
-    if constexpr (!std::is_same_v<T, Weight>) {
-      // A float32 NaN may have low bits set, which narrow_to_bfloat16 does not allow.
-      const auto plain_nan = [](Vec v) FUSEDOPS_INLINE {
-        return hn::IfThenElse(hn::IsNaN(v), hn::Set(F32(), std::numeric_limits<float>::quiet_NaN()),
-                              v);
-      };
-      block = map(plain_nan, in_order_of<T>(block));
-    }
-    store(block, to + i);
+    const Block block = load(static_cast<const Weight*>(from) + i, extent) + splat(offset);
+    // A float32 NaN may have low bits set, which narrow_to_bfloat16 does not allow.
+    const auto plain_nan = [](Vec v) FUSEDOPS_INLINE {
+      return hn::IfThenElse(hn::IsNaN(v), hn::Set(F32(), std::numeric_limits<float>::quiet_NaN()),
+                            v);
+    };
+    store(std::is_same_v<T, Weight> ? block : map(plain_nan, in_order_of<T>(block)), to + i);
   });
 }
 
