@@ -71,6 +71,16 @@ HWY_INLINE Block mul_sub(const Block& a, const Block& b, const Block& c) {
   return map([](Vec x, Vec y, Vec z) FUSEDOPS_INLINE { return hn::MulSub(x, y, z); }, a, b, c);
 }
 
+/// `c0 + c1 x + c2 x^2 + ...`, by Horner's rule.
+template <class... Floats>
+HWY_INLINE Block polynomial(const Block& x, float c0, Floats... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat(c0);
+  } else {
+    return mul_add(x, polynomial(x, rest...), splat(c0));
+  }
+}
+
 /// `test == 0 ? +0 : value`
 HWY_INLINE Block zero_where_zero(const Block& test, const Block& value) {
   const auto select = [](Vec t, Vec v) FUSEDOPS_INLINE {

@@ -83,23 +83,18 @@ HWY_INLINE Block one_plus_exp_minus(const Clamped& argument) {
   const auto to_exponent = [](Vec v) FUSEDOPS_INLINE {
     return hn::BitCast(F32(), hn::ShiftLeft<23>(hn::BitCast(U32(), v)));
   };
+  const Block two_to_n = map(to_exponent, biased);
 
-  Block factor;
   if constexpr (precision == Precision::half) {  // 2^r for |r| <= 1/2, within 1.02e-4
     const Block r = mul_sub(x, minus_log2e, n);
-    factor = mul_add(r, splat(0.055008736F), splat(0.24221174F));
-    factor = mul_add(r, factor, splat(0.693283F));
-    factor = mul_add(r, factor, one);
+    return mul_add(polynomial(r, 1.0F, 0.693283F, 0.24221174F, 0.055008736F), two_to_n, one);
   } else {  // exp(-r) for |r| <= ln(2) / 2, within 9.2e-8
     // ln 2 in two parts, the first short enough that its product with n is exact.
     const Block r = mul_add(n, splat(1.4286068e-6F), mul_add(n, splat(0x1.62e4p-1F), x));
-    factor = mul_add(r, splat(-0.008290283F), splat(0.041898098F));
-    factor = mul_add(r, factor, splat(-0.16667637F));
-    factor = mul_add(r, factor, splat(0.49999148F));
-    factor = mul_add(r, factor, splat(-0.9999997F));
-    factor = mul_add(r, factor, one);
+    const Block factor = polynomial(r, 1.0F, -0.9999997F, 0.49999148F, -0.16667637F, 0.041898098F,
+                                    -0.008290283F);
+    return mul_add(factor, two_to_n, one);
   }
-  return mul_add(factor, map(to_exponent, biased), one);
 }
 
 /// With `one_plus_exp_minus(x)` below, this is silu(x) for x above and sigmoid(x) for 1 above.
