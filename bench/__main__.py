@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         choices=PARTS,
         default=list(PARTS),
-        help="peers: huge pages for all; peers_stock: for ours alone, as PyTorch ships",
+        help="peers: PyTorch asks for huge pages too; peers_stock: it does not, as it ships",
     )
     parser.add_argument("--dtypes", nargs="+", choices=DTYPES, default=DTYPES)
     parser.add_argument("--tokens", nargs="+", type=int, default=[1, 32, 512, 2048])

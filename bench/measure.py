@@ -1,5 +1,6 @@
 """The two measurements: against PyTorch, and against the roof."""
 
+import ctypes
 import re
 import statistics
 from functools import partial
@@ -58,12 +59,13 @@ def race_peers(case: Case, dtype: torch.dtype, rounds: int) -> Row:
     return {"us": _median_microseconds(seconds), "ratios": ratios, "speedup": min(ratios.values())}
 
 
-def _extra_bytes(task: Task) -> int:
+def extra_bytes(task: Task) -> int:
     """How far the task raises the process's resident memory, less the tensors that it returns."""
 
     def peak() -> int:
         return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
+    ctypes.CDLL(None).malloc_trim(0)  # Or a temporary could hide in pages that malloc has kept.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
     before = peak()
     result = task()
@@ -103,6 +105,6 @@ def race_roof(case: Case, tenth: Case, dtype: torch.dtype, rounds: int, library:
         "bytes": sum(tensor.nbytes for tensor in reads + writes),
         "roof_share": paired_ratio(seconds["roof"], seconds["ours"]),
         "growth": paired_ratio(seconds["ours"], seconds["tenths"]),
-        "extra_bytes": _extra_bytes(ours),
-        "extra_bytes_at_tenth": _extra_bytes(partial(case.ours, **parts[0], **case.options)),
+        "extra_bytes": extra_bytes(ours),
+        "extra_bytes_at_tenth": extra_bytes(partial(case.ours, **parts[0], **case.options)),
     }

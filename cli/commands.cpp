@@ -11,6 +11,8 @@
 #include "core/text.h"
 #include "fusedops/version.h"
 #include "harness/model_cases.h"
+#include "harness/trial.h"
+#include "ops/backends.h"
 
 namespace fusedops::cli {
 namespace {
@@ -55,6 +57,8 @@ bool run(const harness::Case& description, const Context& context, std::uint64_t
 }
 
 bool demo(const std::vector<std::int64_t>& token_counts, const Context& context) {
+  const core::Backend* backend = nullptr;
+  harness::require(ops::find_backend("demo", context, backend));
   fmt::print("Qwen3.5-27B shapes in bfloat16, measured on {}\n", describe(context));
   bool all_right = true;
   for (const std::int64_t tokens : token_counts) {

@@ -11,6 +11,7 @@
 
 #include "cli/commands.h"
 #include "fusedops/version.h"
+#include "harness/trial.h"
 
 namespace fusedops::cli {
 namespace {
@@ -49,9 +50,7 @@ struct DeviceArguments {
 
   [[nodiscard]] Context context() const {
     Context context{.threads = threads};
-    if (const Status status = Device::parse(device, context.device); !status.ok()) {
-      throw std::invalid_argument(status.message());
-    }
+    harness::require(Device::parse(device, context.device));
     return context;
   }
 

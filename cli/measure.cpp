@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <stdexcept>
 
 #include "harness/roof.h"
 #include "harness/timing.h"
@@ -16,11 +15,7 @@ Measurement measure(const harness::Case& description, const Context& context, st
   const harness::Traffic traffic = trial.traffic();
   Measurement result{.verdict = trial.run_and_judge(context), .bytes = traffic.bytes()};
 
-  const auto ours = [&] {
-    if (const Status status = trial.run(context); !status.ok()) {
-      throw std::runtime_error(status.message());
-    }
-  };
+  const auto ours = [&] { harness::require(trial.run(context)); };
   const auto seconds = harness::time_interleaved(
       {ours, harness::fastest_stream(traffic, cpu_threads(context))}, rounds);
   std::vector<double> shares(rounds);

@@ -78,10 +78,6 @@ std::int64_t reach(const Layout& layout, DType dtype) {
   return layout.offset + *span / element_size(dtype);
 }
 
-void require(const Status& status) {
-  if (!status.ok()) throw std::invalid_argument(status.message());
-}
-
 const ConstTensorView& second_input(const Tensors& t) {
   if (!t.in.z) throw std::invalid_argument("an elementwise case needs two inputs");
   return *t.in.z;
@@ -104,6 +100,10 @@ std::size_t bytes_of(const ConstTensorView& view) {
 }
 
 }  // namespace
+
+void require(const Status& status) {
+  if (!status.ok()) throw std::invalid_argument(status.message());
+}
 
 void Trial::Free::operator()(std::byte* bytes) const { operator delete(bytes, buffer_alignment); }
 

@@ -12,6 +12,9 @@
 
 namespace fusedops::harness {
 
+/// Throws `std::invalid_argument` with the message of a failure.
+void require(const Status& status);
+
 /// The arguments of a case. The elementwise operators use `in.x`, `in.z` and `out.y`.
 struct Tensors {
   LayerNormInputs in;

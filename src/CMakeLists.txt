@@ -24,6 +24,13 @@ target_link_libraries(fusedops_cpu PUBLIC fusedops_core hwy::hwy OpenMP::OpenMP_
 # Results must not depend on what the compiler chooses to fuse, and callers' memory has any type.
 target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno
                                             -fno-strict-aliasing)
+if(FUSEDOPS_SANITIZE)
+  # These checks pin every inlined temporary in memory, and the kernels then take minutes to compile.
+  set_source_files_properties(
+    cpu/kernels/binary.cpp cpu/kernels/layer_norm.cpp
+    PROPERTIES COMPILE_OPTIONS
+               "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow")
+endif()
 # One target for each vector width: AVX3 (AVX-512), AVX2 and SSSE3, or NEON. The targets left out
 # add no instruction that the kernels use, except SVE, whose vectors cannot be members of a struct.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")

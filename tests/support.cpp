@@ -30,7 +30,7 @@ INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(all_kernels()),
 
 void Contract::SetUp() {
   hwy::SetSupportedTargetsForTest(GetParam().cpu_target);
-  ASSERT_EQ(cpu_vector_target(), hwy::TargetName(GetParam().cpu_target));
+  ASSERT_STREQ(cpu_vector_target(), hwy::TargetName(GetParam().cpu_target));
 }
 
 void Contract::TearDown() { hwy::SetSupportedTargetsForTest(0); }

@@ -15,18 +15,21 @@ enum class DeviceKind : std::uint8_t { cpu, cuda, sim };
 /// Where an operator runs. The default is the CPU.
 class FUSEDOPS_API Device {
  public:
-  /// Reads `cpu`, `cuda` or `sim:CHIP`, in any letter case. A device can be named even if this
-  /// build lacks it; operators then return `StatusCode::unavailable`.
+  /// Reads, in any letter case, `cpu`, `cuda` (the calling thread's current GPU) or `sim:CHIP` (a
+  /// simulated Ascend chip). A device can be named even if this build lacks it; operators then
+  /// return `StatusCode::unavailable`.
   static Status parse(std::string_view name, Device& device);
 
   [[nodiscard]] DeviceKind kind() const { return kind_; }
   /// The canonical spelling, such as `sim:910b3`.
-  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string name() const { return spelling(); }
 
   friend bool operator==(Device a, Device b) { return a.kind_ == b.kind_ && a.unit_ == b.unit_; }
   friend bool operator!=(Device a, Device b) { return !(a == b); }
 
  private:
+  [[nodiscard]] const char* spelling() const;
+
   DeviceKind kind_ = DeviceKind::cpu;
   int unit_ = 0;  // Which device of that kind.
 };
@@ -45,7 +48,7 @@ struct Context {
 FUSEDOPS_API std::vector<Device> available_devices();
 
 /// The instruction set that the CPU kernels use on this machine, such as "AVX2".
-FUSEDOPS_API std::string cpu_vector_target();
+FUSEDOPS_API const char* cpu_vector_target();
 
 /// The most threads that a CPU call with this context would use.
 FUSEDOPS_API int cpu_threads(const Context& context = {});

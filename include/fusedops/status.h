@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
+#include <string_view>
+#include <vector>
 
 namespace fusedops {
 
@@ -13,20 +14,22 @@ enum class StatusCode : std::uint8_t {
   out_of_memory,     ///< Scratch memory could not be allocated.
 };
 
-/// The outcome of a call. After a failure, no output has been written.
+/// The outcome of a call. A call that is refused has written nothing.
 class [[nodiscard]] Status {
  public:
   Status() = default;
-  Status(StatusCode code, std::string message) : code_(code), message_(std::move(message)) {}
+  Status(StatusCode code, std::string_view message)
+      : code_(code), message_(message.begin(), message.end()) {}
 
   [[nodiscard]] bool ok() const { return code_ == StatusCode::ok; }
   [[nodiscard]] StatusCode code() const { return code_; }
   /// Names the operator, the argument, what was given and what would work. Empty on success.
-  [[nodiscard]] const std::string& message() const { return message_; }
+  [[nodiscard]] std::string message() const { return {message_.begin(), message_.end()}; }
 
  private:
   StatusCode code_ = StatusCode::ok;
-  std::string message_;
+  // No std::string crosses into the library, as its layout depends on _GLIBCXX_USE_CXX11_ABI.
+  std::vector<char> message_;
 };
 
 }  // namespace fusedops

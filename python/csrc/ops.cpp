@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <tuple>
 #include <utility>
 
@@ -99,6 +100,15 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
 constexpr auto& layer_norm_allocating = layer_norm<>;
 constexpr auto& layer_norm_into = layer_norm<Tensor>;
 
+/// PyTorch's own handling of lazily negated views crashes on an overload that does not return
+/// `out`.
+void refuse_negated_views(StableIValue* /*stack*/, std::uint64_t /*inputs*/,
+                          std::uint64_t /*outputs*/) {
+  throw std::runtime_error(
+      "fusedops: a call with out was given a negated view; expected plain tensors, as from "
+      "resolve_neg()");
+}
+
 }  // namespace
 
 // The `out` overloads do not return their output: torch.compile cannot functionalise a custom
@@ -125,6 +135,12 @@ STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) {
   m.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
   m.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
   m.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
+}
+
+STABLE_TORCH_LIBRARY_IMPL(fusedops, Negative, m) {
+  for (const char* name : {"silu_mul.out", "mul_no_nan.out", "layer_norm_fwd.out"}) {
+    m.impl(name, refuse_negated_views);
+  }
 }
 
 }  // namespace fusedops::python

@@ -74,6 +74,7 @@ void require(const Status& status) {
 }
 
 ConstTensorView readable(std::string_view op, std::string_view name, const Tensor& tensor) {
+  if (!tensor.defined()) require(core::refuse(op, "{} is None; expected a tensor", name));
   return {tensor.const_data_ptr(), dtype_of(op, name, tensor), to_dims(tensor.sizes()),
           to_dims(tensor.strides())};
 }

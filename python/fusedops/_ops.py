@@ -1,23 +1,18 @@
 """The three operators."""
 
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import Literal, cast
 
 from torch import Tensor
-from torch.autograd.graph import increment_version
 
+from fusedops._autograd import WithoutGradient, call_with_out, is_tracked
 from fusedops._library import ops
 
 # Naming the overloads here spares each call the search for one.
 _silu_mul: Callable[..., Tensor] = ops.silu_mul.default
 _mul_no_nan: Callable[..., Tensor] = ops.mul_no_nan.default
 _layer_norm_fwd: Callable[..., tuple[Tensor, Tensor, Tensor]] = ops.layer_norm_fwd.default
-
-
-def _written(out: Tensor) -> Tensor:
-    """Tells autograd that ``out`` has changed, in case a backward pass has saved it."""
-    increment_version(out)
-    return out
 
 
 def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -33,10 +28,12 @@ def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     Returns:
         ``out``, or a new contiguous tensor.
     """
-    if out is None:
-        return _silu_mul(x, other)
-    ops.silu_mul.out(x, other, out=out)
-    return _written(out)
+    if out is not None:
+        call_with_out(ops.silu_mul, x, other, out=out)
+        return out
+    if is_tracked(x, other):
+        return cast(Tensor, WithoutGradient.apply(_silu_mul, x, other))
+    return _silu_mul(x, other)
 
 
 def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -50,10 +47,12 @@ def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
     Returns:
         ``out``, or a new contiguous tensor.
     """
-    if out is None:
-        return _mul_no_nan(x1, x2)
-    ops.mul_no_nan.out(x1, x2, out=out)
-    return _written(out)
+    if out is not None:
+        call_with_out(ops.mul_no_nan, x1, x2, out=out)
+        return out
+    if is_tracked(x1, x2):
+        return cast(Tensor, WithoutGradient.apply(_mul_no_nan, x1, x2))
+    return _mul_no_nan(x1, x2)
 
 
 def layer_norm_fwd(
@@ -112,7 +111,12 @@ def layer_norm_fwd(
         options["gate"] = gate
     if weight_offset != 0.0:
         options["weight_offset"] = weight_offset
-    if out is None:
-        return _layer_norm_fwd(x, weight, bias, z, **options)
-    mean, rstd = ops.layer_norm_fwd.out(x, weight, bias, z, **options, out=out)
-    return _written(out), mean, rstd
+    if out is not None:
+        mean, rstd = call_with_out(ops.layer_norm_fwd, x, weight, bias, z, out=out, **options)
+        return out, mean, rstd
+    if is_tracked(x, weight, bias, z):
+        y, mean, rstd = WithoutGradient.apply(
+            partial(_layer_norm_fwd, **options), x, weight, bias, z
+        )
+        return y, mean, rstd
+    return _layer_norm_fwd(x, weight, bias, z, **options)

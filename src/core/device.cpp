@@ -10,8 +10,8 @@
 namespace fusedops {
 namespace {
 
-constexpr std::array<std::string_view, 7> chips = {"910b1",  "910b2", "910b3", "910b4",
-                                                   "910_93", "950pr", "950dt"};
+constexpr std::array chips = {"sim:910b1",  "sim:910b2", "sim:910b3", "sim:910b4",
+                              "sim:910_93", "sim:950pr", "sim:950dt"};
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
   if (text.substr(0, prefix.size()) != prefix) return false;
@@ -35,21 +35,19 @@ Status Device::parse(std::string_view name, Device& device) {
     take_prefix(text, "ascend");
     if (text == "910b") text = "910b3";
     if (text == "950") text = "950pr";
-    if (const auto* chip = std::find(chips.begin(), chips.end(), text); chip != chips.end()) {
+    if (const auto* chip = std::find(chips.begin(), chips.end(), "sim:" + std::string(text));
+        chip != chips.end()) {
       device.kind_ = DeviceKind::sim;
       device.unit_ = static_cast<int>(chip - chips.begin());
       return {};
     }
   }
-  return {StatusCode::invalid_argument,
-          fmt::format("device is '{}'; expected cpu, cuda or sim:CHIP, where CHIP is one of {}",
-                      name, fmt::join(chips, ", "))};
+  return {StatusCode::invalid_argument, fmt::format("device is '{}'; expected one of cpu, cuda, {}",
+                                                    name, fmt::join(chips, ", "))};
 }
 
-std::string Device::name() const {
-  if (kind_ == DeviceKind::sim) {
-    return fmt::format("sim:{}", chips[static_cast<std::size_t>(unit_)]);
-  }
+const char* Device::spelling() const {
+  if (kind_ == DeviceKind::sim) return chips[static_cast<std::size_t>(unit_)];
   return kind_ == DeviceKind::cpu ? "cpu" : "cuda";
 }
 

@@ -50,7 +50,8 @@ Stores stores_for(const Problem& p, int threads) {
   const bool in_place = p.y.data == p.x.data || p.y.data == p.z.data;
   // Every group must start aligned and end on a whole block, or its edges would mix both kinds of
   // store in one cache line.
-  bool aligned = p.y.stride == 1 && is_aligned(p.y.data, stream_alignment) && p.width % 32 == 0;
+  bool aligned =
+      p.y.stride == 1 && is_aligned(p.y.data, stream_alignment) && p.width == padded(p.width);
   for (std::size_t level = 0; level < p.loops.depth(); ++level) {
     aligned = aligned && p.loops[level].stride[Problem::of_y] * size % stream_alignment == 0;
   }

@@ -29,8 +29,9 @@ class Team {
   template <class Work>
   void run(const Work& work) const {
     if (workers_ == 1) return share(work, 0, 1);
-    // Idle threads join too: libgomp would end them, and start new ones for the host's next loop.
-#pragma omp parallel num_threads(limit_)
+    // The rest of the host's pool joins in idle: libgomp would end those threads otherwise, and
+    // start new ones for the host's next loop.
+#pragma omp parallel num_threads(std::clamp(omp_get_max_threads(), workers_, limit_))
     share(work, omp_get_thread_num(), std::min(workers_, omp_get_num_threads()));
   }
 

@@ -26,7 +26,7 @@ Status ops::find_backend(std::string_view op, const Context& context,
 
 std::vector<Device> available_devices() { return {Device{}}; }
 
-std::string cpu_vector_target() { return cpu::vector_target(); }
+const char* cpu_vector_target() { return cpu::vector_target(); }
 
 int cpu_threads(const Context& context) { return cpu::thread_limit(context); }
 

@@ -52,6 +52,7 @@ TEST(Host, ItsThreadCountIsObeyed) {
   EXPECT_EQ(threads_started(16, 1, {}), 0);
   EXPECT_EQ(threads_started(16, 4, {}), 3);
   EXPECT_EQ(threads_started(16, 4, {.threads = 2}), 1);
+  EXPECT_LT(threads_started(2, 1, {.threads = 1 << 30}), 20);
 }
 
 TEST(Host, SeveralThreadsMayCallAtOnce) {

@@ -19,7 +19,10 @@ diff <(echo "$expected") <("$work/build/example")
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name fusedops.pc)")
 export PKG_CONFIG_PATH
 read -ra flags <<<"$(pkg-config --cflags --libs fusedops)"
-"${CXX:-c++}" -std=c++17 -Wall -Wextra -Werror "$example/main.cpp" "${flags[@]}" -o "$work/example"
-diff <(echo "$expected") <(LD_LIBRARY_PATH=$(pkg-config --variable=libdir fusedops) "$work/example")
+for string_abi in 0 1; do
+  "${CXX:-c++}" -std=c++17 -Wall -Wextra -Werror -D_GLIBCXX_USE_CXX11_ABI=$string_abi \
+    "$example/main.cpp" "${flags[@]}" -o "$work/example"
+  diff <(echo "$expected") <(LD_LIBRARY_PATH=$(pkg-config --variable=libdir fusedops) "$work/example")
+done
 
 "$work/prefix/bin/fusedops" info

@@ -13,7 +13,7 @@ namespace {
 std::vector<double> sweep(DType dtype) {
   const bool all = element_size(dtype) == 2;
   std::vector<double> values;
-  for (std::uint64_t bits = 0; bits < (all ? 1ULL << 16U : 1ULL << 32U); bits += all ? 1 : 4099) {
+  for (std::uint64_t bits = 0; bits < (all ? 1ULL << 16U : 1ULL << 32U); bits += all ? 1 : 4093) {
     values.push_back(harness::read_element(&bits, dtype, 0));
   }
   return values;
@@ -46,24 +46,25 @@ TEST_P(Contract, EveryValueThroughMulNoNan) {
 
 TEST_P(Contract, EveryValueThroughTheNormsGates) {
   std::vector<double> values = sweep(dtype());
-  if (dtype() == DType::float32) {
-    std::erase_if(values, [i = 0](double) mutable { return ++i % 16; });
-  }
-  // Each value has a group to itself, so that a NaN hides no other.
-  const Dims shape{std::ssize(values), 1};
-  Tensor z(dtype(), values, shape);
-  Tensor x(dtype(), std::vector<double>(values.size(), 0.75), shape);
-  Tensor weight(dtype(), {1.25});
-  Tensor y = Tensor::of_shape(dtype(), shape);
-  Tensor rstd = Tensor::of_shape(DType::float32, shape_of(values));
-  const LayerNormInputs in{x.view(), weight.view(), {}, z.view()};
-  const LayerNormOutputs out{y.view(), {}, rstd.view()};
-  for (const Gate gate : {Gate::silu, Gate::sigmoid}) {
-    for (const bool norm_first : {true, false}) {
-      const LayerNormOptions options{
-          .norm_before_gate = norm_first, .is_rms_norm = true, .gate = gate};
-      ASSERT_TRUE(succeeds(layer_norm_fwd(in, out, options, context())));
-      EXPECT_EQ(harness::judge_layer_norm(in, out, options).failure, "");
+  const std::size_t step = values.size() / 65536;
+  for (std::size_t i = 0; i < 65536; ++i) values[i] = values[i * step];
+  values.resize(65536);
+  // In groups of one, a NaN hides no other value. Groups of 64 fill whole vectors.
+  for (const std::int64_t width : {1, 64}) {
+    const Dims shape{65536 / width, width};
+    Tensor z(dtype(), values, shape);
+    Tensor x(dtype(), std::vector<double>(values.size(), 0.75), shape);
+    Tensor weight(dtype(), std::vector<double>(width, 0.625));
+    Tensor y = Tensor::of_shape(dtype(), shape);
+    Tensor rstd = Tensor::of_shape(DType::float32, {shape[0]});
+    const LayerNormInputs in{x.view(), weight.view(), {}, z.view()};
+    const LayerNormOutputs out{y.view(), {}, rstd.view()};
+    for (const Gate gate : {Gate::silu, Gate::sigmoid}) {
+      for (const bool last : {true, false}) {
+        const LayerNormOptions options{.norm_before_gate = last, .is_rms_norm = true, .gate = gate};
+        ASSERT_TRUE(succeeds(layer_norm_fwd(in, out, options, context())));
+        EXPECT_EQ(harness::judge_layer_norm(in, out, options).failure, "");
+      }
     }
   }
 }

@@ -5,6 +5,7 @@ import json
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
+from bench.measure import extra_bytes
 from bench.timing import paired_ratio
 from examples import real_activations
 
@@ -30,6 +31,15 @@ def test_the_benchmark_refuses_a_scalar_peer(python, tmp_path):
     assert result.returncode != 0
     assert not (tmp_path / "out.json").exists()
     assert "scalar code" in result.stderr
+
+
+def test_extra_memory_shows_a_temporary_that_malloc_recycles():
+    def task():
+        return torch.ones(1 << 22).sum()
+
+    for _ in range(5):
+        task()
+    assert extra_bytes(task) > 12 << 20
 
 
 def test_ratios_are_taken_within_each_round():

@@ -113,6 +113,9 @@ W = torch.ones(4)
         (lambda: fusedops.silu_mul(X[:1, :1].expand(2**40, 1), W[:1].expand(2**40)), "overflows"),
         (lambda: fusedops.silu_mul(W[:1].expand(2**58), W[0]), "could not allocate"),
         (lambda: fusedops.layer_norm_fwd(X, W, gate="gelu"), "gate is 'gelu'; expected 'silu'"),
+        (lambda: fusedops.layer_norm_fwd(X, None), "weight is None; expected a tensor"),
+        (lambda: fusedops.mul_no_nan(X, X, out=X.cfloat().conj().imag), "negated view"),
+        (lambda: fusedops.silu_mul(X, X, out=torch.nn.Parameter(X)), "silu_mul: out was given"),
         (lambda: fusedops.layer_norm_fwd(X, W, group_size=3), "group_size is 3"),
         (lambda: fusedops.layer_norm_fwd(X, W, z=X.long()), "z has type int64"),
     ],
@@ -121,6 +124,18 @@ def test_refusals(call, message):
     with pytest.raises(RuntimeError, match=message):
         call()
     assert X.eq(1).all()
+
+
+@pytest.mark.parametrize("op", [*ELEMENTWISE, "layer_norm_fwd"])
+def test_parameters_go_forward_but_not_backward(op):
+    def call(weight):
+        result = getattr(fusedops, op)(torch.arange(4.0), weight)
+        return result[0] if isinstance(result, tuple) else result
+
+    result = call(torch.nn.Parameter(W))
+    assert torch.equal(result, call(W))
+    with pytest.raises(NotImplementedError, match="no gradients"):
+        result.sum().backward()
 
 
 def test_autograd_notices_that_out_has_changed():

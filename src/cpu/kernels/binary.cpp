@@ -34,16 +34,15 @@ struct SiluMul {
   template <class T>
   static HWY_INLINE void apply(std::int64_t count, Consecutive<T> x, auto other, auto write) {
     GatePipeline<precision_for<T>, T> gate(Gate::silu, x.data, count);
-    gate.run_row(x.data, [=](std::int64_t i, auto extent, const Block& silu)
-                             FUSEDOPS_INLINE { write(i, extent, silu * other(i, extent)); });
+    gate.run_row(x.data, [=](std::int64_t i, auto extent, const Block& factor)
+                             FUSEDOPS_INLINE { write(i, extent, factor * other(i, extent)); });
   }
 
   template <class T>
   static HWY_INLINE void apply(std::int64_t count, Repeated<T> x, auto other, auto write) {
-    constexpr Precision precision = precision_for<T>;
-    const Block silu = divide<precision>(x.block, one_plus_exp_minus<precision>(clamp(x.block)));
+    const Block factor = silu<precision_for<T>>(x.block);
     for_each_block(count, [=](std::int64_t i, auto extent)
-                              FUSEDOPS_INLINE { write(i, extent, silu * other(i, extent)); });
+                              FUSEDOPS_INLINE { write(i, extent, factor * other(i, extent)); });
   }
 };
 

@@ -21,7 +21,7 @@ HWY_BEFORE_NAMESPACE();
 namespace fusedops::cpu::HWY_NAMESPACE {
 
 enum class Precision : std::uint8_t {
-  half,    ///< Relative error below 2^-12.5: less than half a ULP of float16 or bfloat16.
+  half,    ///< Relative error below 2^-13: less than half a ULP of float16 or bfloat16.
   single,  ///< Relative error below 2^-21.5.
 };
 
@@ -91,24 +91,19 @@ HWY_INLINE Block one_plus_exp_minus(const Clamped& argument) {
   } else {  // exp(-r) for |r| <= ln(2) / 2, within 9.2e-8
     // ln 2 in two parts, the first short enough that its product with n is exact.
     const Block r = mul_add(n, splat(1.4286068e-6F), mul_add(n, splat(0x1.62e4p-1F), x));
-    const Block factor = polynomial(r, 1.0F, -0.9999997F, 0.49999148F, -0.16667637F, 0.041898098F,
-                                    -0.008290283F);
+    const Block factor =
+        polynomial(r, 1.0F, -0.9999997F, 0.49999148F, -0.16667637F, 0.041898098F, -0.008290283F);
     return mul_add(factor, two_to_n, one);
   }
 }
 
-/// With `one_plus_exp_minus(x)` below, this is silu(x) for x above and sigmoid(x) for 1 above.
-/// silu comes out as -0 below x = -88.4, and as NaN for -inf.
+/// -0 below x = -88.4, but NaN for -inf.
+///
+/// A reciprocal estimate in place of the division saves no time on AVX2, where it is also too
+/// coarse for float16, and it turns subnormal near x = -88.
 template <Precision precision>
-HWY_INLINE Block divide(const Block& numerator, const Block& denominator) {
-  // AVX-512 divides no faster than AVX2, and its estimate is good to 2^-14. The other targets'
-  // estimates are too coarse for float16, and refining one costs more than dividing.
-  if constexpr (precision == Precision::half && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) {
-    const auto estimate = [](Vec v) FUSEDOPS_INLINE { return hn::ApproximateReciprocal(v); };
-    return numerator * map(estimate, denominator);
-  } else {
-    return numerator / denominator;
-  }
+HWY_INLINE Block silu(const Block& x) {
+  return x / one_plus_exp_minus<precision>(clamp(x));
 }
 
 /// The numerator of sigmoid(x): 1, but NaN where x is, since the clamp has lost that.
@@ -155,7 +150,7 @@ class GatePipeline {
 
   [[nodiscard]] HWY_INLINE Block quotient(Block x, const Block& below) const {
     if (HWY_UNLIKELY(gate_ == Gate::sigmoid)) x = one_or_nan(x);
-    return divide<precision>(x, below);
+    return x / below;
   }
 
   Gate gate_;
