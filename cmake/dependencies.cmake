@@ -9,12 +9,12 @@ function(fusedops_require name oldest repository commit)
     return()
   endif()
   message(STATUS "${name} is not installed: downloading it from github.com/${repository}")
+  string(TOLOWER fusedops_${name} id)
   # SOURCE_SUBDIR names no folder, which leaves add_subdirectory to us: EXCLUDE_FROM_ALL keeps the
   # dependency's install rules out of ours.
-  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git
+  FetchContent_Declare(${id} GIT_REPOSITORY https://github.com/${repository}.git
                        GIT_TAG ${commit} GIT_SUBMODULES "" SOURCE_SUBDIR none)
-  FetchContent_MakeAvailable(${name})
-  string(TOLOWER ${name} id)
+  FetchContent_MakeAvailable(${id})
   set(BUILD_SHARED_LIBS OFF)
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
   set(CMAKE_POLICY_DEFAULT_CMP0126 NEW)
