@@ -139,6 +139,7 @@ std::vector<Case> norm_layout_cases() {
       norm("wider than any cache", with_bias, {{1, 300007}}),
       norm("wide, gate last", rms, wide, wide),
       norm("wide, gate first", grouped(-1, false), wide, wide),
+      norm("wide groups of whole vectors", grouped(17024), {{2, 34048}}),
       norm("wide groups", grouped(17000), {{2, 34000}}),
       norm("wide and strided", {.weight_stride = 2}, {{2, 20011}, {1, 2}}, {},
            Layout{{2, 20011}, {1, 3}}),

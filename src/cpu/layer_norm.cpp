@@ -60,6 +60,27 @@ Stores stores_for(const Problem& p, int threads) {
   return choose_stores(bytes * (p.z.data == nullptr ? 2 : 3), threads);
 }
 
+/// Where the kernels find weight and bias as prepared floats.
+enum class Parameters : std::uint8_t {
+  as_given,   ///< The caller's are in that form already.
+  resident,   ///< Each thread prepares them once.
+  each_tile,  ///< They are too many to keep, or are used only once.
+};
+
+bool parameters_are_strided(const Problem& p) {
+  return p.weight.stride != 1 || (p.bias.data != nullptr && p.bias.stride != 1);
+}
+
+Parameters parameters_for(const Problem& p) {
+  if (p.dtype == DType::float32 && p.options.weight_offset == 0 && p.width == padded(p.width) &&
+      !parameters_are_strided(p)) {
+    return Parameters::as_given;
+  }
+  // With one row, y may be the weight itself, so no thread may read ahead of its own groups.
+  const bool fit = p.width <= max_slice && p.groups <= max_resident_weights / padded(p.width);
+  return p.rows > 1 && fit ? Parameters::resident : Parameters::each_tile;
+}
+
 /// What all threads share: the kernels, the size of a tile and the layout of each one's scratch.
 struct Plan {
   Plan(const Problem& p, int threads)
@@ -70,18 +91,17 @@ struct Plan {
         pitch(padded(slice)),
         tile_groups(std::clamp(tile_bytes / (pitch * element_size(p.dtype)), std::int64_t{1},
                                std::min(max_tile_groups, p.loops[0].extent))),
-        // With one row, y may be the weight itself, so no thread may read ahead of its own groups.
-        resident(p.rows > 1 && p.width == slice && p.groups <= max_resident_weights / pitch) {
+        parameters(parameters_for(p)) {
     const std::int64_t tile = tile_groups * pitch;
-    const std::int64_t weights = resident ? p.groups * pitch : tile;
+    const std::int64_t weights = parameters == Parameters::resident ? p.groups * pitch : tile;
+    const bool prepares = parameters != Parameters::as_given;
     const auto reserve = [this](bool needed, std::int64_t floats) {
       return std::exchange(scratch_size, scratch_size + (needed ? floats : 0));
     };
-    weight = reserve(true, weights);
-    bias = reserve(p.bias.data != nullptr, weights);
+    weight = reserve(prepares, weights);
+    bias = reserve(prepares && p.bias.data != nullptr, weights);
     gated = reserve(kernels.gate != nullptr, tile);
-    packed_parameter =
-        reserve(p.weight.stride != 1 || (p.bias.data != nullptr && p.bias.stride != 1), pitch);
+    packed_parameter = reserve(parameters_are_strided(p), pitch);
     packed_x = reserve(p.x.stride != 1, tile);
     packed_z = reserve(p.z.data != nullptr && p.z.stride != 1, tile);
     packed_y = reserve(p.y.stride != 1, tile);
@@ -92,7 +112,7 @@ struct Plan {
   std::int64_t slice;        ///< Elements of a group in a tile.
   std::int64_t pitch;        ///< Elements between the rows of a scratch buffer.
   std::int64_t tile_groups;  ///< The most groups in a tile.
-  bool resident;             ///< Whether weights are prepared once, not for each tile.
+  Parameters parameters;
 
   // In floats. Tensors are packed only if their last axis is strided.
   std::int64_t weight, bias, gated, packed_parameter, packed_x, packed_z, packed_y;
@@ -110,7 +130,7 @@ class Worker {
   }
 
   void run(std::int64_t groups) {
-    if (plan_.resident) prepare_parameters(0, p_.groups, 0, p_.width);
+    if (plan_.parameters == Parameters::resident) prepare_parameters(0, p_.groups, 0, p_.width);
     for (; groups > 0; groups -= tile_.count) {
       tile_.count = std::min({groups, plan_.tile_groups, cursor_.left(0)});
       first_pass_ = true;
@@ -152,16 +172,25 @@ class Worker {
     }
   }
 
-  void normalise(std::int64_t column) {
+  void find_parameters(std::int64_t column) {
     const std::int64_t first = cursor_.offset(Problem::of_group);
     const std::int64_t step = cursor_.loop(0).stride[Problem::of_group];  // 0 or 1
-    if (!plan_.resident) {
+    if (plan_.parameters == Parameters::each_tile) {
       prepare_parameters(first, step == 0 ? 1 : tile_.count, column, tile_.width);
     }
-    const std::int64_t skip = plan_.resident ? first * plan_.pitch : 0;
-    tile_.weight = {scratch_ + plan_.weight + skip, step * plan_.pitch};
-    if (p_.bias.data != nullptr) tile_.bias = {scratch_ + plan_.bias + skip, step * plan_.pitch};
+    const auto find = [&](const void* given, std::int64_t prepared) -> Rows<const float> {
+      if (plan_.parameters == Parameters::as_given) {
+        return {static_cast<const float*>(given) + first * p_.width + column, step * p_.width};
+      }
+      const std::int64_t skip = plan_.parameters == Parameters::resident ? first * plan_.pitch : 0;
+      return {scratch_ + prepared + skip, step * plan_.pitch};
+    };
+    tile_.weight = find(p_.weight.data, plan_.weight);
+    if (p_.bias.data != nullptr) tile_.bias = find(p_.bias.data, plan_.bias);
+  }
 
+  void normalise(std::int64_t column) {
+    find_parameters(column);
     const Patch<void> y = patch(p_.y, Problem::of_y, column);
     float* packed = scratch_ + plan_.packed_y;
     tile_.y = y.stride == 1 ? Rows<void>{y.data, y.pitch} : Rows<void>{packed, plan_.pitch};
@@ -207,11 +236,12 @@ class Worker {
           copy_patch({from, 0, parameter.stride}, {packed, 0, 1}, 1, width, size);
           from = packed;
         }
-        plan_.kernels.prepare(from, width, offset, to + group * plan_.pitch);
+        // Adding -0 changes no bit, so the result is the same as from parameters as given.
+        plan_.kernels.prepare(from, width, offset == 0 ? -0.0F : offset, to + group * plan_.pitch);
       }
     };
     prepare(p_.weight, p_.options.weight_offset, scratch_ + plan_.weight);
-    if (p_.bias.data != nullptr) prepare(p_.bias, -0.0F, scratch_ + plan_.bias);
+    if (p_.bias.data != nullptr) prepare(p_.bias, 0, scratch_ + plan_.bias);
   }
 
   void save(const PerGroup<float>& values, core::Strided<float> to) const {

@@ -10,7 +10,8 @@
 namespace fusedops::cpu {
 
 /// A multiple of every target's block size. Rows of prepared floats are padded to it, and hold
-/// their elements in an order that only the kernels know.
+/// their elements in the order of a block of the input's type, which for float32 is the natural
+/// one.
 inline constexpr std::int64_t prepared_padding = 64;
 
 /// Rows of consecutive elements.
