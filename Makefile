@@ -91,7 +91,9 @@ package: cxx-packages .venv/has-build
 	$(VENV)/pip install -q --force-reinstall --no-deps dist/*.whl
 
 $(VENV)/pip:
-	@$(PYTHON) -c "import ensurepip" 2>/dev/null || scripts/need-packages.sh python3-venv python3-dev
+	@# torch.compile needs Python's headers.
+	@$(PYTHON) -c "import ensurepip, sysconfig; open(sysconfig.get_path('include') + '/Python.h')" \
+	    2>/dev/null || scripts/need-packages.sh python3-venv python3-dev
 	@echo "Creating the Python environment .venv"
 	$(PYTHON) -m venv .venv
 	$(VENV)/pip install -q "pip>=25.1"
