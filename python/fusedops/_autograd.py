@@ -1,4 +1,4 @@
-"""The operators have no gradients. This makes sure that nobody gets a wrong one instead."""
+"""The operators have no gradients. This makes a backward pass fail instead of going wrong."""
 
 from collections.abc import Callable
 from typing import Any
