@@ -44,7 +44,7 @@ test-arm: cxx-packages
 	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests)
 	$(CTEST) --test-dir build/arm
 
-CXX_FILES = $(shell find bench cli examples harness include python src tests \
+CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o \( -name '*.h' -o -name '*.cpp' \) -print)
 
 # build/lint is only configured, to give clang-tidy the flags of every file.

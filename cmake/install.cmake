@@ -1,10 +1,12 @@
-# Gives find_package(fusedops) and the pkg-config module fusedops. Both can be moved after install.
+# Gives find_package(fusedops) and the pkg-config modules. All can be moved after install.
 
 include(CMakePackageConfigHelpers)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fusedops)
 install(TARGETS fusedops EXPORT fusedops INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
+install(TARGETS ascsim ascsim-2201 ascsim-3510 EXPORT fusedops)
+install(DIRECTORY ascsim/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ascsim)
 install(EXPORT fusedops NAMESPACE fusedops:: FILE fusedops-config.cmake DESTINATION ${config_dir})
 write_basic_package_version_file(fusedops-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/fusedops-config-version.cmake DESTINATION ${config_dir})
@@ -12,7 +14,12 @@ install(FILES ${PROJECT_BINARY_DIR}/fusedops-config-version.cmake DESTINATION ${
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/fusedops.pc.in fusedops.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/fusedops.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(arch 2201 3510)
+  configure_file(cmake/ascsim.pc.in ascsim-${arch}.pc @ONLY)
+endforeach()
+foreach(module fusedops ascsim-2201 ascsim-3510)
+  install(FILES ${PROJECT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(FUSEDOPS_CLI)
   install(TARGETS fusedops_cli)

@@ -1,0 +1,60 @@
+# The simulator is a library of its own: it needs fmt and threads, and nothing else of this project.
+add_library(
+  ascsim_objects OBJECT
+  src/check/core_conflicts.cpp
+  src/check/data_cache.cpp
+  src/check/findings.cpp
+  src/check/footprint.cpp
+  src/check/overlap.cpp
+  src/check/races.cpp
+  src/chips.cpp
+  src/cpu_debug.cpp
+  src/launch.cpp
+  src/machine/copy.cpp
+  src/machine/core.cpp
+  src/machine/flags.cpp
+  src/machine/global_memory.cpp
+  src/machine/nd_copy.cpp
+  src/machine/port.cpp
+  src/machine/printer.cpp
+  src/machine/queues.cpp
+  src/machine/scalar.cpp
+  src/numerics/arithmetic.cpp
+  src/numerics/numbers.cpp
+  src/numerics/reduction.cpp
+  src/numerics/special_functions.cpp
+  src/reg/compute.cpp
+  src/reg/memory.cpp
+  src/reg/routes.cpp
+  src/reg/vector_function.cpp
+  src/report.cpp
+  src/vector/elementwise.cpp
+  src/vector/gather.cpp
+  src/vector/reduce.cpp
+  src/vector/repeats.cpp
+  src/vector/select.cpp)
+target_include_directories(ascsim_objects PUBLIC include src)
+target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads)
+# Every rounding is spelt out, and must stay where it is.
+target_compile_options(ascsim_objects PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
+
+add_library(ascsim SHARED)
+add_library(fusedops::ascsim ALIAS ascsim)
+target_link_libraries(ascsim PRIVATE ascsim_objects)
+target_link_options(ascsim PRIVATE LINKER:--exclude-libs,ALL)
+# In a folder of their own, so that these headers cannot stand in for CANN's by accident.
+target_include_directories(ascsim PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ascsim>)
+target_compile_features(ascsim INTERFACE cxx_std_17)
+set_target_properties(
+  ascsim PROPERTIES VERSION ${PROJECT_VERSION}
+                    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                    INSTALL_RPATH_USE_LINK_PATH ON)
+
+# What a kernel is compiled with.
+foreach(arch 2201 3510)
+  add_library(ascsim-${arch} INTERFACE)
+  add_library(fusedops::ascsim-${arch} ALIAS ascsim-${arch})
+  target_link_libraries(ascsim-${arch} INTERFACE ascsim)
+  target_compile_definitions(ascsim-${arch} INTERFACE __NPU_ARCH__=${arch} ASCENDC_CPU_DEBUG=1)
+endforeach()

@@ -1,0 +1,321 @@
+// Computing on registers.
+#pragma once
+
+#include "ascsim/ascendc/reg/registers.h"
+
+ASCSIM_BEGIN_API
+
+namespace Reg {
+
+enum class RegLayout : int8_t { UNKNOWN = -1, ZERO = 0, ONE = 1, TWO = 2, THREE = 3 };
+enum class SatMode : int8_t { UNKNOWN = -1, NO_SAT = 0, SAT = 1 };
+enum class IndexOrder : uint8_t { INCREASE_ORDER };
+enum class PairReduce : uint8_t { SUM };
+
+struct CastTrait {
+  RegLayout layoutMode = RegLayout::UNKNOWN;
+  SatMode satMode = SatMode::UNKNOWN;
+  MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
+  RoundMode roundMode = RoundMode::UNKNOWN;
+};
+
+struct ExpSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  ExpAlgo algo = ExpAlgo::INTRINSIC;
+};
+
+struct LnSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  LnAlgo algo = LnAlgo::INTRINSIC;
+};
+
+struct DivSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  bool precisionMode = false;
+  DivAlgo algo = DivAlgo::INTRINSIC;
+};
+
+struct SqrtSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  bool precisionMode = false;
+  SqrtAlgo algo = SqrtAlgo::INTRINSIC;
+};
+
+}  // namespace Reg
+
+namespace sim {
+
+template <typename T, typename S>
+RegSource scalar_as(const S& value) {
+  return {nullptr, static_cast<uint32_t>(bits_of(static_cast<T>(value)))};
+}
+
+// `mode` is a MaskMergeMode, or points to one of the ...SpecificMode structs.
+template <typename T, unsigned Types, auto mode, bool can_merge = false>
+void compute_lanes(const Call& call, Op op, Register& dst, RegSource a, RegSource b,
+                   const Reg::MaskReg& mask) {
+  if constexpr (std::is_pointer_v<decltype(mode)>) {
+    using Mode = std::decay_t<decltype(*mode)>;
+    Accuracy accuracy = accuracy_of<T, mode->algo>();
+    if constexpr (std::is_same_v<Mode, Reg::DivSpecificMode>) accuracy.exact |= mode->precisionMode;
+    if constexpr (std::is_same_v<Mode, Reg::SqrtSpecificMode>) {
+      static_assert(!mode->precisionMode, "ascsim lacks SqrtAlgo::FAST_INVERSE");
+    }
+    compute(call, on<T, Types>(op, accuracy), dst, a, b, masked<mode->mrgMode>(mask));
+  } else {
+    compute(call, on<T, Types>(op), dst, a, b, masked<mode, can_merge>(mask));
+  }
+}
+
+// Which narrow lane of each wide one a change of width uses.
+template <typename To, typename From, Reg::RegLayout layout>
+constexpr int part_of() {
+  constexpr int parts =
+      sizeof(To) > sizeof(From) ? sizeof(To) / sizeof(From) : sizeof(From) / sizeof(To);
+  constexpr int part = parts == 1 ? 0 : static_cast<int>(layout);
+  static_assert(part >= 0 && part < parts, "this change of width has no such RegLayout");
+  return part;
+}
+
+template <typename To, typename From, RoundMode mode>
+constexpr Arithmetic reg_cast() {
+  constexpr unsigned modes = cast_modes<To, From>();
+  static_assert(modes != 0, "this architecture has no such cast, or ascsim lacks it");
+  // A cast that loses nothing ignores the mode; every other needs one.
+  constexpr bool exact = modes == 1;
+  static_assert(exact || (mode != RoundMode::UNKNOWN && mode != RoundMode::CAST_NONE &&
+                          (modes >> (static_cast<unsigned>(mode) & 7U) & 1U) != 0),
+                "this cast has no such RoundMode");
+  return {Op::cast, type_of<To>, type_of<From>, exact ? Round::none : static_cast<Round>(mode)};
+}
+
+template <ReduceType type, typename T, Group group>
+void reduce_lanes(const Call& call, Register& dst, const Register& src, RegMask mask) {
+  constexpr bool whole = group == Group::repeat;
+  constexpr auto order = whole ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
+  reduce(call, reduction<type, T, group == Group::pair ? group : Group::repeat>(order), group, dst,
+         src, *mask.reg);
+}
+
+}  // namespace sim
+
+namespace Reg {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define ASCSIM_UNARY(Name, op, types)                                                         \
+  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>         \
+  void Name(U& dstReg, U& srcReg, MaskReg& mask, ASCSIM_SITE) {                               \
+    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode>(ASCSIM_CALL, sim::Op::op, dstReg, \
+                                                            {&srcReg}, {}, mask);             \
+  }
+
+#define ASCSIM_BINARY(Name, op, types, can_merge)                                     \
+  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U> \
+  void Name(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {          \
+    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode, can_merge>(               \
+        ASCSIM_CALL, sim::Op::op, dstReg, {&srcReg0}, {&srcReg1}, mask);              \
+  }
+
+#define ASCSIM_WITH_SCALAR(Name, op, types)                                                    \
+  template <typename T = DefaultType, typename U, MaskMergeMode mode = MaskMergeMode::ZEROING, \
+            typename S>                                                                        \
+  void Name(S& dstReg, S& srcReg, U scalarValue, MaskReg& mask, ASCSIM_SITE) {                 \
+    using Actual = sim::Actual<T, S>;                                                          \
+    sim::compute_lanes<Actual, (types), mode>(ASCSIM_CALL, sim::Op::op, dstReg, {&srcReg},     \
+                                              sim::scalar_as<Actual>(scalarValue), mask);      \
+  }
+
+#define ASCSIM_EXP_SUB(Name)                                                                       \
+  template <typename T = DefaultType, typename U = DefaultType,                                    \
+            RegLayout layout = RegLayout::ZERO, MaskMergeMode mode = MaskMergeMode::ZEROING,       \
+            typename S, typename V>                                                                \
+  void Name(S& dstReg, V& srcReg0, V& srcReg1, MaskReg& mask, ASCSIM_SITE) {                       \
+    using From = sim::Actual<U, V>;                                                                \
+    const sim::Arithmetic arithmetic{sim::Op::exp_sub,                                             \
+                                     sim::require<sim::Actual<T, S>, sim::set_of<float>>(),        \
+                                     sim::require<From, sim::floats>()};                           \
+    sim::compute(ASCSIM_CALL, arithmetic, dstReg, {&srcReg0}, {&srcReg1}, sim::masked<mode>(mask), \
+                 sim::part_of<float, From, layout>());                                             \
+  }
+
+#define ASCSIM_COMPARES(Name)                                                             \
+  template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U, typename S> \
+  void Name(MaskReg& dst, U& srcReg, S scalarValue, MaskReg& mask, ASCSIM_SITE) {         \
+    using Actual = sim::Actual<T, U>;                                                     \
+    sim::compare(ASCSIM_CALL, static_cast<sim::Relation>(mode),                           \
+                 sim::require<Actual, sim::any_type>(), dst, {&srcReg},                   \
+                 sim::scalar_as<Actual>(scalarValue), mask);                              \
+  }
+
+#define ASCSIM_FORMER_REDUCE(Name, type, group)                                                \
+  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U> \
+  void Name(U& dstReg, const U& srcReg, const MaskReg& mask, ASCSIM_SITE) {                    \
+    sim::reduce_lanes<ReduceType::type, sim::Actual<T, U>, sim::Group::group>(                 \
+        ASCSIM_CALL, dstReg, srcReg, sim::masked<mode>(mask));                                 \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+ASCSIM_UNARY(Abs, abs, abs_types)
+ASCSIM_UNARY(Neg, neg, abs_types)
+ASCSIM_UNARY(Relu, relu, relu_types)
+ASCSIM_UNARY(Not, bit_not, not_types)
+ASCSIM_UNARY(Exp, exp, floats)
+ASCSIM_UNARY(Ln, ln, floats)
+ASCSIM_UNARY(Log, ln, floats)
+ASCSIM_UNARY(Sqrt, sqrt, floats)
+
+ASCSIM_BINARY(Add, add, any_type, true)
+ASCSIM_BINARY(Max, max, any_type, true)
+ASCSIM_BINARY(Min, min, any_type, true)
+ASCSIM_BINARY(Sub, sub, any_type, false)
+ASCSIM_BINARY(Mul, mul, any_type, false)
+ASCSIM_BINARY(Div, div, div_types, false)
+ASCSIM_BINARY(And, bit_and, ints, false)
+ASCSIM_BINARY(Or, bit_or, ints, false)
+ASCSIM_BINARY(Xor, bit_xor, ints, false)
+ASCSIM_BINARY(MulAddDst, mul_add_dst, any_type, false)
+ASCSIM_BINARY(MulDstAdd, mul_dst_add, fused_types, false)
+ASCSIM_BINARY(AbsSub, abs_sub, floats, false)
+
+ASCSIM_WITH_SCALAR(Adds, add, sim::any_type)
+ASCSIM_WITH_SCALAR(Muls, mul, sim::floats | sim::ints)
+ASCSIM_WITH_SCALAR(Maxs, max, sim::any_type)
+ASCSIM_WITH_SCALAR(Mins, min, sim::any_type)
+ASCSIM_WITH_SCALAR(Axpy, mul_add_dst, sim::floats)
+ASCSIM_WITH_SCALAR(LeakyRelu, leaky_relu, sim::floats)
+ASCSIM_WITH_SCALAR(ShiftLefts, shift_left, sim::ints)
+ASCSIM_WITH_SCALAR(ShiftRights, shift_right, sim::ints)
+
+ASCSIM_EXP_SUB(ExpSub)
+ASCSIM_COMPARES(Compares)
+
+// Former names.
+ASCSIM_BINARY(Mula, mul_add_dst, any_type, false)
+ASCSIM_BINARY(FusedMulDstAdd, mul_dst_add, fused_types, false)
+ASCSIM_BINARY(FusedAbsSub, abs_sub, floats, false)
+ASCSIM_EXP_SUB(FusedExpSub)
+ASCSIM_COMPARES(CompareScalar)
+ASCSIM_FORMER_REDUCE(ReduceMax, MAX, repeat)
+ASCSIM_FORMER_REDUCE(ReduceMin, MIN, repeat)
+ASCSIM_FORMER_REDUCE(ReduceSumWithDataBlock, SUM, block)
+ASCSIM_FORMER_REDUCE(ReduceMaxWithDataBlock, MAX, block)
+ASCSIM_FORMER_REDUCE(ReduceMinWithDataBlock, MIN, block)
+ASCSIM_FORMER_REDUCE(PairReduceSum, SUM, pair)
+
+#undef ASCSIM_UNARY
+#undef ASCSIM_BINARY
+#undef ASCSIM_WITH_SCALAR
+#undef ASCSIM_EXP_SUB
+#undef ASCSIM_COMPARES
+#undef ASCSIM_FORMER_REDUCE
+
+template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+void Reduce(S& dstReg, const S& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+  sim::reduce_lanes<type, sim::Actual<T, S>, sim::Group::repeat>(ASCSIM_CALL, dstReg, srcReg,
+                                                                 sim::masked<mode>(mask));
+}
+
+template <typename T = DefaultType, typename U = DefaultType,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+void ReduceSum(S& dstReg, const S& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+  Reduce<ReduceType::SUM, T, U, mode>(dstReg, srcReg, mask, site);
+}
+
+template <ReduceType type = ReduceType::SUM, typename T = DefaultType,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>
+void ReduceDataBlock(U& dstReg, const U& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+  sim::reduce_lanes<type, sim::Actual<T, U>, sim::Group::block>(ASCSIM_CALL, dstReg, srcReg,
+                                                                sim::masked<mode>(mask));
+}
+
+template <PairReduce type = PairReduce::SUM, typename T = DefaultType,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>
+void PairReduceElem(U& dstReg, const U& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+  PairReduceSum<T, mode>(dstReg, srcReg, mask, site);
+}
+
+template <typename T, typename U, const CastTrait& trait, typename S, typename V>
+void Cast(S& dstReg, V& srcReg, MaskReg& mask, ASCSIM_SITE) {
+  using To = sim::Actual<T, S>;
+  using From = sim::Actual<U, V>;
+  static_assert(!std::is_same_v<To, From>, "to round to an integer value, use Truncate");
+  sim::compute(ASCSIM_CALL, sim::reg_cast<To, From, trait.roundMode>(), dstReg, {&srcReg}, {},
+               sim::masked<trait.mrgMode>(mask), sim::part_of<To, From, trait.layoutMode>());
+}
+
+template <typename T, RoundMode roundMode, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+void Truncate(S& dstReg, S& srcReg, MaskReg& mask, ASCSIM_SITE) {
+  sim::Arithmetic arithmetic = sim::reg_cast<float, float, roundMode>();
+  arithmetic.to = arithmetic.from = sim::require<sim::Actual<T, S>, sim::floats | sim::bf16>();
+  sim::compute(ASCSIM_CALL, arithmetic, dstReg, {&srcReg}, {}, sim::masked<mode>(mask));
+}
+
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U>
+void Compare(MaskReg& dst, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {
+  sim::compare(ASCSIM_CALL, static_cast<sim::Relation>(mode),
+               sim::require<sim::Actual<T, U>, sim::any_type>(), dst, {&srcReg0}, {&srcReg1}, mask);
+}
+
+template <typename T = DefaultType, typename U>
+void Select(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {
+  sim::select(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg, srcReg0, srcReg1, mask);
+}
+
+template <typename T = DefaultType, typename U, typename S>
+void Duplicate(S& dstReg, U scalarValue, ASCSIM_SITE) {
+  using Actual = sim::Actual<T, S>;
+  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>}, dstReg,
+               sim::scalar_as<Actual>(scalarValue), {}, {});
+}
+
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U,
+          typename S, typename = std::enable_if_t<!std::is_same_v<U, S>>>
+void Duplicate(S& dstReg, U scalarValue, MaskReg& mask, ASCSIM_SITE) {
+  using Actual = sim::Actual<T, S>;
+  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>}, dstReg,
+               sim::scalar_as<Actual>(scalarValue), {}, sim::masked<mode, true>(mask));
+}
+
+template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U,
+          typename S>
+void Arange(S& dstReg, U scalarValue, ASCSIM_SITE) {
+  using Actual = sim::Actual<T, S>;
+  sim::compute(ASCSIM_CALL, sim::on<Actual, sim::floats | sim::signed_ints>(sim::Op::iota), dstReg,
+               sim::scalar_as<Actual>(scalarValue), {}, {});
+}
+
+// Logic on masks, bit by bit.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ASCSIM_MASK_LOGIC(Name, op)                                                                \
+  inline void Name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) {       \
+    sim::compute(ASCSIM_CALL, {sim::Op::op, sim::Type::u8, sim::Type::u8}, dst, {&src0}, {&src1},  \
+                 {&mask});                                                                         \
+  }                                                                                                \
+  inline void Mask##Name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) { \
+    Name(dst, src0, src1, mask, site);                                                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+ASCSIM_MASK_LOGIC(And, bit_and)
+ASCSIM_MASK_LOGIC(Or, bit_or)
+ASCSIM_MASK_LOGIC(Xor, bit_xor)
+#undef ASCSIM_MASK_LOGIC
+
+inline void Not(MaskReg& dst, MaskReg& src, MaskReg& mask, ASCSIM_SITE) {
+  sim::compute(ASCSIM_CALL, {sim::Op::bit_xor, sim::Type::u8, sim::Type::u8}, dst, {&src},
+               {nullptr, 1}, {&mask});
+}
+inline void MaskNot(MaskReg& dst, MaskReg& src, MaskReg& mask, ASCSIM_SITE) {
+  Not(dst, src, mask, site);
+}
+
+inline void Select(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) {
+  sim::select(ASCSIM_CALL, 1, dst, src0, src1, mask);
+}
+inline void MaskSel(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) {
+  Select(dst, src0, src1, mask, site);
+}
+
+}  // namespace Reg
+
+ASCSIM_END_API

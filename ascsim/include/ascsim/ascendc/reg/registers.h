@@ -1,0 +1,175 @@
+// Vector functions, and the registers that live inside them.
+#pragma once
+
+#include "ascsim/ascendc/accuracy.h"
+#include "ascsim/ascendc/reduce.h"
+#include "ascsim/ascendc/select.h"
+#include "ascsim/detail/reg.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CANN's names.
+#define __simd_vf__
+#define __simd_callee__
+#define __local_mem__
+#define __VEC_SCOPE__ if (const ::AscendC::sim::VectorScope ascsim_scope; true)
+// NOLINTEND(bugprone-reserved-identifier)
+
+ASCSIM_BEGIN_API
+
+namespace sim {
+
+struct VectorScope {
+  explicit VectorScope(ASCSIM_SITE) { begin_vector_function(site.call("vector function")); }
+  VectorScope(const VectorScope&) = delete;
+  VectorScope& operator=(const VectorScope&) = delete;
+  ~VectorScope() { end_vector_function(); }
+};
+
+}  // namespace sim
+
+namespace Reg {
+
+struct DefaultType {};
+using ReduceType = AscendC::ReduceType;
+enum class MaskMergeMode : uint8_t { UNKNOWN, MERGING, ZEROING };
+enum class HighLowPart : uint8_t { LOWEST, HIGHEST };
+enum class MemType : uint8_t { VEC_STORE, VEC_LOAD, VEC_ALL };
+
+// Up to VL128, the value is the number of active lanes.
+enum class MaskPattern : uint8_t {
+  ALLF = 0,
+  VL1 = 1,
+  VL2 = 2,
+  VL3 = 3,
+  VL4 = 4,
+  VL8 = 8,
+  VL16 = 16,
+  VL32 = 32,
+  VL64 = 64,
+  VL128 = 128,
+  ALL = 129,
+  M3 = 130,
+  M4 = 131,
+  H = 132,
+  Q = 133,
+};
+
+struct RegTrait {
+  int REG_NUM = 1;
+};
+inline constexpr RegTrait RegTraitNumOne{};
+
+template <typename T, const RegTrait& regTrait = RegTraitNumOne>
+struct RegTensor : sim::Register {
+  static_assert(sim::type_of<T> != sim::Type::other && regTrait.REG_NUM == 1,
+                "ascsim has single registers of 8-, 16- and 32-bit numbers only");
+  using ActualT = T;
+
+  RegTensor(ASCSIM_SITE, const char* function = __builtin_FUNCTION())
+      : Register(site.call("RegTensor"), function) {}
+};
+
+struct MaskReg : sim::Register {
+  MaskReg(ASCSIM_SITE, const char* function = __builtin_FUNCTION())
+      : Register(site.call("MaskReg"), function) {}
+};
+
+struct UnalignReg : sim::Unaligned {};
+using UnalignRegForLoad = UnalignReg;
+using UnalignRegForStore = UnalignReg;
+
+struct AddrReg {
+  int64_t bytes = 0;
+};
+
+// Takes one to four pairs of a loop's index and its stride in elements.
+template <typename T>
+AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, uint32_t stride1 = 0,
+                      uint16_t index2 = 0, uint32_t stride2 = 0, uint16_t index3 = 0,
+                      uint32_t stride3 = 0) {
+  const uint32_t elements =
+      index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3;
+  return {static_cast<int32_t>(elements * sizeof(T))};
+}
+
+template <typename T, MaskPattern mode = MaskPattern::ALL,
+          const RegTrait& regTrait = RegTraitNumOne>
+MaskReg CreateMask(ASCSIM_SITE, const char* function = __builtin_FUNCTION()) {
+  int64_t lanes = sim::vector_bytes / sizeof(T);
+  if (mode < MaskPattern::ALL) lanes = static_cast<int64_t>(mode);
+  if (mode == MaskPattern::H) lanes /= 2;
+  if (mode == MaskPattern::Q) lanes /= 4;
+  int step = 1;
+  if (mode == MaskPattern::M3) step = 3;
+  if (mode == MaskPattern::M4) step = 4;
+  MaskReg mask(site, function);
+  sim::make_mask(ASCSIM_CALL, mask, sizeof(T), lanes, step);
+  return mask;
+}
+
+template <typename T, const RegTrait& regTrait = RegTraitNumOne>
+MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE,
+                   const char* function = __builtin_FUNCTION()) {
+  constexpr uint32_t lanes = sim::vector_bytes / sizeof(T);
+  MaskReg mask(site, function);
+  sim::make_mask(ASCSIM_CALL, mask, sizeof(T), scalarValue, 1);
+  scalarValue = scalarValue < lanes ? 0 : scalarValue - lanes;
+  return mask;
+}
+
+template <MemType src, MemType dst>
+void LocalMemBar(ASCSIM_SITE) {
+  constexpr bool all = src == MemType::VEC_ALL && dst == MemType::VEC_ALL;
+  constexpr bool store_load = src == MemType::VEC_STORE && dst == MemType::VEC_LOAD;
+  constexpr bool load_store = src == MemType::VEC_LOAD && dst == MemType::VEC_STORE;
+  constexpr bool store_store = src == MemType::VEC_STORE && dst == MemType::VEC_STORE;
+  static_assert(all || store_load || load_store || store_store, "there is no such barrier");
+  sim::memory_barrier(ASCSIM_CALL, all || store_load, all || load_store, all || store_store);
+}
+
+}  // namespace Reg
+
+namespace MicroAPI = Reg;
+
+namespace sim {
+
+// The element type of register type R, which an explicit template argument T must agree with.
+template <typename T, typename R>
+struct ElementOf {
+  using Type = typename R::ActualT;
+  static_assert(SupportType<T, Reg::DefaultType, Type>(), "the register holds another type");
+};
+template <typename T, typename R>
+using Actual = typename ElementOf<T, R>::Type;
+
+template <typename T, typename Index>
+constexpr int indexed_width() {
+  static_assert(std::is_unsigned_v<Index> && sizeof(Index) == sizeof(T) && sizeof(T) > 1,
+                "indices are unsigned and as wide as the elements, of 16 or 32 bits");
+  return sizeof(T);
+}
+
+template <Reg::MaskMergeMode mode, bool can_merge = false>
+RegMask masked(const Reg::MaskReg& mask) {
+  constexpr bool merging = mode == Reg::MaskMergeMode::MERGING;
+  static_assert(mode == Reg::MaskMergeMode::ZEROING || (merging && can_merge),
+                "this call has no such MaskMergeMode");
+  return {&mask, merging};
+}
+
+}  // namespace sim
+
+ASCSIM_END_API
+
+template <auto funcPtr, typename... Args>
+void asc_vf_call(Args&&... args) {
+  static_assert((std::is_convertible_v<Args, bool> && ...),
+                "a vector function takes numbers and __ubuf__ pointers only");
+  __VEC_SCOPE__ { funcPtr(args...); }
+}
+
+ASCSIM_BEGIN_API
+template <auto funcPtr, typename... Args>
+void VF_CALL(Args&&... args) {
+  asc_vf_call<funcPtr>(args...);
+}
+ASCSIM_END_API

@@ -1,0 +1,73 @@
+// Compare and Select on tensors.
+#pragma once
+
+#include "ascsim/ascendc/repeat.h"
+
+ASCSIM_BEGIN_API
+
+// In the order of sim::Relation and sim::SelectMode.
+enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+
+namespace sim {
+
+template <typename T, typename U, typename B>
+void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst,
+                  const LocalTensor<T>& a, const B& b) {
+  static_assert(SupportType<U, uint8_t, int8_t>(), "a comparison's bits go to an 8-bit tensor");
+  compare(form.call, static_cast<Relation>(mode), require<T, compare_types>(), form.repeats,
+          place(dst), source(a, form.strides.src0), source(b, form.strides.src1));
+}
+
+template <typename T, typename U, typename B>
+void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
+                 const LocalTensor<U>& bits, const LocalTensor<T>& a, const B& b) {
+  static_assert(std::is_unsigned_v<U>, "selMask has an unsigned type");
+  select(form.call, static_cast<SelectMode>(mode), require<T, select_types>(), form.repeats,
+         strided(dst, form.strides.dst), place(bits), source(a, form.strides.src0),
+         source(b, form.strides.src1));
+}
+
+}  // namespace sim
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+#define ASCSIM_COMPARE(Name, Second, Params)                                                     \
+  template <typename T, typename U>                                                              \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
+            CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {                                    \
+    sim::compare_into(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, src0, src1);           \
+  }                                                                                              \
+  template <typename T, typename U, bool isSetMask = true>                                       \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
+            CMPMODE cmpMode, sim::Mask mask, sim::U8 repeatTime, const Params& repeatParams,     \
+            ASCSIM_SITE) {                                                                       \
+    sim::compare_into(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
+                      cmpMode, dst, src0, src1);                                                 \
+  }
+
+#define ASCSIM_SELECT(Second)                                                                    \
+  template <typename T, typename U>                                                              \
+  void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask,                          \
+              const LocalTensor<T>& src0, const Second& src1, SELMODE selMode, sim::Count count, \
+              ASCSIM_SITE) {                                                                     \
+    sim::select_into(sim::Form::count(ASCSIM_CALL, count), selMode, dst, selMask, src0, src1);   \
+  }                                                                                              \
+  template <typename T, typename U, bool isSetMask = true>                                       \
+  void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask,                          \
+              const LocalTensor<T>& src0, const Second& src1, SELMODE selMode, sim::Mask mask,   \
+              sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {         \
+    sim::select_into(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams),  \
+                     selMode, dst, selMask, src0, src1);                                         \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+ASCSIM_COMPARE(Compare, LocalTensor<T>, BinaryRepeatParams)
+ASCSIM_COMPARE(Compares, T, UnaryRepeatParams)
+ASCSIM_COMPARE(CompareScalar, T, UnaryRepeatParams)
+ASCSIM_SELECT(LocalTensor<T>)
+ASCSIM_SELECT(T)
+
+#undef ASCSIM_COMPARE
+#undef ASCSIM_SELECT
+
+ASCSIM_END_API

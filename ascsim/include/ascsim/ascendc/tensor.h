@@ -1,0 +1,224 @@
+// LocalTensor and GlobalTensor: typed places in UB and in global memory.
+#pragma once
+
+#include "ascsim/ascendc/field.h"
+#include "ascsim/detail/control.h"
+
+ASCSIM_BEGIN_API
+
+enum class TPosition : uint8_t { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC };
+using QuePosition = TPosition;
+enum class Hardware : uint8_t { UB = 1 };
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_OUT = 2 };
+
+namespace sim {
+
+// What tensor(i) gives in place of a reference, so that the access is checked.
+template <typename T, typename Place>
+class Element {
+ public:
+  Element(const Call& call, const Place& place) : call_(call), place_(place) {}
+  Element(const Element&) = default;
+
+  operator T() const {
+    T value;
+    get_value(call_, place_, &value, sizeof(T));
+    return value;
+  }
+  template <typename U, typename = std::enable_if_t<std::is_arithmetic_v<U>>>
+  explicit operator U() const {
+    return static_cast<U>(operator T());
+  }
+
+  Element& operator=(T value) {
+    set_value(call_, place_, &value, sizeof(T));
+    return *this;
+  }
+  Element& operator=(const Element& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    *this = other.operator T();
+    return *this;
+  }
+  Element& operator+=(T value) { return *this = static_cast<T>(operator T() + value); }
+  Element& operator-=(T value) { return *this = static_cast<T>(operator T() - value); }
+  Element& operator*=(T value) { return *this = static_cast<T>(operator T() * value); }
+
+ private:
+  Call call_;
+  Place place_;
+};
+
+// Gives the API's own functions the inside of a tensor.
+struct Inside {
+  template <typename Tensor>
+  static const auto& place(const Tensor& tensor) {
+    return tensor.place_;
+  }
+  template <typename Tensor>
+  static Tensor make(const Local& place, TPosition position) {
+    return Tensor(place, position);
+  }
+};
+
+template <typename Tensor>
+const auto& place(const Tensor& tensor) {
+  return Inside::place(tensor);
+}
+
+}  // namespace sim
+
+template <typename T>
+using PrimT = T;
+
+template <typename T>
+class LocalTensor {
+ public:
+  using PrimType = T;
+
+  LocalTensor() = default;
+  LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize, ASCSIM_SITE)
+      : LocalTensor(sim::place_tensor(site.call("LocalTensor"), addr, tileSize * width), pos) {}
+
+  LocalTensor operator[](uint32_t offset) const {
+    LocalTensor tail = *this;
+    tail.place_.address += offset * width;
+    tail.bytes_ -= offset * width;
+    return tail;
+  }
+
+  template <typename U>
+  [[nodiscard]] LocalTensor<U> ReinterpretCast() const {
+    LocalTensor<U> other(place_, position_);
+    other.bytes_ = bytes_;
+    return other;
+  }
+
+  [[nodiscard]] T GetValue(uint32_t index, ASCSIM_SITE) const { return at(index, ASCSIM_CALL); }
+  template <typename S>
+  void SetValue(uint32_t index, S value, ASCSIM_SITE) const {
+    at(index, ASCSIM_CALL) = static_cast<T>(value);
+  }
+  auto operator()(uint32_t index, ASCSIM_SITE) const { return at(index, ASCSIM_CALL); }
+
+  [[nodiscard]] T* GetPhyAddr(uint32_t offset = 0, ASCSIM_SITE) const {
+    return static_cast<T*>(sim::host_address(ASCSIM_CALL, place_)) + offset;
+  }
+  [[nodiscard]] uint32_t GetSize() const { return bytes_ < 0 ? 0 : bytes_ / width; }
+  void SetSize(uint32_t size) { bytes_ = size * width; }
+  [[nodiscard]] int32_t GetPosition() const { return static_cast<int32_t>(position_); }
+
+ private:
+  friend sim::Inside;
+  template <typename U>
+  friend class LocalTensor;
+  static constexpr int64_t width = sizeof(T);
+
+  LocalTensor(const sim::Local& place, TPosition position)
+      : place_(place), bytes_(place.end - place.address), position_(position) {}
+
+  [[nodiscard]] sim::Element<T, sim::Local> at(uint32_t index, const sim::Call& call) const {
+    return {call, (*this)[index].place_};
+  }
+
+  sim::Local place_;
+  int64_t bytes_ = 0;
+  TPosition position_ = TPosition::VECCALC;
+};
+
+template <typename T>
+class GlobalTensor {
+ public:
+  using PrimType = T;
+
+  void SetGlobalBuffer(T* buffer) {
+    place_.address = place_.begin = reinterpret_cast<std::uintptr_t>(buffer);
+    place_.end = 0;
+  }
+  void SetGlobalBuffer(T* buffer, uint64_t bufferSize) {
+    SetGlobalBuffer(buffer);
+    place_.end = place_.begin + bufferSize * sizeof(T);
+  }
+
+  GlobalTensor operator[](uint64_t offset) const {
+    GlobalTensor tail = *this;
+    tail.place_.address += offset * sizeof(T);
+    return tail;
+  }
+
+#if __NPU_ARCH__ == 3510
+  template <typename U>
+  [[nodiscard]] GlobalTensor<U> ReinterpretCast() const {
+    GlobalTensor<U> other;
+    other.place_ = place_;
+    return other;
+  }
+#endif
+
+  [[nodiscard]] T GetValue(uint64_t offset, ASCSIM_SITE) const { return at(offset, ASCSIM_CALL); }
+  void SetValue(uint64_t offset, T value, ASCSIM_SITE) { at(offset, ASCSIM_CALL) = value; }
+  auto operator()(uint64_t offset, ASCSIM_SITE) const { return at(offset, ASCSIM_CALL); }
+
+  [[nodiscard]] const T* GetPhyAddr() const { return GetPhyAddr(0); }
+  [[nodiscard]] T* GetPhyAddr(uint64_t offset) const {
+    return reinterpret_cast<T*>(place_.address) + offset;  // NOLINT(performance-no-int-to-ptr)
+  }
+  [[nodiscard]] uint64_t GetSize() const {
+    return place_.end < place_.address ? 0 : (place_.end - place_.address) / sizeof(T);
+  }
+
+  template <CacheRwMode rwMode = CacheRwMode::RW>
+  void SetL2CacheHint(CacheMode mode) {
+    const bool skip = mode == CacheMode::CACHE_MODE_DISABLE;
+    if (rwMode != CacheRwMode::WRITE) place_.reads_skip_l2 = skip;
+    if (rwMode != CacheRwMode::READ) place_.writes_skip_l2 = skip;
+  }
+
+ private:
+  friend sim::Inside;
+  template <typename U>
+  friend class GlobalTensor;
+
+  [[nodiscard]] sim::Element<T, sim::Global> at(uint64_t offset, const sim::Call& call) const {
+    return {call, (*this)[offset].place_};
+  }
+
+  sim::Global place_;
+};
+
+template <typename T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, ASCSIM_SITE) {
+  sim::clean_cache(ASCSIM_CALL, sim::place(dst), entireType == CacheLine::ENTIRE_DATA_CACHE);
+}
+
+// Hands out UB from address 0, for kernels without a TPipe.
+template <Hardware hard = Hardware::UB>
+class LocalMemAllocator {
+ public:
+  [[nodiscard]] uint32_t GetCurAddr() const { return head_; }
+
+  template <TPosition pos, class DataType>
+  LocalTensor<DataType> Alloc(uint32_t tileSize, ASCSIM_SITE) {
+    LocalTensor<DataType> tensor(pos, head_, tileSize, site);
+    head_ += AlignUp(tileSize * sizeof(DataType), ONE_BLK_SIZE);
+    return tensor;
+  }
+  template <TPosition pos, class DataType, uint32_t tileSize>
+  LocalTensor<DataType> Alloc(ASCSIM_SITE) {
+    return Alloc<pos, DataType>(tileSize, site);
+  }
+  template <class DataType>
+  LocalTensor<DataType> Alloc(uint32_t tileSize, ASCSIM_SITE) {
+    return Alloc<TPosition::VECCALC, DataType>(tileSize, site);
+  }
+  template <class DataType, uint32_t tileSize>
+  LocalTensor<DataType> Alloc(ASCSIM_SITE) {
+    return Alloc<DataType>(tileSize, site);
+  }
+
+ private:
+  uint32_t head_ = 0;
+};
+
+ASCSIM_END_API

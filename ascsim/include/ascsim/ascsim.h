@@ -1,0 +1,120 @@
+// Runs Ascend C kernels on the host and returns what the checker found. This header is the same for
+// every architecture, so one program can launch kernels that were compiled for each.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ascsim/detail/launch.h"
+
+namespace ascsim {
+
+struct Chip {
+  const char* name;
+  int arch;  // The __NPU_ARCH__ that its kernels are compiled for.
+  int vector_cores;
+  int ub_bytes;  // What a kernel may use whichever calls it makes.
+};
+
+ASCSIM_API const std::vector<Chip>& chips();
+
+// Ignores letter case and an "Ascend" prefix. Throws std::invalid_argument for an unknown name.
+ASCSIM_API const Chip& find_chip(std::string_view name);
+
+// Memory of the caller's that a kernel may use as global memory.
+struct Buffer {
+  const void* data;
+  std::size_t bytes;
+};
+
+struct Options {
+  bool checks = true;
+  // Whether the compiler's --cce-auto-sync is taken to be on.
+  bool auto_sync = false;
+  // With a seed, Exp, Div and Sqrt err by up to 1 ULP either way.
+  std::optional<std::uint64_t> ulp_seed{};
+  std::uint64_t tiling_key = 0;
+  // Host threads; 0 means one for each processor.
+  int threads = 0;
+  // Besides those from AscendC::GmAlloc. They may overlap.
+  std::vector<Buffer> buffers{};
+
+  // The defaults, changed by the ASCSIM_* variables. Throws std::invalid_argument for a bad value.
+  ASCSIM_API static Options from_environment();
+};
+
+enum class Kind : std::uint8_t {
+  out_of_bounds,
+  misaligned,
+  bad_parameter,
+  overlap,
+  dropped_remainder,
+  race,
+  deadlock,
+  flag_misuse,
+  queue_misuse,
+  use_after_free,
+  core_conflict,
+  cache_line,
+  never_written,
+  trap,
+};
+
+// As findings are printed, such as "out-of-bounds".
+ASCSIM_API const char* name_of(Kind kind);
+
+// An API call in the kernel's source.
+struct Location {
+  std::string file;
+  int line = 0;
+  std::string call;
+  int core = 0;
+};
+
+struct Address {
+  enum class Space : std::uint8_t { none, ub, gm };
+  Space space = Space::none;
+  // For global memory, the kernel argument, from 0, that `offset` counts from; -1 if there is none.
+  int argument = -1;
+  std::int64_t offset = 0;
+};
+
+struct Finding {
+  Kind kind{};
+  Location where{};
+  std::optional<Location> other{};  // The second call, where it takes two.
+  Address address{};
+  std::string problem{};
+  std::string remedy{};
+};
+
+struct Report {
+  // One for each kind and pair of lines, from the lowest core that had it.
+  std::vector<Finding> findings{};
+  // False if the checks were off.
+  bool checked = true;
+
+  [[nodiscard]] bool ok() const { return findings.empty(); }
+};
+
+ASCSIM_API std::string to_string(const Finding& finding);
+ASCSIM_API std::string to_string(const Report& report);
+
+namespace detail {
+ASCSIM_API Report launch(const std::string& chip, const Options& options, const Kernel& kernel);
+}
+
+// Calls kernel(args...) once for each block, and returns when all have ended. Throws
+// std::invalid_argument for a bad chip or block count, or a kernel of another architecture.
+template <typename Function, typename... Args>
+[[nodiscard]] Report launch(const std::string& chip, const Options& options, std::int64_t blocks,
+                            Function kernel, Args... args) {
+  return detail::launch(chip, options,
+                        {blocks, [&] { kernel(args...); }, detail::pointers(args...)});
+}
+
+}  // namespace ascsim

@@ -1,0 +1,65 @@
+// The library's side of the calls that move no vector data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <variant>
+
+#include "ascsim/detail/types.h"
+
+namespace ascsim::detail {
+
+ASCSIM_API std::int64_t block_index();
+ASCSIM_API std::int64_t block_count();
+ASCSIM_API std::uint64_t tiling_key();
+[[noreturn]] ASCSIM_API void trap(const Call& call, const char* condition);
+
+using PrintArgument = std::variant<long long, unsigned long long, double, const char*, const void*>;
+ASCSIM_API void print(const char* format, std::initializer_list<PrintArgument> arguments);
+
+ASCSIM_API void set_flag(const Call& call, Event event, int id);
+ASCSIM_API void wait_flag(const Call& call, Event event, int id);
+ASCSIM_API void barrier(const Call& call, Pipe pipe);
+ASCSIM_API void barrier_all(const Call& call);
+ASCSIM_API int free_event_id(const Call& call, Event event, bool reserve);
+ASCSIM_API void release_event_id(const Call& call, Event event, int id);
+
+ASCSIM_API void open_pipe(const Call& call, void* pipe);
+ASCSIM_API void reset_pipe(const Call& call);
+ASCSIM_API void close_pipe(const Call& call, bool with_barrier);
+ASCSIM_API void* current_pipe();
+
+// Names a queue until the next TPipe::Reset.
+struct QueueId {
+  int index = -1;
+  int epoch = 0;
+};
+
+struct QueueState {
+  int idle;
+  int enqueued;
+};
+
+ASCSIM_API Local place_tensor(const Call& call, std::int64_t address, std::int64_t bytes);
+ASCSIM_API Local init_buffer(const Call& call, std::int64_t bytes);
+ASCSIM_API Local part_of_buffer(const Call& call, const Local& buffer, std::int64_t offset,
+                                std::int64_t bytes);
+ASCSIM_API QueueId init_queue(const Call& call, Event event, int depth, std::int64_t count,
+                              std::int64_t bytes);
+ASCSIM_API Local alloc_tensor(const Call& call, QueueId queue);
+ASCSIM_API void enqueue(const Call& call, QueueId queue, const Local& tensor, Event event);
+// Takes `tensor` if there is one, else the oldest.
+ASCSIM_API Local dequeue(const Call& call, QueueId queue, const Local* tensor);
+ASCSIM_API void free_tensor(const Call& call, QueueId queue, const Local& tensor);
+ASCSIM_API void free_events(const Call& call, QueueId queue);
+ASCSIM_API QueueState queue_state(const Call& call, QueueId queue);
+
+ASCSIM_API void* host_address(const Call& call, const Local& tensor);
+ASCSIM_API void get_value(const Call& call, const Local& from, void* value, std::size_t bytes);
+ASCSIM_API void set_value(const Call& call, const Local& to, const void* value, std::size_t bytes);
+ASCSIM_API void get_value(const Call& call, const Global& from, void* value, std::size_t bytes);
+ASCSIM_API void set_value(const Call& call, const Global& to, const void* value, std::size_t bytes);
+ASCSIM_API void clean_cache(const Call& call, const Global& line, bool every_line);
+
+}  // namespace ascsim::detail

@@ -1,0 +1,3 @@
+#pragma once
+
+#define ASCSIM_API __attribute__((visibility("default")))

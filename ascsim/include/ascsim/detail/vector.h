@@ -1,0 +1,79 @@
+// The library's side of the vector calls on tensors in UB.
+#pragma once
+
+#include <cstdint>
+
+#include "ascsim/detail/types.h"
+
+namespace ascsim::detail {
+
+// Which elements a call works on.
+struct Repeats {
+  enum class Mask : std::uint8_t {
+    count,    // `low` elements in all.
+    leading,  // The first `low` of each repeat, or in counter mode `low` in all.
+    bits,
+    preset,  // As the mask register stands.
+  };
+  Mask mask;
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  std::int64_t times = 1;
+};
+
+// Strides are in blocks, from start to start.
+struct Strided {
+  static constexpr std::int64_t contiguous = -1;
+  Local tensor{};
+  std::int64_t block_stride = 1;
+  std::int64_t repeat_stride = contiguous;
+};
+
+struct Source {
+  enum class From : std::uint8_t { nothing, tensor, scalar, first_element };
+  From from = From::nothing;
+  Strided strided{};
+  std::uint32_t scalar = 0;
+};
+
+enum class SelectMode : std::uint8_t { same_bits, tensor_scalar, tensor_tensor };
+enum class Reduction : std::uint8_t { sum, max, min };
+enum class Group : std::uint8_t { pair, block, repeat };
+enum class Extreme : std::uint8_t { value_index, index_value, value, index };
+
+struct Reduce {
+  Reduction reduction;
+  Type type;
+  Extreme output = Extreme::value;
+};
+
+ASCSIM_API void set_mask(const Call& call, const Repeats& mask);
+ASCSIM_API void set_counter_mode(const Call& call, bool on);
+ASCSIM_API void reset_state(const Call& call);
+
+// Reports `round` unless `allowed` has its bit, and returns a mode to go on with.
+ASCSIM_API Round check_round(const Call& call, Round round, unsigned allowed);
+
+ASCSIM_API void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& repeats,
+                            const Strided& dst, const Source& a, const Source& b = {});
+ASCSIM_API void copy_repeats(const Call& call, Type type, const Repeats& repeats,
+                             const Strided& dst, const Strided& src);
+ASCSIM_API void compare(const Call& call, Relation relation, Type type, const Repeats& repeats,
+                        const Local& dst, const Source& a, const Source& b);
+ASCSIM_API void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
+                       const Strided& dst, const Local& bits, const Source& a, const Source& b);
+ASCSIM_API void broadcast_blocks(const Call& call, Type type, std::int64_t times,
+                                 const Strided& dst, const Local& src);
+ASCSIM_API void gather(const Call& call, Type type, const Repeats& repeats, const Strided& dst,
+                       const Local& src, const Local& offsets, std::int64_t base);
+// dst_stride is in units of one repeat's results.
+ASCSIM_API void reduce_groups(const Call& call, const Reduce& reduce, Group group,
+                              const Repeats& repeats, const Local& dst, std::int64_t dst_stride,
+                              const Strided& src);
+ASCSIM_API void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats,
+                           const Local& dst, const Strided& src, const Local& work);
+// Sigmoid or Silu. Without `work`, Sigmoid on 2201 uses the UB that the TPipe has left.
+ASCSIM_API void activation(const Call& call, Op op, Type type, std::int64_t count, const Local& dst,
+                           const Local& src, const Local* work);
+
+}  // namespace ascsim::detail

@@ -1,0 +1,119 @@
+#include "check/races.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ascsim::detail {
+namespace {
+
+bool compiler_can_order(Pipe earlier, Pipe later) {
+  return earlier == Pipe::s || later == Pipe::s || (earlier == Pipe::v && later == Pipe::v);
+}
+
+const char* memory_type(const Touch& touch) { return touch.writes ? "VEC_STORE" : "VEC_LOAD"; }
+
+std::string remedy(const Touch& earlier, const Touch& later, bool in_vector_function) {
+  if (in_vector_function) {
+    return fmt::format("put LocalMemBar<MemType::{}, MemType::{}>() between the two",
+                       memory_type(earlier), memory_type(later));
+  }
+  const char* from = name_of(earlier.pipe);
+  const std::string text =
+      earlier.pipe == later.pipe
+          ? fmt::format("put PipeBarrier<PIPE_{}>() between the two", from)
+          : fmt::format("put SetFlag and WaitFlag<HardEvent::{}_{}> between the two", from,
+                        name_of(later.pipe));
+  if (!compiler_can_order(earlier.pipe, later.pipe)) return text;
+  return text + "; for a kernel that is built with auto-sync, set ASCSIM_AUTO_SYNC=on";
+}
+
+}  // namespace
+
+void RaceChecker::check(const Instruction& instruction) {
+  Touch touch{instruction.call, order_.start(instruction.pipe), instruction.pipe, false};
+  // Reads first, so that an operand in place ends up recorded as written.
+  for (const bool writes : {false, true}) {
+    touch.writes = writes;
+    for (const UbAccess& operand : instruction.operands()) {
+      if (operand.writes != writes) continue;
+      for (const BlockUse& use : operand.blocks) {
+        ub_.record(use, touch, [&](const Touch& earlier, std::uint32_t bytes) {
+          if (is_ordered(earlier, touch, instruction.in_flight)) return;
+          on_race(earlier, touch, operand.name, in_ub(use.address(bytes)));
+        });
+      }
+    }
+  }
+  if (instruction.global) {
+    touch.writes = instruction.global->writes;
+    check_global(*instruction.global, touch);
+  }
+}
+
+bool RaceChecker::is_ordered(const Touch& earlier, const Touch& later,
+                             const InFlight& in_flight) const {
+  if (earlier.time <= order_.finished(later.pipe, earlier.pipe)) return true;
+  if (earlier.pipe != later.pipe) return false;
+  const std::int64_t distance = later.time - earlier.time;
+  if (distance == 0 || later.pipe == Pipe::s) return true;
+  if (later.pipe != Pipe::v || !rules_.vector_calls_are_ordered) return false;
+  if (earlier.writes) return distance > in_flight.stores;
+  return distance > in_flight.loads || in_flight.load_is_done(distance);
+}
+
+void RaceChecker::check_global(const GmAccess& access, const Touch& touch) {
+  RegionHistory& history = gm_[access.region];
+  for (const auto& stream : history.writes) check_stream(stream, access, touch);
+  if (touch.writes) {
+    for (const auto& stream : history.reads) check_stream(stream, access, touch);
+  }
+  Footprint footprint = access.footprint;
+  footprint.set_time(touch.time);
+  history.record(touch, footprint);
+}
+
+void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAccess& access,
+                               const Touch& touch) {
+  if (earlier.touch.pipe == Pipe::s && touch.pipe == Pipe::s) return;
+  const std::int64_t finished = order_.finished(touch.pipe, earlier.touch.pipe);
+  const auto& footprints = earlier.trail.footprints();
+  for (auto old = footprints.rbegin(); old != footprints.rend(); ++old) {
+    if (old->last_time() <= finished) return;
+    if (!old->extent().meets(access.footprint.extent())) continue;
+    std::int64_t address = 0;
+    const bool found = access.footprint.visit(old->extent(), -1, [&](Range run) {
+      return old->visit(run, finished, [&](Range old_run) {
+        address = std::max(run.begin, old_run.begin);
+        return true;
+      });
+    });
+    if (found) {
+      Touch culprit = earlier.touch;
+      culprit.time = old->last_time();
+      return on_race(culprit, touch, "global memory", memory_.describe(access.region, address));
+    }
+  }
+}
+
+void RaceChecker::on_race(const Touch& earlier, const Touch& later, const char* operand,
+                          Address address) {
+  const bool same_pipe = earlier.pipe == later.pipe;
+  const bool in_vector_function =
+      same_pipe && later.pipe == Pipe::v && rules_.vector_calls_are_ordered;
+  if (rules_.auto_sync && !in_vector_function && compiler_can_order(earlier.pipe, later.pipe)) {
+    // What the compiler adds here orders later calls as well.
+    order_.wait(later.pipe, order_.signal(earlier.pipe, same_pipe ? later.time - 1 : earlier.time));
+    return;
+  }
+  if (!findings_.is_new(Kind::race, later.call, &earlier.call)) return;
+  findings_.report(later.call,
+                   {Kind::race, address,
+                    fmt::format("{} {} on PIPE_{} while {} may still be {} it on PIPE_{}",
+                                later.writes ? "writes" : "reads", operand, name_of(later.pipe),
+                                earlier.call.name, earlier.writes ? "writing" : "reading",
+                                name_of(earlier.pipe)),
+                    remedy(earlier, later, in_vector_function), &earlier.call});
+}
+
+}  // namespace ascsim::detail

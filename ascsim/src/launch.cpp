@@ -1,0 +1,126 @@
+// Runs a kernel's blocks on host threads, and gathers what they found.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <exception>
+#include <set>
+#include <stdexcept>
+#include <thread>
+#include <tuple>
+
+#include "ascsim/ascsim.h"
+#include "check/core_conflicts.h"
+#include "machine/core.h"
+
+namespace ascsim::detail {
+namespace {
+
+constexpr std::int64_t most_blocks = 65535;
+
+// The caller may flush subnormals or round another way.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+  ~DefaultArithmetic() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+class Run {
+ public:
+  Run(const Chip& chip, const Options& options, const Kernel& kernel)
+      : kernel_(kernel),
+        launch_{chip, options, kernel.blocks, {options.buffers, kernel.arguments}, {}},
+        findings_(kernel.blocks),
+        histories_(kernel.blocks),
+        errors_(kernel.blocks) {}
+
+  // Takes blocks until there are none left.
+  void work() {
+    const DefaultArithmetic arithmetic;
+    std::optional<UnifiedBuffer> ub;
+    for (int block = next_++; block < launch_.blocks; block = next_++) {
+      try {
+        if (!ub) ub.emplace(launch_.chip.arch);
+        run_block(block, *ub);
+      } catch (...) {
+        errors_[block] = std::current_exception();
+      }
+      launch_.printer.finish(block);
+    }
+  }
+
+  Report report() {
+    for (const std::exception_ptr& error : errors_) {
+      if (error) std::rethrow_exception(error);
+    }
+    findings_.push_back(find_core_conflicts(launch_.memory, histories_));
+    Report report{{}, launch_.options.checks};
+    using Line = std::pair<std::string, int>;
+    std::set<std::tuple<Kind, Line, Line>> seen;
+    for (std::vector<Finding>& findings : findings_) {
+      for (Finding& finding : findings) {
+        const Line line{finding.where.file, finding.where.line};
+        const Line other = finding.other ? Line{finding.other->file, finding.other->line} : Line{};
+        if (seen.emplace(finding.kind, std::min(line, other), std::max(line, other)).second) {
+          report.findings.push_back(std::move(finding));
+        }
+      }
+    }
+    return report;
+  }
+
+ private:
+  void run_block(int block, UnifiedBuffer& ub) {
+    Core core(launch_, block, ub);
+    try {
+      kernel_.body();
+      core.finish();
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the finding has been kept.
+    }
+    findings_[block] = core.findings.take();
+    histories_[block] = core.races.take_history();
+  }
+
+  const Kernel& kernel_;
+  Launch launch_;
+  std::atomic<int> next_ = 0;
+  std::vector<std::vector<Finding>> findings_;
+  std::vector<GmHistory> histories_;
+  std::vector<std::exception_ptr> errors_;
+};
+
+}  // namespace
+
+Report launch(const std::string& chip, const Options& options, const Kernel& kernel) {
+  if (Core::current() != nullptr) throw std::logic_error("a kernel cannot launch another");
+  if (kernel.blocks < 1 || kernel.blocks > most_blocks) {
+    throw std::invalid_argument(
+        fmt::format("the block count is {}; expected 1 to {}", kernel.blocks, most_blocks));
+  }
+  if (options.threads < 0) {
+    throw std::invalid_argument(fmt::format("threads is {}; expected 0 or more", options.threads));
+  }
+  Run run(find_chip(chip), options, kernel);
+  {
+    const std::int64_t threads =
+        options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};
+    std::vector<std::jthread> helpers;
+    for (std::int64_t i = 1; i < std::min(threads, kernel.blocks); ++i) {
+      helpers.emplace_back([&] { run.work(); });
+    }
+    run.work();
+  }
+  return run.report();
+}
+
+}  // namespace ascsim::detail

@@ -1,0 +1,151 @@
+#include "machine/core.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace ascsim::detail {
+namespace {
+
+thread_local Core* this_core = nullptr;
+
+}  // namespace
+
+UnifiedBuffer::UnifiedBuffer(int arch)
+    : size((arch == 2201 ? 192 : 256) * 1024),
+      usable((arch == 2201 ? 192 : 248) * 1024),
+      bytes(size),
+      unknown(size),
+      history(static_cast<int>(size / block_bytes)) {}
+
+void UnifiedBuffer::reset() {
+  std::fill(bytes.begin(), bytes.end(), 0xFF);
+  std::fill(unknown.begin(), unknown.end(), 0xFF);
+  history.clear();
+}
+
+Core::Core(Launch& shared, int block, UnifiedBuffer& buffer)
+    : launch(shared),
+      index(block),
+      ub(buffer),
+      findings(index, launch.options.checks),
+      races({arch() == 3510, launch.options.auto_sync}, launch.memory, ub.history, order, findings),
+      data_cache(launch.memory, findings),
+      flags(*this),
+      queues(*this),
+      vector_function(*this) {
+  ub.reset();
+  this_core = this;
+}
+
+Core::~Core() { this_core = nullptr; }
+
+Core* Core::current() { return this_core; }
+
+Core& Core::running(const char* name) {
+  if (this_core == nullptr) {
+    throw std::logic_error(fmt::format(
+        "{} was called outside a kernel; start kernels with ICPU_RUN_KF or ascsim::launch", name));
+  }
+  return *this_core;
+}
+
+Core& Core::enter_reg(const Call& call) {
+  Core& core = running(call.name);
+  if (call.arch != core.arch()) {
+    throw std::invalid_argument(fmt::format("{}:{} was compiled for {}, but chip {} is a {}",
+                                            call.file, call.line, call.arch, core.launch.chip.name,
+                                            core.arch()));
+  }
+  return core;
+}
+
+Core& Core::enter(const Call& call) {
+  Core& core = enter_reg(call);
+  core.vector_function.finish();
+  return core;
+}
+
+Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int64_t repeats) {
+  instruction.call = call;
+  instruction.pipe = pipe;
+  instruction.op = op;
+  instruction.type = type;
+  instruction.repeats = repeats;
+  instruction.global.reset();
+  instruction.in_flight = {};
+  instruction.used = 0;
+  return instruction;
+}
+
+void Core::issue() {
+  if (!findings.enabled()) return;
+  races.check(instruction);
+  if (instruction.global) data_cache.check(instruction.call, instruction.pipe, *instruction.global);
+}
+
+void Core::issue(const Call& call, Pipe pipe, Op op) {
+  begin(call, pipe, op);
+  issue();
+}
+
+void Core::access_global(const Global& tensor, const Footprint& footprint, bool writes,
+                         int alignment) {
+  const Call& call = instruction.call;
+  const GlobalMemory& memory = launch.memory;
+  const int region = memory.find(static_cast<std::int64_t>(tensor.begin));
+  if (region < 0) {
+    findings.stop(call, {Kind::out_of_bounds,
+                         {Address::Space::gm},
+                         tensor.begin == 0 ? "the GlobalTensor has no buffer"
+                                           : "the GlobalTensor starts outside every global buffer",
+                         "give SetGlobalBuffer an address within memory from GmAlloc or in "
+                         "Options::buffers"});
+  }
+  const Range buffer = memory.region(region);
+  const std::int64_t start = footprint.address();
+  const bool starts_inside = start >= buffer.begin && start < buffer.end;
+  const Range extent = starts_inside ? footprint.extent() : Range{start, start};
+  const auto outside = [&](Range bounds, const char* what) {
+    return Fault{
+        Kind::out_of_bounds, memory.describe(region, start),
+        fmt::format("{} {} bytes at offset {} of {} of {} bytes", writes ? "writes" : "reads",
+                    footprint.extent().end - footprint.extent().begin,
+                    footprint.extent().begin - bounds.begin, what, bounds.end - bounds.begin),
+        "check the offset and the length; DataCopyPad moves a tail without rounding it up"};
+  };
+  if (!starts_inside || extent.begin < buffer.begin || extent.end > buffer.end) {
+    findings.stop(call, outside(buffer, "a global buffer"));
+  }
+  const Range declared{static_cast<std::int64_t>(tensor.begin),
+                       static_cast<std::int64_t>(tensor.end)};
+  if (declared.end != 0 && (extent.begin < declared.begin || extent.end > declared.end)) {
+    findings.report(call, outside(declared, "a GlobalTensor"));
+  }
+  if (start % alignment != 0) {
+    findings.report(call, {Kind::misaligned, memory.describe(region, start),
+                           fmt::format("the global address is not a multiple of {}", alignment),
+                           "align it to an element, or use DataCopyPad"});
+  }
+  instruction.global =
+      GmAccess{region, writes, footprint, writes ? tensor.writes_skip_l2 : tensor.reads_skip_l2};
+}
+
+void Core::use_scratch(const Call& call, bool by_select) {
+  (by_select ? select_ : scratch_user_) = call;
+  if (select_ && scratch_user_ && findings.is_new(Kind::overlap, *select_, &*scratch_user_)) {
+    findings.report(*select_,
+                    {Kind::overlap, in_ub(select_scratch),
+                     "uses the last 8 KB of UB as scratch, and the kernel keeps data there",
+                     "keep the kernel's buffers within the first 184 KB", &*scratch_user_});
+  }
+}
+
+void Core::finish() {
+  vector_function.finish();
+  queues.finish();
+  flags.finish();
+}
+
+}  // namespace ascsim::detail

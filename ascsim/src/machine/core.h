@@ -1,0 +1,102 @@
+// One vector core, for the length of one block of a launch.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ascsim/ascsim.h"
+#include "ascsim/detail/transfer.h"
+#include "check/data_cache.h"
+#include "check/races.h"
+#include "machine/flags.h"
+#include "machine/printer.h"
+#include "machine/queues.h"
+#include "reg/vector_function.h"
+
+namespace ascsim::detail {
+
+// What all the cores of a launch share.
+struct Launch {
+  const Chip& chip;
+  const Options& options;
+  std::int64_t blocks;
+  GlobalMemory memory;
+  Printer printer;
+};
+
+// A host thread keeps this from one block to the next.
+struct UnifiedBuffer {
+  explicit UnifiedBuffer(int arch);
+  // Leaves it never written: all ones, which is a NaN in every floating-point type.
+  void reset();
+
+  std::int64_t size;
+  std::int64_t usable;  // Above this, 3510 keeps its stack and scratch.
+  std::vector<std::uint8_t> bytes;
+  std::vector<std::uint8_t> unknown;  // A set bit marks a bit that came from never-written memory.
+  UbHistory history;
+};
+
+// Where the Select of 2201 keeps its scratch.
+constexpr std::int64_t select_scratch = 184 * 1024;
+
+struct SpecialRegisters {
+  std::array<std::uint64_t, 2> mask{~std::uint64_t{0}, ~std::uint64_t{0}};  // Low word first.
+  bool counter_mode = false;
+  std::optional<std::uint64_t> pad_value;
+  std::array<CopyLoop, 2> inbound_loops{};  // The inner loop first.
+  std::array<CopyLoop, 2> outbound_loops{};
+};
+
+class Core {
+ public:
+  // Is this thread's core until it is destroyed.
+  Core(Launch& launch, int index, UnifiedBuffer& ub);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  ~Core();
+
+  // Null outside a kernel.
+  static Core* current();
+  // Each throws outside a kernel. Those with a call throw if it is for another architecture.
+  static Core& running(const char* name);
+  static Core& enter(const Call& call);
+  static Core& enter_reg(const Call& call);
+
+  // Starts the instruction that the next issue() will run.
+  Instruction& begin(const Call& call, Pipe pipe, Op op, Type type = Type::u8,
+                     std::int64_t repeats = 1);
+  // Every instruction of every pipe passes through here, in program order.
+  void issue();
+  void issue(const Call& call, Pipe pipe, Op op);
+
+  // Checks the bounds of an access to global memory, and adds it to the instruction.
+  void access_global(const Global& tensor, const Footprint& footprint, bool writes, int alignment);
+  // Notes a use of Select's scratch, by Select or by anything else.
+  void use_scratch(const Call& call, bool by_select);
+  // After the kernel has returned.
+  void finish();
+
+  [[nodiscard]] int arch() const { return launch.chip.arch; }
+
+  Launch& launch;
+  const int index;
+  UnifiedBuffer& ub;
+  Instruction instruction;
+  SpecialRegisters registers;
+  Findings findings;
+  Order order;
+  RaceChecker races;
+  DataCache data_cache;
+  Flags flags;
+  Queues queues;
+  VectorFunction vector_function;
+
+ private:
+  std::optional<Call> select_;
+  std::optional<Call> scratch_user_;
+};
+
+}  // namespace ascsim::detail

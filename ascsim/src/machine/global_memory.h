@@ -1,0 +1,32 @@
+// The host memory that a launch may use as global memory.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ascsim/ascsim.h"
+#include "check/footprint.h"
+
+namespace ascsim::detail {
+
+class GlobalMemory {
+ public:
+  // Holds `buffers`, and what GmAlloc has handed out so far.
+  GlobalMemory(const std::vector<Buffer>& buffers, const std::vector<const void*>& arguments);
+
+  // The region that has `address`, or ends at it; -1 if there is none.
+  [[nodiscard]] int find(std::int64_t address) const;
+  [[nodiscard]] Range region(int index) const { return regions_[index]; }
+  // Relative to a kernel argument, so that it is the same on every run.
+  [[nodiscard]] Address describe(int index, std::int64_t address) const;
+
+ private:
+  std::vector<Range> regions_;  // Disjoint, and in order.
+  std::vector<std::int64_t> arguments_;
+};
+
+inline std::uint8_t* host_pointer(std::int64_t address) {
+  return reinterpret_cast<std::uint8_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace ascsim::detail

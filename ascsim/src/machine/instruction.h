@@ -1,0 +1,76 @@
+// What a core is told about each instruction that it runs.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ascsim/detail/types.h"
+#include "check/footprint.h"
+#include "machine/byte_mask.h"
+
+namespace ascsim::detail {
+
+constexpr int pipe_count = 4;
+constexpr int index_of(Pipe pipe) { return static_cast<int>(pipe); }
+constexpr const char* name_of(Pipe pipe) {
+  return std::array{"S", "V", "MTE2", "MTE3"}[index_of(pipe)];
+}
+
+// Some bytes of one block of UB.
+struct BlockUse {
+  std::int32_t block;
+  std::uint32_t bytes;
+  std::int32_t repeat;
+
+  [[nodiscard]] std::int64_t address(std::uint32_t among = ~0U) const {
+    return std::int64_t{block} * block_bytes + std::countr_zero(bytes & among);
+  }
+  bool operator==(const BlockUse&) const = default;
+};
+
+// All that an instruction does to one operand in UB, in the order of its repeats.
+struct UbAccess {
+  const char* name = "";
+  bool writes = false;
+  std::vector<BlockUse> blocks;
+  Range extent{};
+};
+
+struct GmAccess {
+  int region;
+  bool writes;
+  Footprint footprint;
+  bool skips_l2;
+};
+
+// Within a vector function, how many of the steps just before this one may not have finished with
+// UB.
+struct InFlight {
+  std::int64_t stores = 0;
+  std::int64_t loads = 0;
+  // Whether the load that many steps back has finished nonetheless, by the flow of its data.
+  std::function<bool(std::int64_t)> load_is_done;
+};
+
+struct Instruction {
+  Call call{};
+  Pipe pipe{};
+  Op op{};
+  Type type{};
+  std::int64_t repeats = 0;
+  std::optional<GmAccess> global;
+  InFlight in_flight;
+
+  [[nodiscard]] std::span<const UbAccess> operands() const { return {slots.data(), used}; }
+
+  // The slots keep their memory from one instruction to the next.
+  std::array<UbAccess, 5> slots;
+  std::size_t used = 0;
+};
+
+}  // namespace ascsim::detail

@@ -1,0 +1,91 @@
+// The state behind a TPipe: its share of UB, and its queues.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ascsim/detail/control.h"
+#include "check/order.h"
+
+namespace ascsim::detail {
+
+class Core;
+
+class Queues {
+ public:
+  explicit Queues(Core& core) : core_(core) {}
+
+  void open(const Call& call, void* pipe);
+  void reset(const Call& call);
+  void close(const Call& call, bool with_barrier);
+  void finish();
+  [[nodiscard]] void* pipe() const { return pipe_; }
+  // Where the UB that has not been given out begins.
+  [[nodiscard]] std::int64_t top() const { return top_; }
+
+  Local place(const Call& call, std::int64_t address, std::int64_t bytes);
+  Local init_buffer(const Call& call, std::int64_t bytes);
+  QueueId init_queue(const Call& call, Event event, int depth, std::int64_t count,
+                     std::int64_t bytes);
+
+  Local alloc(const Call& call, QueueId id);
+  void enqueue(const Call& call, QueueId id, const Local& tensor, Event event);
+  Local dequeue(const Call& call, QueueId id, const Local* tensor);
+  void free(const Call& call, QueueId id, const Local& tensor);
+  void free_events(const Call& call, QueueId id);
+  QueueState state(const Call& call, QueueId id);
+
+  // Reports the use of a tensor that has no memory, or has given it back.
+  void check_live(const Call& call, const char* name, const Local& tensor);
+
+ private:
+  enum class State : std::uint8_t { idle, held, enqueued };
+
+  // A buffer on its way from one pipe to another. 2201 spends a flag on that; 3510 has a lock for
+  // each buffer.
+  struct Handover {
+    Event event;
+    int flag;
+    Clock clock;
+  };
+
+  struct Slot {
+    Local tensor;
+    int queue;
+    State state = State::idle;
+    Call last_call{};
+    std::optional<Handover> handover{};
+  };
+
+  struct Queue {
+    Event event;
+    int depth;
+    int first;  // Its slots.
+    int count;
+    int cursor = 0;
+    std::deque<int> enqueued{};
+  };
+
+  Queue& queue(const Call& call, QueueId id);
+  // Null, after a finding, unless the tensor is of this queue and the kernel holds it.
+  Slot* held_slot(const Call& call, QueueId id, const Local& tensor);
+  void hand_over(const Call& call, Slot& slot, Event event);
+  void take_over(const Call& call, Slot& slot);
+  void drain(const Call& call);
+  void misuse(const Call& call, std::string problem, std::string remedy,
+              const Slot* slot = nullptr);
+
+  Core& core_;
+  void* pipe_ = nullptr;
+  std::int64_t top_ = 0;
+  int buffers_ = 0;
+  int epoch_ = 1;
+  std::uint32_t generation_ = 0;
+  std::vector<Slot> slots_;
+  std::vector<Queue> queues_;
+};
+
+}  // namespace ascsim::detail

@@ -1,0 +1,95 @@
+// What the scalar pipe does by itself.
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstring>
+
+#include "ascsim/detail/control.h"
+#include "machine/port.h"
+
+namespace ascsim::detail {
+namespace {
+
+// Tiling data comes this way too, and may have any size.
+int alignment_of(std::size_t bytes) {
+  return bytes <= 8 && std::has_single_bit(bytes) ? static_cast<int>(bytes) : 1;
+}
+
+std::uint8_t* access_global(const Call& call, const Global& place, std::size_t bytes, bool writes) {
+  Core& core = Core::enter(call);
+  const auto address = static_cast<std::int64_t>(place.address);
+  core.begin(call, Pipe::s, writes ? Op::store : Op::load);
+  core.access_global(place, {address, static_cast<std::int64_t>(bytes)}, writes,
+                     alignment_of(bytes));
+  core.issue();
+  return host_pointer(address);
+}
+
+}  // namespace
+
+std::int64_t block_index() { return Core::running("GetBlockIdx").index; }
+
+std::int64_t block_count() { return Core::running("GetBlockNum").launch.blocks; }
+
+std::uint64_t tiling_key() { return Core::running("TILING_KEY_IS").launch.options.tiling_key; }
+
+void trap(const Call& call, const char* condition) {
+  Core::enter(call).findings.stop(
+      call,
+      {Kind::trap,
+       {},
+       condition == nullptr ? "the kernel stopped itself" : fmt::format("{} is false", condition),
+       "give the kernel the arguments and tiling that it expects"});
+}
+
+void check_range(const Call& call, const char* name, std::int64_t value, std::int64_t least,
+                 std::int64_t most) {
+  if (value >= least && value <= most) return;
+  Core::enter_reg(call).findings.report(
+      call, {Kind::bad_parameter,
+             {},
+             fmt::format("{} is {}; the chip takes {} to {}", name, value, least, most),
+             "keep it in that range, by splitting the call if need be"});
+}
+
+void* host_address(const Call& call, const Local& tensor) {
+  Core& core = Core::enter_reg(call);
+  core.vector_function.finish_if_over();
+  core.queues.check_live(call, "the tensor", tensor);
+  core.vector_function.expose(tensor);
+  return host_pointer(reinterpret_cast<std::intptr_t>(core.ub.bytes.data()) + tensor.address);
+}
+
+void get_value(const Call& call, const Local& from, void* value, std::size_t bytes) {
+  Core& core = Core::enter(call);
+  core.begin(call, Pipe::s, Op::load);
+  Port(core, "the element", from, Direction::reads, alignment_of(bytes))
+      .read_out(0, value, static_cast<std::int64_t>(bytes), "a scalar");
+  core.issue();
+}
+
+void set_value(const Call& call, const Local& to, const void* value, std::size_t bytes) {
+  Core& core = Core::enter(call);
+  core.begin(call, Pipe::s, Op::store);
+  Port(core, "the element", to, Direction::writes, alignment_of(bytes))
+      .write(0, value, static_cast<std::int64_t>(bytes));
+  core.issue();
+}
+
+void get_value(const Call& call, const Global& from, void* value, std::size_t bytes) {
+  std::memcpy(value, access_global(call, from, bytes, false), bytes);
+}
+
+void set_value(const Call& call, const Global& to, const void* value, std::size_t bytes) {
+  std::memcpy(access_global(call, to, bytes, true), value, bytes);
+}
+
+void clean_cache(const Call& call, const Global& line, bool every_line) {
+  Core& core = Core::enter(call);
+  core.issue(call, Pipe::s, Op::sync);
+  if (every_line) return core.data_cache.clean_all();
+  core.data_cache.clean(static_cast<std::int64_t>(line.address));
+}
+
+}  // namespace ascsim::detail

@@ -1,0 +1,51 @@
+// Findings as text, laid out as a compiler's errors are so that editors can jump to them.
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "ascsim/ascsim.h"
+
+namespace ascsim {
+namespace {
+
+std::string describe(const Address& address) {
+  switch (address.space) {
+    case Address::Space::ub: return fmt::format(", UB address {}", address.offset);
+    case Address::Space::gm:
+      if (address.argument < 0) return ", global memory that no argument points into";
+      return fmt::format(", byte {} of kernel argument {}", address.offset, address.argument);
+    default: return "";
+  }
+}
+
+}  // namespace
+
+const char* name_of(Kind kind) {
+  static constexpr std::array names = {
+      "out-of-bounds", "misaligned", "bad-parameter", "overlap",      "dropped-remainder",
+      "race",          "deadlock",   "flag-misuse",   "queue-misuse", "use-after-free",
+      "core-conflict", "cache-line", "never-written", "trap"};
+  static_assert(names.size() == static_cast<std::size_t>(Kind::trap) + 1);
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string to_string(const Finding& finding) {
+  const Location& where = finding.where;
+  std::string text = fmt::format("{}:{}: error: [{}] {}: {}\n    on core {}{}\n", where.file,
+                                 where.line, name_of(finding.kind), where.call, finding.problem,
+                                 where.core, describe(finding.address));
+  if (const auto& other = finding.other) {
+    text += fmt::format("{}:{}: note: the other call is this {}, on core {}\n", other->file,
+                        other->line, other->call, other->core);
+  }
+  return text + fmt::format("    to mend it: {}\n", finding.remedy);
+}
+
+std::string to_string(const Report& report) {
+  std::string text = report.checked ? "" : "ascsim: checks are off\n";
+  for (const Finding& finding : report.findings) text += to_string(finding);
+  return text;
+}
+
+}  // namespace ascsim

@@ -1,0 +1,173 @@
+// Arithmetic on tensors, and the activations that are built from it.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "vector/repeats.h"
+
+namespace ascsim::detail {
+namespace {
+
+Sharing sharing_of(const Arithmetic& arithmetic) {
+  const int growth = size_of(arithmetic.to) - size_of(arithmetic.from);
+  if (growth == 0) return Sharing::exact;
+  return growth > 0 ? Sharing::widening : Sharing::narrowing;
+}
+
+// The one case where a repeat may read what an earlier one wrote.
+bool may_accumulate(const Arithmetic& arithmetic, const Strided& dst, const Strided& src1) {
+  const Op op = arithmetic.op;
+  const Type type = arithmetic.to;
+  return (op == Op::add || op == Op::sub || op == Op::mul || op == Op::max || op == Op::min) &&
+         (type == Type::f16 || type == Type::f32 || type == Type::i32) &&
+         (dst.repeat_stride == 0 || src1.repeat_stride == 0);
+}
+
+void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan& plan,
+         const Strided& dst, const Source& a, const Source& b) {
+  if (plan.times == 0) return;
+  core.begin(call, Pipe::v, arithmetic.op, arithmetic.from, plan.times);
+  const int to = size_of(arithmetic.to);
+  const int from = size_of(arithmetic.from);
+  Input first(core, b.from == Source::From::tensor ? "src0" : "src", a, plan, from);
+  Input second(core, "src1", b, plan, from);
+  std::optional<Operand> former;
+  if (reads_destination(arithmetic.op))
+    former.emplace(core, "dst", dst, Direction::reads, plan, to);
+  Operand out(core, "dst", dst, Direction::writes, plan, to);
+
+  const Numerics numerics = numerics_of(core);
+  Vector result{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    if (former) former->load(result, repeat);
+    evaluate(arithmetic, numerics, result, first.load(repeat), second.load(repeat),
+             repeat * plan.lanes);
+    out.store(result, repeat);
+  }
+  first.check_overlap(out.port, sharing_of(arithmetic));
+  second.check_overlap(out.port, sharing_of(arithmetic),
+                       may_accumulate(arithmetic, dst, b.strided));
+  if (former) out.port.check_overlap(former->port, Sharing::exact);
+  core.issue();
+}
+
+Local advanced(Local tensor, std::int64_t bytes) {
+  tensor.address += bytes;
+  return tensor;
+}
+
+// What the TPipe has not given out, less 64 bytes that CANN keeps.
+Local stack_buffer(Core& core, const Call& call) {
+  if (core.queues.pipe() == nullptr) {
+    core.findings.stop(call, {Kind::queue_misuse,
+                              {},
+                              "takes its workspace from the TPipe, and there is none",
+                              "pass a sharedTmpBuffer"});
+  }
+  return internal_memory(core.queues.top(), core.ub.size - 64);
+}
+
+// 2201 has no single instruction for either: each is four or five calls, with barriers.
+void activation_in_steps(Core& core, const Call& call, Op op, Type type, std::int64_t count,
+                         const Local& dst, const Local& src, const Local* ones) {
+  const Plan plan = Plan::of_count(vector_bytes / size_of(type), count);
+  const auto tensor = [](const Local& place) { return Source{Source::From::tensor, {place}}; };
+  const auto scalar = [&](double x) { return Source{Source::From::scalar, {}, to_bits(type, x)}; };
+  const auto step = [&](Op part, const Local& to, const Source& a, const Source& b) {
+    run(core, call, {part, type, type}, plan, {to}, a, b);
+    core.flags.barrier(call, Pipe::v);
+  };
+  if (op == Op::sigmoid) core.flags.barrier(call, Pipe::v);
+  step(Op::mul, dst, tensor(src), scalar(-1));
+  step(Op::exp, dst, tensor(dst), {});
+  step(Op::add, dst, tensor(dst), scalar(1));
+  if (ones != nullptr) step(Op::move, *ones, scalar(1), {});
+  step(Op::div, dst, tensor(ones != nullptr ? *ones : src), tensor(dst));
+}
+
+}  // namespace
+
+Round check_round(const Call& call, Round round, unsigned allowed) {
+  static constexpr std::array names = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
+                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"};
+  const auto index = static_cast<std::size_t>(round);
+  if (index < names.size() && (allowed >> index & 1U) != 0) return round;
+  std::vector<const char*> choices;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if ((allowed >> i & 1U) != 0) choices.push_back(names[i]);
+  }
+  Core::enter(call).findings.report(
+      call, {Kind::bad_parameter,
+             {},
+             fmt::format("this cast has no {}", index < names.size() ? names[index] : "such mode"),
+             fmt::format("use {}", fmt::join(choices, " or "))});
+  return static_cast<Round>(std::countr_zero(allowed));
+}
+
+void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& repeats,
+                 const Strided& dst, const Source& a, const Source& b) {
+  Core& core = Core::enter(call);
+  run(core, call, arithmetic, make_plan(core, call, repeats, lanes_of(arithmetic)), dst, a, b);
+}
+
+void copy_repeats(const Call& call, Type type, const Repeats& repeats, const Strided& dst,
+                  const Strided& src) {
+  Core& core = Core::enter(call);
+  const Arithmetic move{Op::move, type, type};
+  const Plan plan = make_plan(core, call, repeats, lanes_of(move));
+  if (!core.registers.counter_mode) {
+    return run(core, call, move, plan, dst, {Source::From::tensor, src}, {});
+  }
+  // Unlike other calls, Copy then moves that many elements in each of its repeats.
+  core.begin(call, Pipe::v, Op::move, type, repeats.times * plan.times);
+  const Operand shape(core, "dst", dst, Direction::writes, plan, size_of(type));
+  Port to = shape.port;
+  Port from(core, "src", src.tensor, Direction::reads);
+  Vector data{};
+  for (std::int64_t step = 0; step < repeats.times * plan.times; ++step) {
+    const std::int64_t piece = step % plan.times;
+    const auto offset = [&](const Strided& side) {
+      return step / plan.times * side.repeat_stride * block_bytes +
+             piece * side.block_stride * vector_bytes;
+    };
+    from.load(data, offset(src), src.block_stride, shape.active(piece), step);
+    to.store(data, offset(dst), dst.block_stride, shape.active(piece), step);
+  }
+  to.check_overlap(from, Sharing::exact);
+  core.issue();
+}
+
+void activation(const Call& call, Op op, Type type, std::int64_t count, const Local& dst,
+                const Local& src, const Local* work) {
+  Core& core = Core::enter(call);
+  const std::int64_t width = size_of(type);
+  const Plan plan = make_plan(core, call, {Repeats::Mask::count, static_cast<std::uint64_t>(count)},
+                              vector_bytes / size_of(type));
+  const std::int64_t bytes = count * width;
+  if (Range{dst.address, dst.address + bytes}.meets({src.address, src.address + bytes})) {
+    core.findings.report(
+        call, {Kind::overlap, in_ub(std::max(dst.address, src.address)),
+               "dst overlaps src, which this call does not allow", "use separate memory"});
+  }
+  if (core.arch() == 3510) {
+    return run(core, call, {op, type, type}, plan, {dst}, {Source::From::tensor, {src}}, {});
+  }
+  if (op == Op::silu) return activation_in_steps(core, call, op, type, count, dst, src, nullptr);
+
+  const Local ones = work != nullptr ? *work : stack_buffer(core, call);
+  const std::int64_t room = (ones.end - ones.address) / width;
+  if (room <= 0) {
+    core.findings.stop(call,
+                       {Kind::out_of_bounds, in_ub(ones.address), "has no room for its workspace",
+                        "leave some UB unallocated, or pass a sharedTmpBuffer"});
+  }
+  for (std::int64_t done = 0; done < count; done += room) {
+    activation_in_steps(core, call, op, type, std::min(room, count - done),
+                        advanced(dst, done * width), advanced(src, done * width), &ones);
+  }
+}
+
+}  // namespace ascsim::detail

@@ -1,0 +1,84 @@
+// Brcb and Gather.
+
+#include <fmt/format.h>
+
+#include "vector/repeats.h"
+
+namespace ascsim::detail {
+namespace {
+
+// Whether the offset that came from `entry`, at `address`, can be followed.
+bool check_offset(Core& core, const Call& call, const Vector& entry, std::int64_t offset, int width,
+                  std::int64_t address) {
+  if (is_unknown(entry, 0, 4)) {
+    core.findings.report(call, {Kind::never_written, in_ub(address),
+                                "takes an offset from data that was never written",
+                                "write every offset that the count or the mask covers"});
+    return false;
+  }
+  if (offset % width != 0) {
+    core.findings.report(call,
+                         {Kind::misaligned, in_ub(address),
+                          fmt::format("an offset is {}, for elements of {} bytes", offset, width),
+                          "give offsets in bytes, as index * sizeof(T)"});
+  }
+  if (core.arch() == 3510 && width == 2) {
+    check_range(call, "an offset", get_lane(entry.bytes, 0, 4), 0, (1 << 17) - 1);
+  }
+  return true;
+}
+
+}  // namespace
+
+void broadcast_blocks(const Call& call, Type type, std::int64_t times, const Strided& dst,
+                      const Local& src) {
+  Core& core = Core::enter(call);
+  const int width = size_of(type);
+  const int lanes = vector_bytes / width;
+  const Plan plan = make_plan(
+      core, call, {Repeats::Mask::count, static_cast<std::uint64_t>(times * lanes)}, lanes);
+  if (plan.times == 0) return;
+  core.begin(call, Pipe::v, Op::rearrange, type, times);
+  Port from(core, "src", src, Direction::reads);
+  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Vector eight{};
+  Vector result{};
+  for (std::int64_t repeat = 0; repeat < times; ++repeat) {
+    from.load(eight, 0, repeat * vector_blocks * width, vector_blocks * width, repeat);
+    for (int i = 0; i < lanes; ++i) copy_lane(result, i, eight, i * width / block_bytes, width);
+    out.store(result, repeat);
+  }
+  out.port.check_overlap(from, Sharing::none);
+  core.issue();
+}
+
+void gather(const Call& call, Type type, const Repeats& repeats, const Strided& dst,
+            const Local& src, const Local& offsets, std::int64_t base) {
+  Core& core = Core::enter(call);
+  const int width = size_of(type);
+  const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
+  if (plan.times == 0) return;
+  core.begin(call, Pipe::v, Op::gather, type, plan.times);
+  Port from(core, "src", src, Direction::reads);
+  Port table(core, "srcOffset", offsets, Direction::reads);
+  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Vector entry{};
+  Vector result{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    for (int i = 0; i < plan.lanes; ++i) {
+      if (!plan.active(repeat)[i]) continue;
+      const std::int64_t at = (repeat * plan.lanes + i) * 4;
+      table.load(entry, 0, at, 4, repeat);
+      const std::int64_t offset = base + get_lane(entry.bytes, 0, 4);
+      if (check_offset(core, call, entry, offset, width, offsets.address + at)) {
+        from.load(result, i * width, offset, width, repeat);
+      }
+    }
+    out.store(result, repeat);
+  }
+  out.port.check_overlap(from, Sharing::none);
+  out.port.check_overlap(table, width == 4 ? Sharing::exact : Sharing::narrowing);
+  core.issue();
+}
+
+}  // namespace ascsim::detail

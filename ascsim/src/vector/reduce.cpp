@@ -1,0 +1,140 @@
+// Reductions of tensors.
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "numerics/reduction.h"
+#include "vector/repeats.h"
+
+namespace ascsim::detail {
+namespace {
+
+// The lanes of each repeat of a source.
+class Lanes {
+ public:
+  Lanes(Core& core, const Strided& src, const Plan& plan, Type type)
+      : operand(core, "src", src, Direction::reads, plan, size_of(type)), type_(type) {}
+
+  std::span<Partial> load(std::int64_t repeat, std::int64_t first_index = 0) {
+    operand.load(value_, repeat);
+    return to_partials(type_, value_, operand.active(repeat), first_index, partials_);
+  }
+
+  Operand operand;
+
+ private:
+  Type type_;
+  Vector value_{};
+  Partials partials_;
+};
+
+// Up to four repeats, 3510 adds them lane by lane before its tree.
+Partial sum_across_then_along(const Reduce& reduce, Lanes& lanes, const Plan& plan) {
+  std::vector<std::vector<Partial>> columns(plan.lanes);
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    const std::span<Partial> row = lanes.load(repeat);
+    for (int i = 0; i < plan.lanes; ++i) {
+      if (row[i].active) columns[i].push_back(row[i]);
+    }
+  }
+  std::vector<Partial> sums(plan.lanes);
+  for (int i = 0; i < plan.lanes; ++i) {
+    if (!columns[i].empty()) sums[i] = reduce_tree(reduce, columns[i]);
+  }
+  return reduce_tree(reduce, sums);
+}
+
+std::vector<Partial> reduce_each_repeat(const Reduce& reduce, Lanes& lanes, const Plan& plan) {
+  std::vector<Partial> results;
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    results.push_back(reduce_tree(reduce, lanes.load(repeat, repeat * plan.lanes)));
+  }
+  return results;
+}
+
+void write_result(Core& core, const Call& call, Pipe pipe, const Reduce& reduce,
+                  const Partial& result, const Local& dst) {
+  core.begin(call, pipe, pipe == Pipe::s ? Op::store : Op::reduce, reduce.type);
+  Vector value{};
+  put_result(reduce, result, value, 0);
+  const int bytes = result_bytes(reduce);
+  Port(core, "dst", dst, Direction::writes, bytes).store(value, 0, 0, bytes, 0);
+  core.issue();
+}
+
+// 2201 adds each repeat's sum to an accumulator, which the scalar pipe waits for and stores.
+void sum_through_accumulator(Core& core, const Call& call, const Reduce& reduce, Lanes& lanes,
+                             const Plan& plan, const Local& dst) {
+  const std::vector<Partial> sums = reduce_each_repeat(reduce, lanes, plan);
+  core.issue();
+  core.flags.synchronize(call, {Pipe::v, Pipe::s});
+  const Partial total =
+      std::accumulate(sums.begin() + 1, sums.end(), sums.front(),
+                      [&](const Partial& a, const Partial& b) { return combine(reduce, a, b); });
+  write_result(core, call, Pipe::s, reduce, total, dst);
+  core.flags.synchronize(call, {Pipe::s, Pipe::v});
+  core.flags.synchronize(call, {Pipe::s, Pipe::mte3});
+}
+
+}  // namespace
+
+void reduce_groups(const Call& call, const Reduce& reduce, Group group, const Repeats& repeats,
+                   const Local& dst, std::int64_t dst_stride, const Strided& src) {
+  Core& core = Core::enter(call);
+  const Plan plan = make_plan(core, call, repeats, vector_bytes / size_of(reduce.type));
+  if (plan.times == 0) return;
+  const int size = lanes_in(group, reduce.type);
+  const int groups = plan.lanes / size;
+  const int bytes = result_bytes(reduce);
+  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times);
+  Lanes lanes(core, src, plan, reduce.type);
+  Port out(core, "dst", dst, Direction::writes, std::min(groups * bytes, block_bytes));
+  Vector results{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    const std::span<Partial> parts = lanes.load(repeat);
+    for (int i = 0; i < groups; ++i) {
+      const Partial result = reduce_tree(reduce, parts.subspan(i * size, size));
+      if (!result.active && core.arch() == 2201) continue;
+      put_result(reduce, result, results, i);
+      out.store(results, i * bytes, (repeat * dst_stride * groups + i) * bytes, bytes, repeat);
+    }
+  }
+  out.check_overlap(lanes.operand.port, Sharing::any);
+  core.issue();
+}
+
+void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, const Local& dst,
+                const Strided& src, const Local& work) {
+  Core& core = Core::enter(call);
+  const int width = size_of(reduce.type);
+  const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
+  if (plan.times == 0) return;
+  const bool sum = reduce.reduction == Reduction::sum;
+  const bool count_form = repeats.mask == Repeats::Mask::count;
+  const bool is_2201 = core.arch() == 2201;
+  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times);
+  Lanes lanes(core, src, plan, reduce.type);
+  if (sum && count_form && is_2201)
+    return sum_through_accumulator(core, call, reduce, lanes, plan, dst);
+
+  Partial result;
+  if (sum && !is_2201 && (count_form || core.registers.counter_mode) && plan.times <= 4) {
+    result = sum_across_then_along(reduce, lanes, plan);
+  } else {
+    std::vector<Partial> parts = reduce_each_repeat(reduce, lanes, plan);
+    result = reduce_tree(reduce, parts);
+    // Each repeat's result passes through the workspace: on 2201 with its index, if it has one.
+    if (is_2201 || (sum && plan.times > 1)) {
+      Port(core, "sharedTmpBuffer", work, Direction::writes)
+          .write_unknown(0, plan.times * width * (sum ? 1 : 2));
+    }
+  }
+  core.issue();
+  if (is_2201) core.flags.barrier(call, Pipe::v);
+  write_result(core, call, Pipe::v, reduce, result, dst);
+  // 3510 keeps a copy of a floating-point sum in a scalar.
+  if (sum && count_form && is_float(reduce.type)) core.flags.synchronize(call, {Pipe::v, Pipe::s});
+}
+
+}  // namespace ascsim::detail

@@ -1,0 +1,121 @@
+// Compare and Select on tensors. Their bits are packed, the first lane in the lowest.
+
+#include <fmt/format.h>
+
+#include "vector/repeats.h"
+
+namespace ascsim::detail {
+namespace {
+
+bool bit(const Bytes& bytes, int lane) { return (bytes[lane / 8] >> (lane % 8) & 1) != 0; }
+
+// Only whole repeats are compared, and 2201 pays no heed to a mask.
+Plan plan_comparison(Core& core, const Call& call, const Repeats& repeats, int lanes,
+                     std::int64_t dst) {
+  if (repeats.mask != Repeats::Mask::count && core.arch() == 2201 && !core.registers.counter_mode) {
+    return Plan::of_count(lanes, repeats.times * lanes);
+  }
+  Plan plan = make_plan(core, call, repeats, lanes);
+  if (plan.last == plan.body) return plan;
+  core.findings.report(
+      call, {Kind::dropped_remainder, in_ub(dst + (plan.times - 1) * lanes / 8),
+             fmt::format("compares whole repeats of {} elements, so it skips the last {}", lanes,
+                         plan.last.count()),
+             "round the count up to 256 bytes, and give the tensors room for that"});
+  return Plan::of_count(lanes, (plan.times - 1) * lanes);
+}
+
+// 2201 first hands the instruction its bits, its scalar or the address of its bits, and waits.
+void prepare_select(Core& core, const Call& call, SelectMode mode, const Local& bits, int lanes) {
+  core.begin(call, Pipe::v, Op::move);
+  if (mode == SelectMode::same_bits) {
+    Port(core, "selMask", bits, Direction::reads).use(0, lanes / 8);
+  } else {
+    core.use_scratch(call, true);
+    Port(core, "its scratch", internal_memory(select_scratch, core.ub.size), Direction::writes)
+        .write_unknown(0, vector_bytes / 2);
+  }
+  core.issue();
+  core.flags.barrier(call, Pipe::v);
+}
+
+}  // namespace
+
+void compare(const Call& call, Relation relation, Type type, const Repeats& repeats,
+             const Local& dst, const Source& a, const Source& b) {
+  Core& core = Core::enter(call);
+  if (core.arch() == 2201 && type == Type::i32 && relation != Relation::eq) {
+    core.findings.report(call, {Kind::bad_parameter,
+                                {},
+                                "2201 compares int32 with CMPMODE::EQ only",
+                                "cast to float first"});
+  }
+  const int width = size_of(type);
+  const Plan plan = plan_comparison(core, call, repeats, vector_bytes / width, dst.address);
+  if (plan.times == 0) return;
+  core.begin(call, Pipe::v, Op::compare, type, plan.times);
+  Input first(core, "src0", a, plan, width);
+  Input second(core, "src1", b, plan, width);
+  Port out(core, "dst", dst, Direction::writes);
+  Vector outcome{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    evaluate(relation, type, core.arch(), outcome, first.load(repeat), second.load(repeat));
+    Vector packed{};
+    for (int i = 0; i < plan.lanes; ++i) {
+      if (!plan.body[i]) continue;
+      packed.bytes[i / 8] |= outcome.bytes[i] << (i % 8);
+      packed.unknown[i / 8] |= outcome.unknown[i] << (i % 8);
+    }
+    out.store(packed, 0, repeat * plan.lanes / 8, plan.lanes / 8, repeat);
+  }
+  first.check_overlap(out, Sharing::any);
+  second.check_overlap(out, Sharing::any);
+  core.issue();
+}
+
+void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
+            const Strided& dst, const Local& bits, const Source& a, const Source& b) {
+  Core& core = Core::enter(call);
+  if ((mode == SelectMode::tensor_scalar) != (b.from == Source::From::scalar)) {
+    core.findings.report(call, {Kind::bad_parameter,
+                                {},
+                                "selMode does not match src1",
+                                "use VSEL_TENSOR_SCALAR_MODE if, and only if, src1 is a scalar"});
+  }
+  const int width = size_of(type);
+  const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
+  if (plan.times == 0) return;
+  if (core.arch() == 2201) prepare_select(core, call, mode, bits, plan.lanes);
+
+  core.begin(call, Pipe::v, Op::select, type, plan.times);
+  Port choices(core, "selMask", bits, Direction::reads);
+  Input first(core, "src0", a, plan, width);
+  Input second(core, "src1", b, plan, width);
+  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Vector choice{};
+  Vector result{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    int lanes = plan.lanes;
+    while (!plan.active(repeat)[lanes - 1]) --lanes;
+    if (repeat == 0 || mode != SelectMode::same_bits) {
+      choices.load(choice, 0, repeat * plan.lanes / 8, (lanes + 7) / 8, repeat);
+    }
+    const Vector& if_set = first.load(repeat);
+    const Vector& if_clear = second.load(repeat);
+    for (int i = 0; i < lanes; ++i) {
+      copy_lane(result, i, bit(choice.bytes, i) ? if_set : if_clear, i, width);
+      if (bit(choice.unknown, i)) set_lane(result.unknown, i, width, ~0U);
+    }
+    out.store(result, repeat);
+  }
+  out.port.check_overlap(choices, Sharing::any);
+  first.check_overlap(out.port, Sharing::exact);
+  second.check_overlap(out.port, Sharing::exact);
+  core.issue();
+  if (core.arch() == 2201 && repeats.mask == Repeats::Mask::count &&
+      mode != SelectMode::tensor_scalar) {
+    core.flags.barrier(call, Pipe::v);
+  }
+}
+
+}  // namespace ascsim::detail
