@@ -16,8 +16,8 @@ endef
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 
-.PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench example clean \
-        cxx-packages test-packages test-build package
+.PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
+        example clean cxx-packages test-packages test-build package
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -31,7 +31,7 @@ test-cpp: test-build
 
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
-	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests)
+	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests ascsim_tests)
 	$(CTEST) --test-dir build/sanitize
 
 test-python: test-build .venv/has-test package
@@ -41,7 +41,7 @@ test-arm: cxx-packages
 	@scripts/need-packages.sh g++-aarch64-linux-gnu qemu-user
 	@scripts/arm-sysroot.sh build/arm-sysroot $(ARM_LIBRARIES)
 	$(call build,arm,$(TEST_OPTIONS) -DFUSEDOPS_CLI=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
-	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests)
+	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests ascsim_tests)
 	$(CTEST) --test-dir build/arm
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
@@ -68,6 +68,10 @@ format: .venv/has-test
 bench: .venv/has-bench package
 	$(call build,release,,fusedops_roof)
 	$(VENV)/python -m bench $(or $(BENCH),--chart docs/speedup.svg)
+
+bench-ascsim: cxx-packages
+	$(call build,release,,ascsim_add_2201 ascsim_add_3510)
+	@build/release/bench/ascsim_add_2201 && build/release/bench/ascsim_add_3510
 
 example: .venv/has-example package
 	$(VENV)/python examples/real_activations.py

@@ -21,6 +21,8 @@ target_compile_options(fusedops_tests PRIVATE -O0)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 600)
 
+add_subdirectory(ascsim)
+
 if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME Install.ServesASeparateProject
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})

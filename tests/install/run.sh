@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a build, moves the install, and builds examples/cpp against it by CMake and pkg-config.
+# Installs a build, moves the install, and builds the examples against it by CMake and pkg-config.
 set -euo pipefail
 build=$1
 example=$(cd "$(dirname "$0")/../../examples/cpp" && pwd)
@@ -23,6 +23,17 @@ for string_abi in 0 1; do
   "${CXX:-c++}" -std=c++17 -Wall -Wextra -Werror -D_GLIBCXX_USE_CXX11_ABI=$string_abi \
     "$example/main.cpp" "${flags[@]}" -o "$work/example"
   diff <(echo "$expected") <(LD_LIBRARY_PATH=$(pkg-config --variable=libdir fusedops) "$work/example")
+done
+
+kernel=$example/../ascsim
+cmake -S "$kernel" -B "$work/kernel" -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build "$work/kernel"
+"$work/kernel/axpy"
+for arch in 2201 3510; do
+  read -ra flags <<<"$(pkg-config --cflags --libs ascsim-$arch)"
+  "${CXX:-c++}" -std=c++17 -Wall -Wextra -Werror -D_GLIBCXX_USE_CXX11_ABI=$((arch == 2201)) \
+    "$kernel/axpy.cpp" "${flags[@]}" -o "$work/axpy"
+  "$work/axpy"
 done
 
 "$work/prefix/bin/fusedops" info

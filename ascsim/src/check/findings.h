@@ -38,7 +38,7 @@ class Findings {
   void report(const Call& call, Fault fault);
   // For a fault that the host cannot survive either, so it counts with the checks off too.
   [[noreturn]] void stop(const Call& call, Fault fault);
-  // For a core that would have hung: what it does from here on means nothing.
+  // For a core that may have hung: any further finding would only be an echo.
   void mute() { enabled_ = false; }
 
   std::vector<Finding> take() { return std::move(found_); }

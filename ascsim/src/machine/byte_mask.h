@@ -66,6 +66,14 @@ struct ByteMask {
   ByteMask& operator|=(const ByteMask& other) { return *this = ~(~*this & ~other); }
 };
 
+// All ones is a NaN in every floating-point type.
+inline Vector never_written() {
+  Vector vector;
+  vector.bytes.fill(0xFF);
+  vector.unknown.fill(0xFF);
+  return vector;
+}
+
 inline bool any_set(const std::uint8_t* bytes, std::int64_t count) {
   std::uint8_t all = 0;
   for (std::int64_t i = 0; i < count; ++i) all |= bytes[i];

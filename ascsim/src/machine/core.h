@@ -29,7 +29,7 @@ struct Launch {
 // A host thread keeps this from one block to the next.
 struct UnifiedBuffer {
   explicit UnifiedBuffer(int arch);
-  // Leaves it never written: all ones, which is a NaN in every floating-point type.
+  // Leaves it all as never_written().
   void reset();
 
   std::int64_t size;
@@ -46,6 +46,8 @@ struct SpecialRegisters {
   std::array<std::uint64_t, 2> mask{~std::uint64_t{0}, ~std::uint64_t{0}};  // Low word first.
   bool counter_mode = false;
   std::optional<std::uint64_t> pad_value;
+  Vector compare_mask = never_written();    // 128 bits.
+  Vector last_sum = never_written();        // Of ReduceSum in count form.
   std::array<CopyLoop, 2> inbound_loops{};  // The inner loop first.
   std::array<CopyLoop, 2> outbound_loops{};
 };

@@ -83,10 +83,12 @@ int Flags::free_id(const Call& call, Event event, bool reserve) {
       return id;
     }
   }
-  core_.findings.stop(call, {Kind::flag_misuse,
-                             {},
-                             fmt::format("all {} ids of {} are taken", ids, name_of(event)),
-                             "return ids with ReleaseEventID, or use fewer queue buffers"});
+  core_.findings.report(call, {Kind::flag_misuse,
+                               {},
+                               fmt::format("all {} ids of {} are taken", ids, name_of(event)),
+                               "return ids with ReleaseEventID, or use fewer queue buffers"});
+  core_.findings.mute();
+  return 0;
 }
 
 void Flags::release_id(const Call& call, Event event, int id) {

@@ -194,9 +194,7 @@ void VectorFunction::issue_steps() {
   routes_.clear();
 }
 
-Register::Register(const Call& declaration, const char* function) {
-  value.bytes.fill(0xFF);
-  value.unknown.fill(0xFF);
+Register::Register(const Call& declaration, const char* function) : value(never_written()) {
   Core::enter_reg(declaration).vector_function.add_register(&declaration, function);
 }
 

@@ -1,6 +1,7 @@
 // Reductions of tensors.
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -53,14 +54,15 @@ std::vector<Partial> reduce_each_repeat(const Reduce& reduce, Lanes& lanes, cons
   return results;
 }
 
-void write_result(Core& core, const Call& call, Pipe pipe, const Reduce& reduce,
-                  const Partial& result, const Local& dst) {
+Vector write_result(Core& core, const Call& call, Pipe pipe, const Reduce& reduce,
+                    const Partial& result, const Local& dst) {
   core.begin(call, pipe, pipe == Pipe::s ? Op::store : Op::reduce, reduce.type);
   Vector value{};
   put_result(reduce, result, value, 0);
   const int bytes = result_bytes(reduce);
   Port(core, "dst", dst, Direction::writes, bytes).store(value, 0, 0, bytes, 0);
   core.issue();
+  return value;
 }
 
 // 2201 adds each repeat's sum to an accumulator, which the scalar pipe waits for and stores.
@@ -72,7 +74,7 @@ void sum_through_accumulator(Core& core, const Call& call, const Reduce& reduce,
   const Partial total =
       std::accumulate(sums.begin() + 1, sums.end(), sums.front(),
                       [&](const Partial& a, const Partial& b) { return combine(reduce, a, b); });
-  write_result(core, call, Pipe::s, reduce, total, dst);
+  core.registers.last_sum = write_result(core, call, Pipe::s, reduce, total, dst);
   core.flags.synchronize(call, {Pipe::s, Pipe::v});
   core.flags.synchronize(call, {Pipe::s, Pipe::mte3});
 }
@@ -132,9 +134,25 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
   }
   core.issue();
   if (is_2201) core.flags.barrier(call, Pipe::v);
-  write_result(core, call, Pipe::v, reduce, result, dst);
-  // 3510 keeps a copy of a floating-point sum in a scalar.
-  if (sum && count_form && is_float(reduce.type)) core.flags.synchronize(call, {Pipe::v, Pipe::s});
+  const Vector value = write_result(core, call, Pipe::v, reduce, result, dst);
+  if (sum && count_form && is_float(reduce.type)) {  // 3510 copies it to a scalar.
+    core.flags.synchronize(call, {Pipe::v, Pipe::s});
+    core.registers.last_sum = value;
+  }
+}
+
+void get_last_sum(const Call& call, void* value, int bytes) {
+  Core& core = Core::enter(call);
+  core.issue(call, Pipe::s, Op::move);
+  const Vector sum = core.registers.last_sum;
+  std::memcpy(value, sum.bytes.data(), bytes);
+  if (!any_set(sum.unknown.data(), bytes)) return;
+  core.findings.report(call,
+                       {Kind::never_written,
+                        {},
+                        "there has been no ReduceSum in count form, or it added data that was "
+                        "never written",
+                        "sum only elements that have been written"});
 }
 
 }  // namespace ascsim::detail

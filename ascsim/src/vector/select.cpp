@@ -7,18 +7,21 @@
 namespace ascsim::detail {
 namespace {
 
+constexpr int compare_mask_bytes = 16;
+
 bool bit(const Bytes& bytes, int lane) { return (bytes[lane / 8] >> (lane % 8) & 1) != 0; }
 
 // Only whole repeats are compared, and 2201 pays no heed to a mask.
 Plan plan_comparison(Core& core, const Call& call, const Repeats& repeats, int lanes,
-                     std::int64_t dst) {
+                     const Local* dst) {
   if (repeats.mask != Repeats::Mask::count && core.arch() == 2201 && !core.registers.counter_mode) {
     return Plan::of_count(lanes, repeats.times * lanes);
   }
   Plan plan = make_plan(core, call, repeats, lanes);
   if (plan.last == plan.body) return plan;
   core.findings.report(
-      call, {Kind::dropped_remainder, in_ub(dst + (plan.times - 1) * lanes / 8),
+      call, {Kind::dropped_remainder,
+             dst != nullptr ? in_ub(dst->address + (plan.times - 1) * lanes / 8) : Address{},
              fmt::format("compares whole repeats of {} elements, so it skips the last {}", lanes,
                          plan.last.count()),
              "round the count up to 256 bytes, and give the tensors room for that"});
@@ -42,7 +45,7 @@ void prepare_select(Core& core, const Call& call, SelectMode mode, const Local& 
 }  // namespace
 
 void compare(const Call& call, Relation relation, Type type, const Repeats& repeats,
-             const Local& dst, const Source& a, const Source& b) {
+             const Local* dst, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
   if (core.arch() == 2201 && type == Type::i32 && relation != Relation::eq) {
     core.findings.report(call, {Kind::bad_parameter,
@@ -51,12 +54,13 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
                                 "cast to float first"});
   }
   const int width = size_of(type);
-  const Plan plan = plan_comparison(core, call, repeats, vector_bytes / width, dst.address);
+  const Plan plan = plan_comparison(core, call, repeats, vector_bytes / width, dst);
   if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::compare, type, plan.times);
   Input first(core, "src0", a, plan, width);
   Input second(core, "src1", b, plan, width);
-  Port out(core, "dst", dst, Direction::writes);
+  std::optional<Port> out;
+  if (dst != nullptr) out.emplace(core, "dst", *dst, Direction::writes);
   Vector outcome{};
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
     evaluate(relation, type, core.arch(), outcome, first.load(repeat), second.load(repeat));
@@ -66,15 +70,21 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
       packed.bytes[i / 8] |= outcome.bytes[i] << (i % 8);
       packed.unknown[i / 8] |= outcome.unknown[i] << (i % 8);
     }
-    out.store(packed, 0, repeat * plan.lanes / 8, plan.lanes / 8, repeat);
+    if (out) {
+      out->store(packed, 0, repeat * plan.lanes / 8, plan.lanes / 8, repeat);
+    } else {
+      core.registers.compare_mask = packed;
+    }
   }
-  first.check_overlap(out, Sharing::any);
-  second.check_overlap(out, Sharing::any);
+  if (out) {
+    first.check_overlap(*out, Sharing::any);
+    second.check_overlap(*out, Sharing::any);
+  }
   core.issue();
 }
 
 void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
-            const Strided& dst, const Local& bits, const Source& a, const Source& b) {
+            const Strided& dst, const Local* bits, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
   if ((mode == SelectMode::tensor_scalar) != (b.from == Source::From::scalar)) {
     core.findings.report(call, {Kind::bad_parameter,
@@ -85,20 +95,21 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
   const int width = size_of(type);
   const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
   if (plan.times == 0) return;
-  if (core.arch() == 2201) prepare_select(core, call, mode, bits, plan.lanes);
+  if (core.arch() == 2201 && bits != nullptr) prepare_select(core, call, mode, *bits, plan.lanes);
 
   core.begin(call, Pipe::v, Op::select, type, plan.times);
-  Port choices(core, "selMask", bits, Direction::reads);
+  std::optional<Port> choices;
+  if (bits != nullptr) choices.emplace(core, "selMask", *bits, Direction::reads);
   Input first(core, "src0", a, plan, width);
   Input second(core, "src1", b, plan, width);
   Operand out(core, "dst", dst, Direction::writes, plan, width);
-  Vector choice{};
+  Vector choice = core.registers.compare_mask;
   Vector result{};
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
     int lanes = plan.lanes;
     while (!plan.active(repeat)[lanes - 1]) --lanes;
-    if (repeat == 0 || mode != SelectMode::same_bits) {
-      choices.load(choice, 0, repeat * plan.lanes / 8, (lanes + 7) / 8, repeat);
+    if (choices && (repeat == 0 || mode != SelectMode::same_bits)) {
+      choices->load(choice, 0, repeat * plan.lanes / 8, (lanes + 7) / 8, repeat);
     }
     const Vector& if_set = first.load(repeat);
     const Vector& if_clear = second.load(repeat);
@@ -108,7 +119,7 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
     }
     out.store(result, repeat);
   }
-  out.port.check_overlap(choices, Sharing::any);
+  if (choices) out.port.check_overlap(*choices, Sharing::any);
   first.check_overlap(out.port, Sharing::exact);
   second.check_overlap(out.port, Sharing::exact);
   core.issue();
@@ -116,6 +127,22 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
       mode != SelectMode::tensor_scalar) {
     core.flags.barrier(call, Pipe::v);
   }
+}
+
+void get_compare_mask(const Call& call, const Local& dst) {
+  Core& core = Core::enter(call);
+  core.begin(call, Pipe::v, Op::move);
+  Port(core, "dst", dst, Direction::writes, compare_mask_bytes)
+      .store(core.registers.compare_mask, 0, 0, compare_mask_bytes, 0);
+  core.issue();
+}
+
+void set_compare_mask(const Call& call, const Local& src) {
+  Core& core = Core::enter(call);
+  core.begin(call, Pipe::v, Op::move);
+  Port(core, "src", src, Direction::reads, compare_mask_bytes)
+      .load(core.registers.compare_mask, 0, 0, compare_mask_bytes, 0);
+  core.issue();
 }
 
 }  // namespace ascsim::detail

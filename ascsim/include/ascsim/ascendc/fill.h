@@ -27,8 +27,8 @@ struct CopyRepeatParams {
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, sim::any_type>(sim::Op::move), dst,
-             scalarValue, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count),
+             sim::on<T, sim::counted_move_types>(sim::Op::move), dst, scalarValue, nullptr);
 }
 
 template <typename T, bool isSetMask = true>
@@ -96,8 +96,8 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, 
 #if __NPU_ARCH__ == 3510
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, sim::any_type>(sim::Op::move), dst,
-             src, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count),
+             sim::on<T, sim::counted_move_types>(sim::Op::move), dst, src, nullptr);
 }
 
 // Fills dst with the first element of src.

@@ -133,4 +133,17 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                       false);
 }
 
+// The result of the last ReduceSum in count form.
+template <typename T>
+T GetReduceRepeatSumSpr(ASCSIM_SITE) {
+  T sum;
+  sim::get_last_sum(ASCSIM_CALL, &sum, sim::size_of(sim::require<T, sim::floats>()));
+  return sum;
+}
+
+template <typename T>
+T GetAccVal(ASCSIM_SITE) {
+  return GetReduceRepeatSumSpr<T>(site);
+}
+
 ASCSIM_END_API

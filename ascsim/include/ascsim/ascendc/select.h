@@ -16,7 +16,7 @@ void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst,
                   const LocalTensor<T>& a, const B& b) {
   static_assert(SupportType<U, uint8_t, int8_t>(), "a comparison's bits go to an 8-bit tensor");
   compare(form.call, static_cast<Relation>(mode), require<T, compare_types>(), form.repeats,
-          place(dst), source(a, form.strides.src0), source(b, form.strides.src1));
+          &place(dst), source(a, form.strides.src0), source(b, form.strides.src1));
 }
 
 template <typename T, typename U, typename B>
@@ -24,7 +24,7 @@ void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
                  const LocalTensor<U>& bits, const LocalTensor<T>& a, const B& b) {
   static_assert(std::is_unsigned_v<U>, "selMask has an unsigned type");
   select(form.call, static_cast<SelectMode>(mode), require<T, select_types>(), form.repeats,
-         strided(dst, form.strides.dst), place(bits), source(a, form.strides.src0),
+         strided(dst, form.strides.dst), &place(bits), source(a, form.strides.src0),
          source(b, form.strides.src1));
 }
 
@@ -69,5 +69,37 @@ ASCSIM_SELECT(T)
 
 #undef ASCSIM_COMPARE
 #undef ASCSIM_SELECT
+
+// Compares one repeat into the compare mask register.
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmpMode,
+             sim::Mask mask, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {
+  const auto form = sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, 1, repeatParams);
+  sim::compare(form.call, static_cast<sim::Relation>(cmpMode), sim::require<T, sim::floats>(),
+               form.repeats, nullptr, sim::source(src0, form.strides.src0),
+               sim::source(src1, form.strides.src1));
+}
+
+// Selects by the compare mask register, under the mask as it stands.
+template <typename T, SELMODE selMode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+            sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {
+  static_assert(selMode == SELMODE::VSEL_CMPMASK_SPR, "for the other modes, pass selMask");
+  const auto form =
+      sim::Form::repeat<false>(ASCSIM_CALL, MASK_PLACEHOLDER, repeatTime, repeatParams);
+  sim::select(form.call, sim::SelectMode::same_bits, sim::require<T, sim::select_types>(),
+              form.repeats, sim::strided(dst, form.strides.dst), nullptr,
+              sim::source(src0, form.strides.src0), sim::source(src1, form.strides.src1));
+}
+
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst, ASCSIM_SITE) {
+  sim::get_compare_mask(ASCSIM_CALL, sim::place(dst));
+}
+
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src, ASCSIM_SITE) {
+  sim::set_compare_mask(ASCSIM_CALL, sim::place(src));
+}
 
 ASCSIM_END_API

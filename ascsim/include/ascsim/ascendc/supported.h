@@ -63,6 +63,7 @@ constexpr unsigned bit_types = ASCSIM_BY_ARCH((set_of<int16_t, uint16_t>), ints)
 constexpr unsigned not_types = bit_types | ASCSIM_BY_ARCH(0U, floats);
 constexpr unsigned compare_types = ASCSIM_BY_ARCH(floats | set_of<int32_t>, any_type);
 constexpr unsigned select_types = ASCSIM_BY_ARCH(floats, any_type);
+constexpr unsigned counted_move_types = any_type | ASCSIM_BY_ARCH(0U, (set_of<int8_t, uint8_t>));
 constexpr unsigned sum_types = floats | ASCSIM_BY_ARCH(0U, (set_of<int32_t, uint32_t>));
 constexpr unsigned extreme_types = floats | ASCSIM_BY_ARCH(0U, ints);
 

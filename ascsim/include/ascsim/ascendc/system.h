@@ -38,6 +38,11 @@ PrintArgument printable(const T& value) {
   }
 }
 
+template <int64_t (*read)()>
+struct BuiltinVariable {
+  operator int64_t() const { return read(); }
+};
+
 template <typename T>
 T read_tiling(const void* from, ASCSIM_SITE) {
   static_assert(std::is_trivially_copyable_v<T>, "tiling data must be a plain struct");
@@ -60,6 +65,9 @@ void PRINTF(const char* format, Args&&... args) {
 }
 
 ASCSIM_END_API
+
+constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_index> block_idx{};
+constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{};
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(std::is_same_v<decltype(type), KernelMetaType>)
 #define KERNEL_TASK_TYPE(key, type) KERNEL_TASK_TYPE_DEFAULT(type)

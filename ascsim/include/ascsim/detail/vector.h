@@ -58,10 +58,13 @@ ASCSIM_API void elementwise(const Call& call, const Arithmetic& arithmetic, cons
                             const Strided& dst, const Source& a, const Source& b = {});
 ASCSIM_API void copy_repeats(const Call& call, Type type, const Repeats& repeats,
                              const Strided& dst, const Strided& src);
+// A null `dst` or `bits` stands for the compare mask register.
 ASCSIM_API void compare(const Call& call, Relation relation, Type type, const Repeats& repeats,
-                        const Local& dst, const Source& a, const Source& b);
+                        const Local* dst, const Source& a, const Source& b);
 ASCSIM_API void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
-                       const Strided& dst, const Local& bits, const Source& a, const Source& b);
+                       const Strided& dst, const Local* bits, const Source& a, const Source& b);
+ASCSIM_API void get_compare_mask(const Call& call, const Local& dst);
+ASCSIM_API void set_compare_mask(const Call& call, const Local& src);
 ASCSIM_API void broadcast_blocks(const Call& call, Type type, std::int64_t times,
                                  const Strided& dst, const Local& src);
 ASCSIM_API void gather(const Call& call, Type type, const Repeats& repeats, const Strided& dst,
@@ -72,6 +75,7 @@ ASCSIM_API void reduce_groups(const Call& call, const Reduce& reduce, Group grou
                               const Strided& src);
 ASCSIM_API void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats,
                            const Local& dst, const Strided& src, const Local& work);
+ASCSIM_API void get_last_sum(const Call& call, void* value, int bytes);
 // Sigmoid or Silu. Without `work`, Sigmoid on 2201 uses the UB that the TPipe has left.
 ASCSIM_API void activation(const Call& call, Op op, Type type, std::int64_t count, const Local& dst,
                            const Local& src, const Local* work);

@@ -1,0 +1,23 @@
+add_executable(ascsim_tests internals_test.cpp)
+target_link_libraries(ascsim_tests PRIVATE ascsim_objects GTest::gmock GTest::gtest_main rapidcheck)
+target_compile_options(ascsim_tests PRIVATE -O0)
+
+foreach(arch 2201 3510)
+  add_library(ascsim_tests_${arch} OBJECT bounds_test.cpp launch_test.cpp layout_test.cpp
+                                          numerics_test.cpp sync_test.cpp)
+  target_compile_definitions(ascsim_tests_${arch} PRIVATE __NPU_ARCH__=${arch})
+  target_compile_options(ascsim_tests_${arch} PRIVATE -O0)
+  target_include_directories(ascsim_tests_${arch} PRIVATE ..)
+  target_link_libraries(ascsim_tests_${arch} PRIVATE ascsim_objects GTest::gmock)
+  target_link_libraries(ascsim_tests PRIVATE ascsim_tests_${arch})
+endforeach()
+target_sources(ascsim_tests_3510 PRIVATE reg_test.cpp)
+gtest_discover_tests(ascsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+
+if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME Sim.RefusesToCompileWhatIsLacking
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals.sh ${CMAKE_CXX_COMPILER})
+  # Built here too, so that it is linted.
+  add_executable(ascsim_example ${PROJECT_SOURCE_DIR}/examples/ascsim/axpy.cpp)
+  target_link_libraries(ascsim_example PRIVATE fusedops::ascsim-2201)
+endif()
