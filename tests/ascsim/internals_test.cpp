@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "ascsim/detail/float_format.h"
@@ -40,6 +41,7 @@ TEST(SimFloatFormat, RoundsBetweenEveryTwoNeighbours) {
 }
 
 TEST(SimTrail, KnowsWhenEachByteWasLastTouched) {
+  setenv("RC_PARAMS", "seed=1 max_success=400", /*overwrite=*/0);
   EXPECT_TRUE(rc::check([] {
     const auto pick = [](int low, int high) {
       return *rc::gen::resize(100, rc::gen::inRange(low, high + 1));

@@ -23,17 +23,18 @@ T* source() {
 // Some lanes of the register r after body(r, a, b, x); a and b are the first two registers of x.
 template <typename T, typename Result = T, typename Body>
 std::vector<Result> lanes_after(int first, int count, Body body) {
+  constexpr int lanes_in_register = GetVecLen() / sizeof(T);
   std::vector<Result> lanes;
   run_clean([&] {
-    T* const x = source<T>();
-    Result* const y = pointer<Result>(0);
+    auto* const x = source<T>();
+    auto* const y = pointer<Result>(0);
     __VEC_SCOPE__ {
       RegTensor<T> a;
       RegTensor<T> b;
       RegTensor<Result> result;
       MaskReg all = CreateMask<uint8_t>();
       LoadAlign(a, x);
-      LoadAlign(b, x + 256 / sizeof(T));
+      LoadAlign(b, x + lanes_in_register);
       body(result, a, b, x);
       StoreAlign(y, result, all);
     }
@@ -76,7 +77,7 @@ TEST(Sim3510Reg, StoreDistributions) {
   const auto stored = [](auto store) {
     std::vector<int16_t> values;
     run_clean([&] {
-      int16_t* const x = source<int16_t>();
+      auto* const x = source<int16_t>();
       int16_t* y = slot_of(0, std::vector<int16_t>(256, -1)).GetPhyAddr();
       __VEC_SCOPE__ {
         RegTensor<int16_t> a;
@@ -141,7 +142,8 @@ TEST(Sim3510Reg, UpdateMaskCountsDown) {
   });
 }
 
-constexpr CastTrait odd{RegLayout::ONE, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+constexpr CastTrait odd{RegLayout::ONE, SatMode::NO_SAT, MaskMergeMode::ZEROING,
+                        RoundMode::CAST_RINT};
 
 TEST(Sim3510Reg, CastsUseEvenOrOddLanes) {
   EXPECT_THAT((lanes_after<half, float>(
@@ -170,9 +172,8 @@ TEST(Sim3510Reg, Rearrangements) {
   EXPECT_THAT(
       lanes_after<uint32_t>(0, 2, BODY(MaskReg all = CreateMask<float>(); Gather(r, x, b, all))),
       ElementsAre(66, 67));
-  EXPECT_THAT(
-      lanes_after<float>(7, 2, BODY(MaskReg all = CreateMask<float>(); ReduceDataBlock(r, a, all))),
-      ElementsAre(484, 0));
+  EXPECT_THAT(lanes_after<float>(7, 2, BODY(ReduceDataBlock(r, a, CreateMask<float>()))),
+              ElementsAre(484, 0));
 }
 
 // Moves 100 floats between unaligned addresses.
@@ -229,7 +230,7 @@ TEST(Sim3510Reg, ATailMayReadPastItsTensorIfThoseLanesGoNowhere) {
 TEST(Sim3510Reg, ATailMayReadWhatIsBeingCopiedInIfThoseLanesGoNowhere) {
   const Gm<float> x(8);
   expect_twins(Kind::race, [&](bool mended) {
-    float* const from = source<float>();
+    auto* const from = source<float>();
     OTHER(DataCopy(slot<float>(1)[16], x.at(), 8));
     asc_vf_call<double_row>(pointer<float>(0), from, mended ? 16 : 17);
   });
@@ -251,7 +252,7 @@ TEST(Sim3510Reg, APointerIsNotUsedAfterFreeTensor) {
 template <typename Body>
 void expect_hazard(const char* barrier, Body body) {
   const auto finding = expect_twins(Kind::race, [&](bool mended) {
-    float* const x = source<float>();
+    auto* const x = source<float>();
     __VEC_SCOPE__ {
       RegTensor<float> a;
       RegTensor<float> b;
@@ -296,8 +297,8 @@ TEST(Sim3510Reg, StoreThenStoreNeedsThatBarrier) {
 
 TEST(Sim3510Reg, TheFlowOfDataOrdersAStoreAfterALoad) {
   run_clean([] {
-    float* const x = source<float>();
-    float* const y = pointer<float>(0);
+    auto* const x = source<float>();
+    auto* const y = pointer<float>(0);
     __VEC_SCOPE__ {
       for (int pass = 0; pass < 2; ++pass) {
         for (const auto& [to, from] : {std::pair{x, x}, {y, x}, {x, y}}) {
@@ -312,7 +313,7 @@ TEST(Sim3510Reg, TheFlowOfDataOrdersAStoreAfterALoad) {
 
 TEST(Sim3510Reg, SeparateFunctionsNeedNoBarrierHoweverTheyAreCalled) {
   expect_twins(Kind::race, [](bool mended) {
-    float* const x = source<float>();
+    auto* const x = source<float>();
     if (mended) {
       for (int i = 0; i < 2; ++i) asc_vf_call<double_row>(x, x, 64);
       for (int i = 0; i < 2; ++i) double_row(x, x, 64);
@@ -326,7 +327,7 @@ TEST(Sim3510Reg, SeparateFunctionsNeedNoBarrierHoweverTheyAreCalled) {
 
 TEST(Sim3510Reg, ARegisterStartsOutNeverWritten) {
   expect_twins(Kind::never_written, [](bool mended) {
-    float* const y = pointer<float>(0);
+    auto* const y = pointer<float>(0);
     __VEC_SCOPE__ {
       RegTensor<float> sum;
       MaskReg all = CreateMask<float>();

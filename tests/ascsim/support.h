@@ -24,7 +24,7 @@
 #define FAULTY(...) (::kit::faulty_line = __LINE__, __VA_ARGS__)
 #define OTHER(...) (::kit::other_line = __LINE__, __VA_ARGS__)
 
-namespace kit {
+namespace kit {  // NOLINT(modernize-concat-nested-namespaces): the inner one is a macro.
 inline namespace ASCSIM_ARCH {
 
 using namespace AscendC;

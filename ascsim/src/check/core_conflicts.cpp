@@ -91,8 +91,9 @@ class Sweep {
       });
     }
     std::erase_if(runs_, [](const Run& run) { return run.range.begin == run.range.end; });
-    std::stable_sort(runs_.begin(), runs_.end(),
-                     [](const Run& a, const Run& b) { return a.range.begin < b.range.begin; });
+    std::sort(runs_.begin(), runs_.end(), [](const Run& a, const Run& b) {
+      return std::tie(a.range, a.origin, a.use) < std::tie(b.range, b.origin, b.use);
+    });
   }
 
   void report(const Run& run, const Run& written) {
@@ -147,13 +148,15 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
                                          std::span<const GmHistory> cores) {
   std::vector<Finding> findings;
   if (cores.size() < 2) return findings;
-  std::set<int> written;
+  // By argument, since the order of host addresses differs from run to run.
+  std::set<std::pair<int, int>> written;
   for (const GmHistory& core : cores) {
     for (const auto& [region, history] : core) {
-      if (!history.writes.empty()) written.insert(region);
+      if (history.writes.empty()) continue;
+      written.emplace(memory.describe(region, memory.region(region).end).argument, region);
     }
   }
-  for (const int region : written) {
+  for (const auto& [argument, region] : written) {
     const std::vector<Origin> origins = origins_in(region, cores);
     Sweep sweep(memory, region, findings);
     const Range range = memory.region(region);
@@ -161,10 +164,6 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
       sweep.check(origins, {begin, begin + window_bytes});
     }
   }
-  // Regions are in the order of their host addresses, which differs from run to run.
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return a.address.argument < b.address.argument;
-  });
   return findings;
 }
 

@@ -112,8 +112,9 @@ bool Footprint::visit(int depth, std::int64_t shift, std::int64_t time, Range wi
 }
 
 void Trail::add(const Footprint& footprint) {
-  if (footprints_.empty() || !footprints_.back().absorb(footprint))
+  if (footprints_.empty() || !footprints_.back().absorb(footprint)) {
     footprints_.push_back(footprint);
+  }
   while (footprints_.size() > 1 && footprints_.end()[-2].absorb(footprints_.back())) {
     footprints_.pop_back();
   }
@@ -129,14 +130,15 @@ void Trail::drop_superseded() {
   constexpr int most_runs = 64;  // A footprint with more is kept unexamined.
   std::set<Range> later;
   std::vector<Footprint> kept;
-  for (auto footprint = footprints_.rbegin(); footprint != footprints_.rend(); ++footprint) {
+  for (; !footprints_.empty(); footprints_.pop_back()) {
+    const Footprint& footprint = footprints_.back();
     int runs = 0;
     bool adds = false;
-    footprint->visit([&](Range run) {
+    footprint.visit([&](Range run) {
       adds |= later.insert(run).second;
       return ++runs > most_runs;
     });
-    if (adds || runs > most_runs) kept.push_back(*footprint);
+    if (adds || runs > most_runs) kept.push_back(footprint);
   }
   footprints_.assign(kept.rbegin(), kept.rend());
 }

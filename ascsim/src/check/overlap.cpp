@@ -70,8 +70,9 @@ std::optional<std::int64_t> find_shared(Uses dst, Uses src) {
 
 std::optional<std::int64_t> find_overlap(const UbAccess& dst, const UbAccess& src, Sharing sharing,
                                          bool may_accumulate) {
-  if (dst.blocks.empty() || src.blocks.empty() || !dst.extent.meets(src.extent))
+  if (dst.blocks.empty() || src.blocks.empty() || !dst.extent.meets(src.extent)) {
     return std::nullopt;
+  }
   Written written(dst.extent);
   Uses writes = dst.blocks;
   Uses reads = src.blocks;

@@ -19,13 +19,14 @@ std::string remedy(const Touch& earlier, const Touch& later, bool in_vector_func
                        memory_type(earlier), memory_type(later));
   }
   const char* from = name_of(earlier.pipe);
-  const std::string text =
-      earlier.pipe == later.pipe
-          ? fmt::format("put PipeBarrier<PIPE_{}>() between the two", from)
-          : fmt::format("put SetFlag and WaitFlag<HardEvent::{}_{}> between the two", from,
-                        name_of(later.pipe));
-  if (!compiler_can_order(earlier.pipe, later.pipe)) return text;
-  return text + "; for a kernel that is built with auto-sync, set ASCSIM_AUTO_SYNC=on";
+  std::string text = earlier.pipe == later.pipe
+                         ? fmt::format("put PipeBarrier<PIPE_{}>() between the two", from)
+                         : fmt::format("put SetFlag and WaitFlag<HardEvent::{}_{}> between the two",
+                                       from, name_of(later.pipe));
+  if (compiler_can_order(earlier.pipe, later.pipe)) {
+    text += "; for a kernel that is built with auto-sync, set ASCSIM_AUTO_SYNC=on";
+  }
+  return text;
 }
 
 }  // namespace
@@ -78,8 +79,8 @@ void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAcc
   if (earlier.touch.pipe == Pipe::s && touch.pipe == Pipe::s) return;
   const std::int64_t finished = order_.finished(touch.pipe, earlier.touch.pipe);
   const auto& footprints = earlier.trail.footprints();
-  for (auto old = footprints.rbegin(); old != footprints.rend(); ++old) {
-    if (old->last_time() <= finished) return;
+  for (auto old = footprints.rbegin(); old != footprints.rend() && old->last_time() > finished;
+       ++old) {
     if (!old->extent().meets(access.footprint.extent())) continue;
     std::int64_t address = 0;
     const bool found = access.footprint.visit(old->extent(), -1, [&](Range run) {

@@ -55,7 +55,7 @@ struct SpecialRegisters {
 class Core {
  public:
   // Is this thread's core until it is destroyed.
-  Core(Launch& launch, int index, UnifiedBuffer& ub);
+  Core(Launch& shared, int block, UnifiedBuffer& buffer);
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core();

@@ -40,10 +40,8 @@ void Port::check_bounds(Range range) {
   if (core_.arch() == 2201 && range.end > select_scratch && !tensor_.internal) {
     core_.use_scratch(call, false);
   }
-  if (!past_ub && !((past_tensor || range.end > core_.ub.usable) &&
-                    core_.findings.is_new(Kind::out_of_bounds, call, nullptr))) {
-    return;
-  }
+  if (!past_tensor && range.end <= core_.ub.usable) return;
+  if (!past_ub && !core_.findings.is_new(Kind::out_of_bounds, call, nullptr)) return;
   const std::int64_t end = past_tensor ? tensor_.end : core_.ub.usable;
   Fault fault{Kind::out_of_bounds, in_ub(std::max(range.begin, end)),
               fmt::format("{} {} past the end of {}, which leaves it {} bytes",

@@ -151,8 +151,9 @@ void evaluate(const Arithmetic& arithmetic, const Numerics& numerics, Vector& d,
     return;
   }
   if (op >= Op::bit_and && op <= Op::bit_not) return evaluate_logic(op, d, a, b);
-  if (op >= Op::shift_left && op <= Op::shift_right_rounded)
+  if (op >= Op::shift_left && op <= Op::shift_right_rounded) {
     return evaluate_shift(arithmetic, d, a, b);
+  }
 
   const int lanes = lanes_of(arithmetic);
   Numbers x;

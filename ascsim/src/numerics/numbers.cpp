@@ -99,8 +99,9 @@ Vector filled(std::uint32_t bits, int width) {
   const auto element = low_bits<std::uint32_t>(8 * width);
   const std::uint32_t word = (bits & element) * (~0U / element);
   Vector vector{};
-  for (int at = 0; at < vector_bytes; at += sizeof word)
+  for (int at = 0; at < vector_bytes; at += sizeof word) {
     std::memcpy(&vector.bytes[at], &word, sizeof word);
+  }
   return vector;
 }
 

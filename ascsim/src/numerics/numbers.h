@@ -36,8 +36,9 @@ inline std::uint32_t get_lane(const Bytes& bytes, int lane, int width) {
 }
 
 inline void set_lane(Bytes& bytes, int lane, int width, std::uint32_t bits) {
-  for (int i = 0; i < width; ++i)
+  for (int i = 0; i < width; ++i) {
     bytes[lane * width + i] = static_cast<std::uint8_t>(bits >> 8 * i);
+  }
 }
 
 inline bool is_unknown(const Vector& vector, int lane, int width) {

@@ -67,15 +67,17 @@ void compute(const Call& call, const Arithmetic& arithmetic, Register& dst, RegS
            lanes_of(b, from, wide, part));
   if (to < wide) {
     const Vector narrow = std::exchange(result, {});
-    for (int i = 0; i < vector_bytes / wide; ++i)
+    for (int i = 0; i < vector_bytes / wide; ++i) {
       copy_lane(result, i * (wide / to) + part, narrow, i, to);
+    }
   }
 
   ByteMask used = activity.active;
   if (from < wide) {
     const auto element = low_bits<std::uint32_t>(wide);
-    for (std::uint32_t& word : used.blocks)
+    for (std::uint32_t& word : used.blocks) {
       word &= ~0U / element * (low_bits<std::uint32_t>(from) << part * from);
+    }
   }
   ByteMask kept = mask.merging ? ~activity.active : ByteMask{};
   if (reads_destination(arithmetic.op)) kept = activity.active;
@@ -131,8 +133,9 @@ void rearrange(const Call& call, Layout layout, Register& dst, const Register& a
   Vector result{};
   for (int i = 0; i < vector_bytes; ++i) {
     const int byte = route.bytes[i];
-    if (byte >= 0)
+    if (byte >= 0) {
       copy_lane(result, i, (byte < vector_bytes ? a : b).value, byte % vector_bytes, 1);
+    }
   }
   commit(call, Op::rearrange, type_of_width(layout.width), dst,
          under_mask(result, activity, dst, mask.merging),

@@ -106,8 +106,9 @@ class Transfer {
     check_range(call_, "dataBlockStride", stride, 0, 65535);
     Route route = no_route();
     for (int i = 0; i < vector_blocks; ++i) {
-      if (mask.active.blocks[i] != 0)
+      if (mask.active.blocks[i] != 0) {
         add(route, i * block_bytes, i * stride * block_bytes, block_bytes);
+      }
     }
     return route;
   }

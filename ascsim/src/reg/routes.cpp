@@ -56,7 +56,8 @@ const Route& route_of(Layout layout) {
   static const std::vector<Route> routes = make_routes();
   // One table for every width, so that a straight route can be told by its address.
   const int width = layout.pattern == Pattern::straight ? 1 : layout.width;
-  return routes[static_cast<int>(layout.pattern) * widths + std::countr_zero(unsigned(width))];
+  return routes[static_cast<int>(layout.pattern) * widths +
+                std::countr_zero(static_cast<unsigned>(width))];
 }
 
 const Route& straight_route() { return route_of({Pattern::straight, 1}); }

@@ -14,8 +14,9 @@ namespace {
 constexpr std::size_t most_steps = 1 << 15;
 
 ByteMask needed_from(const Edge& edge, const ByteMask& live) {
-  if (edge.route == nullptr)
+  if (edge.route == nullptr) {
     return edge.width == 0 ? edge.used : live.widened(edge.width) & edge.used;
+  }
   ByteMask needed;
   const ByteMask routed = live & edge.used;
   for (int i = 0; i < vector_bytes; ++i) {
@@ -150,8 +151,9 @@ void VectorFunction::access_ub(const Step& step) {
   collect_runs(step, runs_);
   if (runs_.empty()) return;
   Range range = runs_.front();
-  for (const Range run : runs_)
+  for (const Range run : runs_) {
     range = {std::min(range.begin, run.begin), std::max(range.end, run.end)};
+  }
   const Local tensor = tensor_holding(step, range);
   Port port(core_, step.op == Op::store ? "dst" : "src", tensor,
             step.op == Op::store ? Direction::writes : Direction::reads, 1);

@@ -35,8 +35,9 @@ void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan&
   Input first(core, b.from == Source::From::tensor ? "src0" : "src", a, plan, from);
   Input second(core, "src1", b, plan, from);
   std::optional<Operand> former;
-  if (reads_destination(arithmetic.op))
+  if (reads_destination(arithmetic.op)) {
     former.emplace(core, "dst", dst, Direction::reads, plan, to);
+  }
   Operand out(core, "dst", dst, Direction::writes, plan, to);
 
   const Numerics numerics = numerics_of(core);

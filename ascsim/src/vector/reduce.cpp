@@ -48,6 +48,7 @@ Partial sum_across_then_along(const Reduce& reduce, Lanes& lanes, const Plan& pl
 
 std::vector<Partial> reduce_each_repeat(const Reduce& reduce, Lanes& lanes, const Plan& plan) {
   std::vector<Partial> results;
+  results.reserve(plan.times);
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
     results.push_back(reduce_tree(reduce, lanes.load(repeat, repeat * plan.lanes)));
   }
@@ -117,8 +118,9 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
   const bool is_2201 = core.arch() == 2201;
   core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times);
   Lanes lanes(core, src, plan, reduce.type);
-  if (sum && count_form && is_2201)
+  if (sum && count_form && is_2201) {
     return sum_through_accumulator(core, call, reduce, lanes, plan, dst);
+  }
 
   Partial result;
   if (sum && !is_2201 && (count_form || core.registers.counter_mode) && plan.times <= 4) {

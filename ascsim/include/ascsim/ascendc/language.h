@@ -8,7 +8,7 @@
 #include "ascsim/ascendc/half.h"
 #include "ascsim/detail/types.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CANN's names.
+// NOLINTBEGIN(bugprone-reserved-identifier,modernize-macro-to-enum): these are CANN's names.
 // The inline namespace lets kernels of both architectures link into one program.
 #if __NPU_ARCH__ == 2201
 #define ASCSIM_ARCH arch2201
@@ -29,7 +29,7 @@
 #define __vector__
 #define __gm__
 #define __ubuf__
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,modernize-macro-to-enum)
 
 #define GM_ADDR __gm__ uint8_t*
 #define ASCEND_IS_AIV (g_coreType == AscendC::AIV)

@@ -49,7 +49,7 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                 "padding is 255 elements at most");
   sim::NdCopy shape{{}, sizeof(T), config.isNearestValueMode, sim::bits_of(params.constantValue)};
   const NdDmaLoopInfo<dim>& info = params.loopInfo;
-  for (int i = 0; i < dim; ++i) {
+  for (size_t i = 0; i < dim; ++i) {
     shape.dimensions[i] = {info.loopSize[i], static_cast<int64_t>(info.loopSrcStride[i]),
                            info.loopDstStride[i], own_left ? info.loopLpSize[i] : config.loopLpSize,
                            own_right ? info.loopRpSize[i] : config.loopRpSize};

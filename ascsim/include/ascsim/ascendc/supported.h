@@ -8,13 +8,13 @@
 ASCSIM_BEGIN_API
 
 enum class RoundMode : uint8_t {
-  CAST_NONE,
-  CAST_RINT,
-  CAST_FLOOR,
-  CAST_CEIL,
-  CAST_ROUND,
-  CAST_TRUNC,
-  CAST_ODD,
+  CAST_NONE = 0,
+  CAST_RINT = 1,
+  CAST_FLOOR = 2,
+  CAST_CEIL = 3,
+  CAST_ROUND = 4,
+  CAST_TRUNC = 5,
+  CAST_ODD = 6,
 #if __NPU_ARCH__ == 3510
   UNKNOWN = 0xFF,
 #endif
@@ -85,7 +85,8 @@ constexpr unsigned cast_modes() {
     return (set_of<To> & types) != 0 ? modes : 0;
   };
   switch (type_of<From>) {
-    case Type::u8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, (set_of<uint16_t, uint32_t>)), none);
+    case Type::u8:  // NOLINT(bugprone-branch-clone): the same as the next on 2201 only. return
+                    // to(set_of<half> | ASCSIM_BY_ARCH(0U, (set_of<uint16_t, uint32_t>)), none);
     case Type::i8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, signed_ints), none);
     case Type::u16: return to(ASCSIM_BY_ARCH(0U, (set_of<uint8_t, uint32_t>)), none);
     case Type::i16:

@@ -5,7 +5,7 @@
 #include "ascsim/detail/control.h"
 #include "ascsim/detail/vector.h"
 
-enum KernelMetaType : uint8_t { KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_MIX_AIV_1_0 = 2 };
+enum KernelMetaType : uint8_t { KERNEL_TYPE_AIV_ONLY = 0, KERNEL_TYPE_MIX_AIV_1_0 = 2 };
 
 ASCSIM_BEGIN_API
 
@@ -75,6 +75,7 @@ constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{}
 #define TILING_KEY_VAR (::ascsim::detail::tiling_key())
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #define REGISTER_TILING_DEFAULT(Type) using AscsimTilingData [[maybe_unused]] = Type
 #ifndef GET_TILING_DATA_WITH_STRUCT
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, from) \
@@ -84,6 +85,7 @@ constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{}
 #ifndef GET_TILING_DATA
 #define GET_TILING_DATA(name, from) GET_TILING_DATA_WITH_STRUCT(AscsimTilingData, name, from)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define ASCSIM_ASSERT(name, condition, ...) \
   ((condition) ? void()                     \

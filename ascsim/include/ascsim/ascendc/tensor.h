@@ -6,13 +6,13 @@
 
 ASCSIM_BEGIN_API
 
-enum class TPosition : uint8_t { GM, VECIN = 9, VECOUT, VECCALC, LCM = VECCALC };
+enum class TPosition : uint8_t { GM = 0, VECIN = 9, VECOUT = 10, VECCALC = 11, LCM = VECCALC };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { UB = 1 };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_OUT = 2 };
+enum class DcciDst : uint8_t { CACHELINE_ALL = 0, CACHELINE_OUT = 2 };
 
 namespace sim {
 

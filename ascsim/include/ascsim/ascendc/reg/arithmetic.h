@@ -76,8 +76,9 @@ void compute_lanes(const Call& call, Op op, Register& dst, RegSource a, RegSourc
 // Which narrow lane of each wide one a change of width uses.
 template <typename To, typename From, Reg::RegLayout layout>
 constexpr int part_of() {
-  constexpr int parts =
-      sizeof(To) > sizeof(From) ? sizeof(To) / sizeof(From) : sizeof(From) / sizeof(To);
+  constexpr int to = size_of(type_of<To>);
+  constexpr int from = size_of(type_of<From>);
+  constexpr int parts = to > from ? to / from : from / to;
   constexpr int part = parts == 1 ? 0 : static_cast<int>(layout);
   static_assert(part >= 0 && part < parts, "this change of width has no such RegLayout");
   return part;
