@@ -54,6 +54,7 @@ Options Options::from_environment() {
   options.auto_sync = switch_variable("ASCSIM_AUTO_SYNC", options.auto_sync);
   options.ulp_seed = number_variable<std::uint64_t>("ASCSIM_ULP_SEED");
   options.threads = number_variable<int>("ASCSIM_THREADS").value_or(options.threads);
+  options.usable_ub_bytes = number_variable<int>("ASCSIM_UB_BYTES");
   return options;
 }
 

@@ -50,7 +50,7 @@ class Run {
     std::optional<UnifiedBuffer> ub;
     for (int block = next_++; block < launch_.blocks; block = next_++) {
       try {
-        if (!ub) ub.emplace(launch_.chip.arch);
+        if (!ub) ub.emplace(launch_.chip.arch, launch_.options.usable_ub_bytes);
         run_block(block, *ub);
       } catch (...) {
         errors_[block] = std::current_exception();
@@ -110,7 +110,13 @@ Report launch(const std::string& chip, const Options& options, const Kernel& ker
   if (options.threads < 0) {
     throw std::invalid_argument(fmt::format("threads is {}; expected 0 or more", options.threads));
   }
-  Run run(find_chip(chip), options, kernel);
+  const Chip& found = find_chip(chip);
+  const int ub_bytes = UnifiedBuffer::size_on(found.arch);
+  if (const int usable = options.usable_ub_bytes.value_or(0); usable < 0 || usable > ub_bytes) {
+    throw std::invalid_argument(
+        fmt::format("the usable UB is {} bytes; expected 0 to {}", usable, ub_bytes));
+  }
+  Run run(found, options, kernel);
   {
     const std::int64_t threads =
         options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};

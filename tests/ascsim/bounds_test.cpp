@@ -69,6 +69,13 @@ ARCH_TEST(Bounds, BuffersPastTheUsableUb) {
   });
 }
 
+ARCH_TEST(Bounds, TheUsableUbCanBeSet) {
+  const auto kernel = [](bool mended) {
+    FAULTY(LocalTensor<uint8_t>(TPosition::VECIN, 0, mended ? 1024 : 1025));
+  };
+  expect_twins(Kind::out_of_bounds, kernel, 1, {.usable_ub_bytes = 1024});
+}
+
 ARCH_TEST(Bounds, PartOfATBuf) {
   expect_twins(Kind::out_of_bounds, [](bool mended) {
     TPipe pipe;
@@ -125,6 +132,21 @@ ARCH_TEST(Parameters, TooManyBursts) {
   expect_twins(Kind::bad_parameter, [&](bool mended) {
     const DataCopyExtParams bytes(mended ? 4095 : 4096, 1, 0, 0, 0);
     FAULTY(DataCopyPad(slot<uint8_t>(0, 4096 * 32), x.at(), bytes, {}));
+  });
+}
+
+ARCH_TEST(Parameters, LengthWouldWrapUnlessItIsAssignedAgain) {
+  const Gm<uint8_t> x(64);
+  expect_twins(Kind::bad_parameter, [&](bool mended) {
+    DataCopyParams bytes(1, 65536 + 64, 0, 0);
+    if (mended) bytes.blockLen = std::min<uint16_t>(bytes.blockLen, 32);
+    FAULTY(DataCopyPad(slot<uint8_t>(0), x.at(), bytes, {}));
+  });
+}
+
+ARCH_TEST(Parameters, NegativeShift) {
+  expect_twins(Kind::bad_parameter, [](bool mended) {
+    FAULTY(ShiftLeft(slot<int32_t>(0), slot<int32_t>(1), mended ? 1 : -1, 8));
   });
 }
 
@@ -190,6 +212,12 @@ ARCH_TEST(Overlap, BrcbAndSiluAllowNone) {
   });
   expect_twins(Kind::overlap,
                [](bool mended) { FAULTY(Silu(slot<float>(0), slot<float>(mended ? 1 : 0), 8)); });
+}
+
+ARCH_TEST(Overlap, SigmoidsWorkspace) {
+  expect_twins(Kind::overlap, [](bool mended) {
+    FAULTY(Sigmoid(slot<float>(0), slot<float>(1), slot<uint8_t>(mended ? 2 : 0), 8));
+  });
 }
 
 #if __NPU_ARCH__ == 2201

@@ -248,6 +248,65 @@ TEST(Sim3510Reg, APointerIsNotUsedAfterFreeTensor) {
   });
 }
 
+TEST(Sim3510Reg, APointerServesItsBuffersNextUseAndResetForgetsIt) {
+  run_clean([] {
+    TPipe pipe;
+    for (const int bytes : {256, 1024}) {
+      TQue<TPosition::VECIN, 1> queue;
+      pipe.InitBuffer(queue, 1, bytes);
+      LocalTensor<float> tile = queue.AllocTensor<float>();
+      float* const kept = tile.GetPhyAddr();
+      queue.FreeTensor(tile);
+      tile = queue.AllocTensor<float>();
+      asc_vf_call<double_row>(kept, kept, 64);
+      queue.FreeTensor(tile);
+      pipe.Reset();
+    }
+  });
+}
+
+TEST(Sim3510Reg, ALongFunctionIsStillChecked) {
+  const Gm<float> x(64);
+  expect_twins(Kind::race, [&](bool mended) {
+    OTHER(DataCopy(slot<float>(1), x.at(), 64));
+    if (mended) sync<HardEvent::MTE2_V>();
+    auto* const data = pointer<float>(1);
+    __VEC_SCOPE__ {
+      RegTensor<float> sum;
+      MaskReg all = CreateMask<float>();
+      FAULTY(LoadAlign(sum, data));
+      for (int i = 0; i < 40000; ++i) Adds(sum, sum, 1, all);
+      StoreAlign(pointer<float>(0), sum, all);
+    }
+  });
+}
+
+TEST(Sim3510Reg, NoRegisterSurvivesItsFunction) {
+  expect_twins(Kind::never_written, [](bool mended) {
+    auto* const data = source<float>();
+    RegTensor<float> kept;
+    __VEC_SCOPE__ { LoadAlign(kept, data); }
+    __VEC_SCOPE__ {
+      MaskReg all = CreateMask<float>();
+      if (mended) LoadAlign(kept, data);
+      FAULTY(StoreAlign(data, kept, all));
+    }
+  });
+}
+
+TEST(Sim3510Reg, ScatterNeedsDistinctIndices) {
+  expect_twins(Kind::overlap, [](bool mended) {
+    auto* const indices = slot_of<uint32_t>(1, {5, mended ? 0U : 5U}).GetPhyAddr();
+    __VEC_SCOPE__ {
+      RegTensor<uint32_t> index;
+      MaskReg two = CreateMask<float, MaskPattern::VL2>();
+      LoadAlign(index, indices);
+      FAULTY(Scatter(pointer<uint32_t>(0), index, index, two));
+    }
+    EXPECT_THAT(read(slot<uint32_t>(0)[5], 1), ElementsAre(5));
+  });
+}
+
 // body(mended, x, y, a, b, all) is one vector function; x and y are in UB, and a and b are ones.
 template <typename Body>
 void expect_hazard(const char* barrier, Body body) {

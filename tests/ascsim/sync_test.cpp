@@ -80,6 +80,14 @@ void vector_then_vector(bool mended) {
 
 ARCH_TEST(Race, ScalarAgainstVector) { expect_twins(Kind::race, scalar_then_vector); }
 
+ARCH_TEST(Race, AScalarReadIsOverWhenItReturns) {
+  run_clean([] {
+    const auto x = slot_of<float>(0, {4, 2});
+    Muls(x, x, 1 / x.GetValue(0), 2);
+    EXPECT_THAT(read(x, 2), ElementsAre(1, 0.5));
+  });
+}
+
 ARCH_TEST(Race, TwoVectorCallsOnlyOn2201) {
   if (is_2201) return static_cast<void>(expect_twins(Kind::race, vector_then_vector));
   run_clean([] { vector_then_vector(false); });
@@ -136,6 +144,15 @@ ARCH_TEST(Flags, WaitThatNothingSatisfies) {
     SetFlag<HardEvent::V_MTE2>(EVENT_ID0);
     FAULTY(WaitFlag<HardEvent::V_MTE2>(mended ? EVENT_ID0 : EVENT_ID1));
   });
+}
+
+ARCH_TEST(Flags, PollingGlobalMemoryDoesNotHang) {
+  const Gm<int32_t> ready({0, 1});
+  const auto kernel = [&](bool mended) {
+    while (FAULTY(ready.at().GetValue(mended ? 1 : 0)) == 0) {
+    }
+  };
+  expect_twins(Kind::deadlock, kernel);
 }
 
 ARCH_TEST(Flags, SetTwice) {

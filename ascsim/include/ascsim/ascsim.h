@@ -43,6 +43,9 @@ struct Options {
   // Besides those from AscendC::GmAlloc. They may overlap.
   std::vector<Buffer> buffers{};
 
+  // Where compiler options, or SIMT code, leave a kernel more or less UB than usual.
+  std::optional<int> usable_ub_bytes{};
+
   // The defaults, changed by the ASCSIM_* variables. Throws std::invalid_argument for a bad value.
   ASCSIM_API static Options from_environment();
 };

@@ -19,7 +19,7 @@ void Findings::report(const Call& call, Fault fault) {
 
 void Findings::stop(const Call& call, Fault fault) {
   keep(call, std::move(fault));
-  throw Stopped{};
+  throw Stopped(to_string(found_.back()));
 }
 
 void Findings::keep(const Call& call, Fault fault) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -12,8 +13,11 @@
 
 namespace ascsim::detail {
 
-// Thrown through the kernel to end a core that cannot go on.
-struct Stopped {};
+// Thrown through the kernel to end a core that cannot go on. If a destructor is in its way, the
+// program ends instead, and prints the text.
+struct Stopped : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 inline Address in_ub(std::int64_t offset) { return {Address::Space::ub, -1, offset}; }
 inline Location location_of(const Call& call, int core) {

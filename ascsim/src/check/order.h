@@ -17,7 +17,7 @@ class Order {
   // Returns the instruction's time: its place on its pipe, from 1.
   std::int64_t start(Pipe pipe) {
     // The scalar pipe issues everything, so what it has waited for is over for every pipe. Its own
-    // loads and stores need not be.
+    // stores need not be.
     wait(pipe, known_[index_of(Pipe::s)]);
     return ++issued_[index_of(pipe)];
   }

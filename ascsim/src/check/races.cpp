@@ -11,6 +11,9 @@ bool compiler_can_order(Pipe earlier, Pipe later) {
   return earlier == Pipe::s || later == Pipe::s || (earlier == Pipe::v && later == Pipe::v);
 }
 
+// The kernel has its value by the time it makes another call.
+bool is_scalar_read(const Touch& touch) { return touch.pipe == Pipe::s && !touch.writes; }
+
 const char* memory_type(const Touch& touch) { return touch.writes ? "VEC_STORE" : "VEC_LOAD"; }
 
 std::string remedy(const Touch& earlier, const Touch& later, bool in_vector_function) {
@@ -55,7 +58,7 @@ void RaceChecker::check(const Instruction& instruction) {
 bool RaceChecker::is_ordered(const Touch& earlier, const Touch& later,
                              const InFlight& in_flight) const {
   if (earlier.time <= order_.finished(later.pipe, earlier.pipe)) return true;
-  if (earlier.pipe != later.pipe) return false;
+  if (earlier.pipe != later.pipe) return is_scalar_read(earlier);
   const std::int64_t distance = later.time - earlier.time;
   if (distance == 0 || later.pipe == Pipe::s) return true;
   if (later.pipe != Pipe::v || !rules_.vector_calls_are_ordered) return false;
@@ -76,7 +79,9 @@ void RaceChecker::check_global(const GmAccess& access, const Touch& touch) {
 
 void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAccess& access,
                                const Touch& touch) {
-  if (earlier.touch.pipe == Pipe::s && touch.pipe == Pipe::s) return;
+  if (is_scalar_read(earlier.touch) || (earlier.touch.pipe == Pipe::s && touch.pipe == Pipe::s)) {
+    return;
+  }
   const std::int64_t finished = order_.finished(touch.pipe, earlier.touch.pipe);
   const auto& footprints = earlier.trail.footprints();
   for (auto old = footprints.rbegin(); old != footprints.rend() && old->last_time() > finished;

@@ -12,9 +12,9 @@ thread_local Core* this_core = nullptr;
 
 }  // namespace
 
-UnifiedBuffer::UnifiedBuffer(int arch)
-    : size((arch == 2201 ? 192 : 256) * 1024),
-      usable((arch == 2201 ? 192 : 248) * 1024),
+UnifiedBuffer::UnifiedBuffer(int arch, std::optional<int> usable_bytes)
+    : size(size_on(arch)),
+      usable(usable_bytes.value_or(std::min(size_on(arch), 248 * 1024))),
       bytes(size),
       unknown(size),
       history(static_cast<int>(size / block_bytes)) {}
@@ -63,6 +63,7 @@ Core& Core::enter_reg(const Call& call) {
 
 Core& Core::enter(const Call& call) {
   Core& core = enter_reg(call);
+  core.vector_function.check_outside(call);
   core.vector_function.finish();
   return core;
 }
@@ -80,9 +81,25 @@ Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int
 }
 
 void Core::issue() {
+  check_polling();
   if (!findings.enabled()) return;
   races.check(instruction);
   if (instruction.global) data_cache.check(instruction.call, instruction.pipe, *instruction.global);
+}
+
+// Cores need not run at the same time here, so one that spins on global memory may spin for ever.
+void Core::check_polling() {
+  constexpr std::int64_t most_polls = 1 << 20;
+  if (instruction.op == Op::sync) return;
+  const bool polls = instruction.op == Op::load && instruction.global;
+  const std::int64_t address = polls ? instruction.global->footprint.address() : 0;
+  polls_ = polls && address == polled_ ? polls_ + 1 : 0;
+  polled_ = address;
+  if (!polls || polls_ < most_polls) return;
+  findings.stop(instruction.call,
+                {Kind::deadlock, launch.memory.describe(instruction.global->region, address),
+                 "has read this element a million times, and done nothing else",
+                 "do not wait for another core: split the work into two launches"});
 }
 
 void Core::issue(const Call& call, Pipe pipe, Op op) {

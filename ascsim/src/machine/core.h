@@ -28,7 +28,8 @@ struct Launch {
 
 // A host thread keeps this from one block to the next.
 struct UnifiedBuffer {
-  explicit UnifiedBuffer(int arch);
+  static constexpr int size_on(int arch) { return (arch == 2201 ? 192 : 256) * 1024; }
+  UnifiedBuffer(int arch, std::optional<int> usable_bytes);
   // Leaves it all as never_written().
   void reset();
 
@@ -97,6 +98,10 @@ class Core {
   VectorFunction vector_function;
 
  private:
+  void check_polling();
+
+  std::int64_t polled_ = 0;
+  std::int64_t polls_ = 0;
   std::optional<Call> select_;
   std::optional<Call> scratch_user_;
 };

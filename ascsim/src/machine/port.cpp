@@ -13,7 +13,8 @@ Port::Port(Core& core, const char* name, const Local& tensor, Direction directio
     : core_(core),
       access_(core.instruction.slots.at(core.instruction.used++)),
       tensor_(tensor),
-      limit_(std::min(tensor.end, core.arch() == 2201 ? select_scratch : core.ub.usable)) {
+      limit_(std::min(
+          {tensor.end, core.ub.usable, core.arch() == 2201 ? select_scratch : core.ub.size})) {
   access_.name = name;
   access_.writes = direction == Direction::writes;
   access_.blocks.clear();

@@ -66,6 +66,7 @@ void Queues::drain(const Call& call) {
     if (slot.state == State::idle && core_.arch() == 2201) take_over(call, slot);
   }
   finish();
+  core_.vector_function.forget_queues();
   slots_.clear();
   queues_.clear();
   top_ = 0;
@@ -239,6 +240,13 @@ QueueState Queues::state(const Call& call, QueueId id) {
   return {static_cast<int>(idle), static_cast<int>(owner.enqueued.size())};
 }
 
+Local Queues::in_present_use(Local tensor) const {
+  if (tensor.buffer >= 0 && tensor.buffer < std::ssize(slots_)) {
+    tensor.generation = slots_[tensor.buffer].tensor.generation;
+  }
+  return tensor;
+}
+
 void Queues::check_live(const Call& call, const char* name, const Local& tensor) {
   if (tensor.end < 0) {
     core_.findings.stop(call,
@@ -271,7 +279,7 @@ void* current_pipe() {
 }
 
 Local place_tensor(const Call& call, std::int64_t address, std::int64_t bytes) {
-  return Core::enter(call).queues.place(call, address, bytes);
+  return Core::enter_reg(call).queues.place(call, address, bytes);
 }
 
 Local init_buffer(const Call& call, std::int64_t bytes) {

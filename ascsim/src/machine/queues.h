@@ -38,6 +38,8 @@ class Queues {
   void free_events(const Call& call, QueueId id);
   QueueState state(const Call& call, QueueId id);
 
+  // A pointer, unlike a tensor, is good again once its buffer has been allocated again.
+  [[nodiscard]] Local in_present_use(Local tensor) const;
   // Reports the use of a tensor that has no memory, or has given it back.
   void check_live(const Call& call, const char* name, const Local& tensor);
 

@@ -232,8 +232,14 @@ void scatter(const Call& call, int width, void* base, const Register& src, const
              const Register& mask) {
   Transfer transfer(call, base, block_bytes);
   const Activity activity(&mask, width);
-  transfer.store(src, activity, transfer.follow(indices, activity, width), false)
-      .reads({indices.producer, activity.active, width});
+  const Route route = transfer.follow(indices, activity, width);
+  Route sorted = route;
+  std::sort(sorted.bytes.begin(), sorted.bytes.end());
+  if (std::adjacent_find(sorted.bytes.begin(), sorted.bytes.end(),
+                         [](int a, int b) { return a >= 0 && a == b; }) != sorted.bytes.end()) {
+    transfer.report(Kind::overlap, "two lanes have one index", "make the active indices distinct");
+  }
+  transfer.store(src, activity, route, false).reads({indices.producer, activity.active, width});
 }
 
 void prime_unaligned(const Call& call, Unaligned& state, const void* address) {

@@ -53,18 +53,21 @@ void VectorFunction::close() {
   if (--depth_ == 0 && std::uncaught_exceptions() == 0) finish();
 }
 
-void VectorFunction::add_register(const Call* declaration, const char* function) {
-  if (declaration != nullptr && depth_ == 0 && registers_ == 0) {
-    // Further down the same function is another block of it, not another call.
-    if (function != scope_function_ || declaration->line <= scope_line_) finish();
-    scope_function_ = function;
-    scope_line_ = declaration->line;
-  }
-  ++registers_;
+void VectorFunction::add_register(const Register& reg) {
+  finish_if_over();
+  registers_.push_back(&reg);
+}
+
+void VectorFunction::check_outside(const Call& call) {
+  if (depth_ == 0) return;
+  core_.findings.report(call, {Kind::bad_parameter,
+                               {},
+                               "cannot be called inside a vector function",
+                               "call it before or after the function"});
 }
 
 void VectorFunction::finish_if_over() {
-  if (depth_ == 0 && registers_ == 0) finish();
+  if (depth_ == 0 && registers_.empty()) finish();
 }
 
 void VectorFunction::finish() {
@@ -77,18 +80,29 @@ void VectorFunction::finish() {
                "call StoreUnAlignPost before the vector function ends"});
   }
   held_back_.clear();
+  function_id_ = first_id_;
 }
 
 Step& VectorFunction::add_step(const Call& call, Op op, Type type, Register* result) {
-  if (steps_.size() == most_steps) issue_steps();
+  if (steps_.size() == most_steps) {
+    // What the registers have computed so far may yet reach a store.
+    for (const Register* reg : registers_) {
+      Step* step = producer_of({reg->producer, {}, 0});
+      if (step != nullptr && step->op != Op::load) step->live = ByteMask::all();
+    }
+    issue_steps();
+  }
   if (result != nullptr) result->producer = first_id_ + steps_.size();
   return steps_.emplace_back(Step{call, op, type});
 }
 
 void VectorFunction::expose(const Local& tensor) {
   Local& known = exposed_.try_emplace(tensor.end, tensor).first->second;
-  const bool same_use = known.buffer == tensor.buffer && known.generation == tensor.generation;
-  if (!same_use || tensor.address < known.address) known = tensor;
+  if (known.buffer != tensor.buffer || tensor.address < known.address) known = tensor;
+}
+
+void VectorFunction::forget_queues() {
+  std::erase_if(exposed_, [](const auto& entry) { return entry.second.buffer >= 0; });
 }
 
 void VectorFunction::hold_back(const Call& call, std::int64_t end) {
@@ -110,6 +124,12 @@ void VectorFunction::find_live_bytes() {
       if (Step* producer = producer_of(edge)) {
         producer->live |= needed_from(edge, step.live);
         producer->first_store = std::min(producer->first_store, step.first_store);
+      } else if (edge.producer != 0 && edge.producer < function_id_ &&
+                 !needed_from(edge, step.live).empty()) {
+        core_.findings.report(step.call, {Kind::never_written,
+                                          {},
+                                          "uses a register that an earlier vector function wrote",
+                                          "pass the value through UB: no register survives"});
       }
     }
   }
@@ -137,7 +157,7 @@ bool VectorFunction::depends_on(std::size_t step, std::size_t load) {
 // do.
 Local VectorFunction::tensor_holding(const Step& step, Range range) {
   for (auto entry = exposed_.lower_bound(range.end); entry != exposed_.end(); ++entry) {
-    if (entry->second.address <= range.begin) return entry->second;
+    if (entry->second.address <= range.begin) return core_.queues.in_present_use(entry->second);
   }
   core_.findings.report(
       step.call, {Kind::out_of_bounds, in_ub(range.begin),
@@ -196,16 +216,16 @@ void VectorFunction::issue_steps() {
   routes_.clear();
 }
 
-Register::Register(const Call& declaration, const char* function) : value(never_written()) {
-  Core::enter_reg(declaration).vector_function.add_register(&declaration, function);
+Register::Register(const Call& declaration) : value(never_written()) {
+  Core::enter_reg(declaration).vector_function.add_register(*this);
 }
 
 Register::Register(const Register& other) : value(other.value), producer(other.producer) {
-  Core::running("RegTensor").vector_function.add_register(nullptr, nullptr);
+  Core::running("RegTensor").vector_function.add_register(*this);
 }
 
 Register::~Register() {
-  if (Core* core = Core::current()) core->vector_function.remove_register();
+  if (Core* core = Core::current()) core->vector_function.remove_register(*this);
 }
 
 void begin_vector_function(const Call& call) { Core::enter_reg(call).vector_function.open(); }

@@ -66,8 +66,10 @@ class VectorFunction {
   void open();
   void close();
   // A function that is called directly does not, so the lives of its registers stand in.
-  void add_register(const Call* declaration, const char* function);
-  void remove_register() { --registers_; }
+  void add_register(const Register& reg);
+  void remove_register(const Register& reg) { std::erase(registers_, &reg); }
+  // For a call that is not of the Reg API.
+  void check_outside(const Call& call);
   void finish_if_over();
   void finish();
 
@@ -78,6 +80,7 @@ class VectorFunction {
 
   // A pointer to this tensor has been taken.
   void expose(const Local& tensor);
+  void forget_queues();
   // Where an unaligned store has left a part of a block for a later call to write.
   void hold_back(const Call& call, std::int64_t end);
   void release(std::int64_t end);
@@ -92,11 +95,10 @@ class VectorFunction {
 
   Core& core_;
   int depth_ = 0;
-  int registers_ = 0;
-  const char* scope_function_ = nullptr;
-  int scope_line_ = 0;
+  std::vector<const Register*> registers_;
 
-  std::uint64_t first_id_ = 1;  // Of steps_[0].
+  std::uint64_t function_id_ = 1;  // Of this function's first step.
+  std::uint64_t first_id_ = 1;     // Of steps_[0].
   std::uint64_t searches_ = 0;
   std::vector<Step> steps_;
   std::deque<Route> routes_;

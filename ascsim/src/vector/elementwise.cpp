@@ -111,6 +111,10 @@ Round check_round(const Call& call, Round round, unsigned allowed) {
 void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& repeats,
                  const Strided& dst, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
+  if (arithmetic.op >= Op::shift_left && arithmetic.op <= Op::shift_right_rounded) {
+    check_range(call, "the shift", static_cast<std::int64_t>(to_number(arithmetic.to, b.scalar)), 0,
+                core.arch() == 2201 ? 8 * size_of(arithmetic.to) : UINT32_MAX);
+  }
   run(core, call, arithmetic, make_plan(core, call, repeats, lanes_of(arithmetic)), dst, a, b);
 }
 
@@ -148,17 +152,27 @@ void activation(const Call& call, Op op, Type type, std::int64_t count, const Lo
   const Plan plan = make_plan(core, call, {Repeats::Mask::count, static_cast<std::uint64_t>(count)},
                               vector_bytes / size_of(type));
   const std::int64_t bytes = count * width;
-  if (Range{dst.address, dst.address + bytes}.meets({src.address, src.address + bytes})) {
+  const Range to{dst.address, dst.address + bytes};
+  const Range from{src.address, src.address + bytes};
+  const auto keep_apart = [&](Range a, Range b, const char* problem) {
+    if (!a.meets(b)) return;
     core.findings.report(
-        call, {Kind::overlap, in_ub(std::max(dst.address, src.address)),
-               "dst overlaps src, which this call does not allow", "use separate memory"});
-  }
+        call, {Kind::overlap, in_ub(std::max(a.begin, b.begin)), problem, "use separate memory"});
+  };
+  keep_apart(to, from, "dst overlaps src, which this call does not allow");
+  const auto check_workspace = [&](const Local& space) {
+    const Range used{space.address, std::min(space.end, space.address + bytes)};
+    keep_apart(used, to, "its workspace overlaps dst");
+    keep_apart(used, from, "its workspace overlaps src");
+  };
+  if (work != nullptr) check_workspace(*work);
   if (core.arch() == 3510) {
     return run(core, call, {op, type, type}, plan, {dst}, {Source::From::tensor, {src}}, {});
   }
   if (op == Op::silu) return activation_in_steps(core, call, op, type, count, dst, src, nullptr);
 
   const Local ones = work != nullptr ? *work : stack_buffer(core, call);
+  if (work == nullptr) check_workspace(ones);
   const std::int64_t room = (ones.end - ones.address) / width;
   if (room <= 0) {
     core.findings.stop(call,

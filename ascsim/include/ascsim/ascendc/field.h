@@ -22,6 +22,11 @@ class Field {
   constexpr Field& operator*=(int64_t other) { return *this = given_ * other; }
   constexpr Field& operator/=(int64_t other) { return *this = given_ / other; }
 
+  // This, unless a copy of it has since been changed to `value`.
+  [[nodiscard]] constexpr Field now(T value) const {
+    return value == T{*this} ? *this : Field(value);
+  }
+
   // The value that the chip would see, after a finding if that is not the one given.
   int64_t checked(const Call& call, const char* name, int64_t most = std::numeric_limits<T>::max(),
                   int64_t least = 0) const {

@@ -100,6 +100,8 @@ constexpr uint32_t Ceil(uint32_t a, uint32_t b) { return DivCeil(a, b); }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
 
+constexpr float Cast(const bfloat16_t& value) { return value; }
+constexpr bfloat16_t Cast(const float& value) { return value; }
 constexpr float ToFloat(const bfloat16_t& value) { return value; }
 constexpr bfloat16_t ToBfloat16(const float& value) { return value; }
 

@@ -85,6 +85,13 @@ ASCSIM_FORMER(BlockReduceMax, MAX, block, sim::U8 repeatTime, sim::Mask mask)
 ASCSIM_FORMER(BlockReduceMin, MIN, block, sim::U8 repeatTime, sim::Mask mask)
 ASCSIM_FORMER(PairReduceSum, SUM, pair, sim::U8 repeatTime, sim::Mask mask)
 
+template <typename T, bool isSetMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::U8 repeatTime,
+                     sim::Mask mask, int32_t /*dstBlkStride*/, sim::U16 srcBlkStride,
+                     sim::U16 dstRepStride, sim::U16 srcRepStride, ASCSIM_SITE) {
+  ASCSIM_REDUCE_EACH(ReduceType::SUM, repeat, ReduceOrder::ORDER_ONLY_VALUE);
+}
+
 #define ASCSIM_EXTREME(Name, type)                                                                \
   template <typename T, bool isSetMask = true>                                                    \
   void Whole##Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask,          \

@@ -16,6 +16,9 @@ inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
 
+// As in CANN's CPU mode. On the chip, the first 16 MB are the system's.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
+
 inline void InitSocState(ASCSIM_SITE) { sim::reset_state(ASCSIM_CALL); }
 [[noreturn]] inline void Trap(ASCSIM_SITE) { sim::trap(ASCSIM_CALL, nullptr); }
 
@@ -81,6 +84,8 @@ constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{}
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, from) \
   [[maybe_unused]] const auto name = ::AscendC::sim::read_tiling<Type>(from)
 #endif
+#define GET_TILING_DATA_MEMBER(Type, member, name, from) \
+  [[maybe_unused]] const auto name = ::AscendC::sim::read_tiling<Type>(from).member
 // An operator's own tests often define it.
 #ifndef GET_TILING_DATA
 #define GET_TILING_DATA(name, from) GET_TILING_DATA_WITH_STRUCT(AscsimTilingData, name, from)

@@ -28,8 +28,9 @@ class Element {
     get_value(call_, place_, &value, sizeof(T));
     return value;
   }
-  template <typename U, typename = std::enable_if_t<std::is_arithmetic_v<U>>>
-  explicit operator U() const {
+  // half and bfloat16_t go on to float, which would be a second conversion.
+  template <typename U, typename = std::enable_if_t<std::is_class_v<T> && std::is_arithmetic_v<U>>>
+  operator U() const {
     return static_cast<U>(operator T());
   }
 

@@ -64,13 +64,11 @@ struct RegTensor : sim::Register {
                 "ascsim has single registers of 8-, 16- and 32-bit numbers only");
   using ActualT = T;
 
-  RegTensor(ASCSIM_SITE, const char* function = __builtin_FUNCTION())
-      : Register(site.call("RegTensor"), function) {}
+  RegTensor(ASCSIM_SITE) : Register(site.call("RegTensor")) {}
 };
 
 struct MaskReg : sim::Register {
-  MaskReg(ASCSIM_SITE, const char* function = __builtin_FUNCTION())
-      : Register(site.call("MaskReg"), function) {}
+  MaskReg(ASCSIM_SITE) : Register(site.call("MaskReg")) {}
 };
 
 struct UnalignReg : sim::Unaligned {};
@@ -93,7 +91,7 @@ AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, ui
 
 template <typename T, MaskPattern mode = MaskPattern::ALL,
           const RegTrait& regTrait = RegTraitNumOne>
-MaskReg CreateMask(ASCSIM_SITE, const char* function = __builtin_FUNCTION()) {
+MaskReg CreateMask(ASCSIM_SITE) {
   int64_t lanes = sim::vector_bytes / sizeof(T);
   if (mode < MaskPattern::ALL) lanes = static_cast<int64_t>(mode);
   if (mode == MaskPattern::H) lanes /= 2;
@@ -101,16 +99,15 @@ MaskReg CreateMask(ASCSIM_SITE, const char* function = __builtin_FUNCTION()) {
   int step = 1;
   if (mode == MaskPattern::M3) step = 3;
   if (mode == MaskPattern::M4) step = 4;
-  MaskReg mask(site, function);
+  MaskReg mask(site);
   sim::make_mask(ASCSIM_CALL, mask, sizeof(T), lanes, step);
   return mask;
 }
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
-MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE,
-                   const char* function = __builtin_FUNCTION()) {
+MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE) {
   constexpr uint32_t lanes = sim::vector_bytes / sizeof(T);
-  MaskReg mask(site, function);
+  MaskReg mask(site);
   sim::make_mask(ASCSIM_CALL, mask, sizeof(T), scalarValue, 1);
   scalarValue = scalarValue < lanes ? 0 : scalarValue - lanes;
   return mask;
