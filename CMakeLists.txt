@@ -38,9 +38,7 @@ include(cmake/dependencies.cmake)
 # After the dependencies, so that downloaded ones keep their own warnings.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${FUSEDOPS_WERROR}>:-Werror>)
 
-if(NOT SKBUILD)
-  add_subdirectory(ascsim)
-endif()
+add_subdirectory(ascsim)
 add_subdirectory(src)
 if(FUSEDOPS_CLI OR FUSEDOPS_TESTS)
   add_subdirectory(harness)

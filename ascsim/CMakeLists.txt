@@ -38,6 +38,14 @@ target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads)
 # Every rounding is spelt out, and must stay where it is.
 target_compile_options(ascsim_objects PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
 
+# For a library that keeps a copy of its own, and exports none of it.
+add_library(ascsim_static STATIC)
+target_link_libraries(ascsim_static PRIVATE ascsim_objects)
+target_include_directories(ascsim_static PUBLIC include)
+if(SKBUILD)
+  return()
+endif()
+
 add_library(ascsim SHARED)
 add_library(fusedops::ascsim ALIAS ascsim)
 target_link_libraries(ascsim PRIVATE ascsim_objects)

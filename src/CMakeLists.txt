@@ -43,18 +43,22 @@ else()
                         "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
 
+add_subdirectory(ascend)
+
 add_library(fusedops_ops OBJECT ops/backends.cpp ops/ops.cpp)
-target_link_libraries(fusedops_ops PUBLIC fusedops_cpu)
+target_link_libraries(fusedops_ops PUBLIC fusedops_cpu fusedops_sim)
 target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERSION}")
 
 # For this project's own programs, which also use internal headers.
 add_library(fusedops_internal STATIC)
-target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_ops)
+target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_ops
+                                               ${FUSEDOPS_ASCEND_OBJECTS})
 
 if(NOT SKBUILD)
   add_library(fusedops SHARED)
   add_library(fusedops::fusedops ALIAS fusedops)
-  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_ops)
+  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_ops
+                                         ${FUSEDOPS_ASCEND_OBJECTS})
   target_link_options(fusedops PRIVATE LINKER:--exclude-libs,ALL)
   target_include_directories(fusedops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(fusedops INTERFACE cxx_std_17)

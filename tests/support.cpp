@@ -13,13 +13,23 @@
 
 namespace fusedops::tests {
 
+Context simulated(const std::string& chip) {
+  Context context{.threads = 2};
+  harness::require(Device::parse("sim:" + chip, context.device));
+  return context;
+}
+
 std::vector<Kernels> all_kernels() {
   std::vector<Kernels> all;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    for (const DType dtype : {DType::float32, DType::float16, DType::bfloat16}) {
-      const std::string name = hwy::TargetName(target) + ("_" + std::string(core::to_text(dtype)));
+  for (const DType dtype : {DType::float32, DType::float16, DType::bfloat16}) {
+    const std::string type = "_" + std::string(core::to_text(dtype));
+    for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
       // Three threads split work unevenly, and need not be a divisor of anything.
-      all.push_back({name, {.threads = 3}, target, dtype});
+      all.push_back({hwy::TargetName(target) + type, {.threads = 3}, target, dtype});
+    }
+    for (const std::string chip : {"910b", "950"}) {
+      all.push_back({"sim" + chip + type, simulated(chip), 0, dtype});
+      all.push_back({"sim" + chip + "_inexact" + type, simulated(chip), 0, dtype, true});
     }
   }
   return all;
@@ -29,11 +39,16 @@ INSTANTIATE_TEST_SUITE_P(On, Contract, testing::ValuesIn(all_kernels()),
                          [](const auto& test) { return test.param.name; });
 
 void Contract::SetUp() {
+  if (GetParam().is_inexact) setenv("ASCSIM_ULP_SEED", "1", /*overwrite=*/1);
+  if (GetParam().cpu_target == 0) return;
   hwy::SetSupportedTargetsForTest(GetParam().cpu_target);
   ASSERT_STREQ(cpu_vector_target(), hwy::TargetName(GetParam().cpu_target));
 }
 
-void Contract::TearDown() { hwy::SetSupportedTargetsForTest(0); }
+void Contract::TearDown() {
+  unsetenv("ASCSIM_ULP_SEED");
+  hwy::SetSupportedTargetsForTest(0);
+}
 
 harness::Verdict Contract::judge(harness::Case description, std::uint64_t seed) {
   description.dtype = dtype();

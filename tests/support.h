@@ -20,9 +20,12 @@ struct Kernels {
   Context context;
   std::int64_t cpu_target = 0;
   DType dtype = DType::float32;
+  bool is_inexact = false;  ///< Whether a simulated Exp, Div and Sqrt are up to 1 ULP off.
 
   friend std::ostream& operator<<(std::ostream& out, const Kernels& k) { return out << k.name; }
 };
+
+Context simulated(const std::string& chip);
 
 /// Every device and vector target of this machine, in each type. A new back end joins here.
 std::vector<Kernels> all_kernels();

@@ -34,14 +34,28 @@ class FUSEDOPS_API Device {
   int unit_ = 0;  // Which device of that kind.
 };
 
+/// How a call ran on an Ascend chip.
+struct LaunchReport {
+  int blocks = 0;  ///< The vector cores used; 0 if nothing was launched.
+  /// The largest tile. With fewer columns than a norm's group has, the group streamed through UB.
+  std::int64_t tile_rows = 0;
+  std::int64_t tile_columns = 0;
+  std::int64_t ub_bytes = 0;  ///< On each core.
+  /// Whether a tensor with a last stride above 1 went through a dense copy.
+  bool packed = false;
+};
+
 /// How one call runs.
 struct Context {
   Device device{};
   /// The device's own stream handle, or null for its default stream. The CPU has no streams: it
   /// ignores this, and its results are ready when the call returns.
   void* stream = nullptr;
-  /// The most host threads to use. 0 takes OpenMP's count for the calling thread.
+  /// The most host threads to use. 0 takes OpenMP's count for the calling thread, or for a
+  /// simulated chip the number of processors.
   int threads = 0;
+  /// If not null, a call that succeeds describes its launch here.
+  LaunchReport* report = nullptr;
 };
 
 /// The devices that can run operators in this build, on this machine.

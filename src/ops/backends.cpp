@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ascend/sim/backend.h"
+#include "ascsim/ascsim.h"
 #include "core/checks.h"
 #include "cpu/cpu.h"
 #include "cpu/threads.h"
@@ -15,16 +17,26 @@ Status ops::find_backend(std::string_view op, const Context& context,
     return core::refuse(op, "threads is {}; expected a positive count, or 0 for OpenMP's",
                         context.threads);
   }
-  if (context.device.kind() != DeviceKind::cpu) {
+  if (context.device.kind() == DeviceKind::cuda) {
     return {StatusCode::unavailable,
-            fmt::format("{}: device is {}, for which this build has no back end; expected cpu", op,
-                        context.device.name())};
+            fmt::format(
+                "{}: device is {}, for which this build has no back end; expected cpu or sim:CHIP",
+                op, context.device.name())};
   }
-  backend = &cpu::backend;
+  backend = context.device.kind() == DeviceKind::sim ? &ascend::simulated_backend : &cpu::backend;
+  if (context.report != nullptr) *context.report = {};
   return {};
 }
 
-std::vector<Device> available_devices() { return {Device{}}; }
+std::vector<Device> available_devices() {
+  std::vector<Device> devices(1);
+  for (const ascsim::Chip& chip : ascsim::chips()) {
+    if (Device device; Device::parse(fmt::format("sim:{}", chip.name), device).ok()) {
+      devices.push_back(device);
+    }
+  }
+  return devices;
+}
 
 const char* cpu_vector_target() { return cpu::vector_target(); }
 

@@ -1,0 +1,40 @@
+#include "ascend/op_host/architecture.h"
+#include "ascend/op_kernel/arch35/work.h"
+
+namespace fusedops::ascend::arch35 {
+namespace {
+
+bool joins_rows(const BinaryTiling& /*tiling*/, std::int64_t /*element_bytes*/) { return true; }
+
+void size_input(InputPlan& plan, const Largest& largest) {
+  plan.plane_pitch = largest.walk.plane_pitch;
+  plan.buffer_bytes = buffer_for(largest.room(), largest.element_bytes);
+}
+
+void size_statistic(OutputPlan& plan, const Largest& largest) {
+  plan.buffer_bytes = buffer_for(largest.tile.rows, sizeof(float));
+  plan.pitch = 1;
+}
+
+void size_binary_work(BinaryTiling& /*tiling*/, core::BinaryOp /*op*/, const Largest& /*largest*/) {
+}
+
+void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
+  const bool keeps_input = tiling.gate_first != GateKind::none;
+  tiling.work_bytes[gated_input] = keeps_input ? buffer_for(largest.room(), sizeof(float)) : 0;
+}
+
+}  // namespace
+
+const Architecture architecture{
+    /*reads_strided_columns=*/true,
+    max_norm_columns,
+    /*max_norm_rows=*/UINT16_MAX,  // A hardware loop's counter.
+    joins_rows,
+    size_input,
+    size_statistic,
+    size_binary_work,
+    size_norm_work,
+};
+
+}  // namespace fusedops::ascend::arch35

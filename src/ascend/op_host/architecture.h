@@ -1,0 +1,58 @@
+#pragma once
+
+// What tiling must know of an architecture: what its copies can do, and what its kernels keep in
+// UB.
+
+#include <cstdint>
+
+#include "ascend/op_kernel/tiling_data.h"
+#include "core/binary.h"
+
+namespace fusedops::ascend {
+
+constexpr std::int64_t block_bytes = 32;
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a - 1) / b + 1; }
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+
+/// The bytes of a buffer for `count` elements, which comes in whole blocks.
+constexpr std::uint32_t buffer_for(std::int64_t count, std::int64_t element_bytes) {
+  return static_cast<std::uint32_t>(round_up(count * element_bytes, block_bytes));
+}
+
+/// The largest tile, and the size of its elements.
+struct Largest {
+  const Walk& walk;
+  Tile tile;
+  std::int64_t element_bytes;
+
+  /// Its elements, rounded up to whole repeats of floats.
+  [[nodiscard]] std::int64_t room() const { return round_up(walk.span(tile), 64); }
+};
+
+struct Architecture {
+  /// Whether a copy can take every nth element of a row.
+  bool reads_strided_columns;
+  std::int64_t max_norm_columns;
+  std::int64_t max_norm_rows;
+  /// Whether rows that do not end on a block should follow one another in UB without padding.
+  bool (*joins_rows)(const BinaryTiling& tiling, std::int64_t element_bytes);
+  /// Each fills in sizes, given the strides.
+  void (*size_input)(InputPlan& plan, const Largest& largest);
+  void (*size_statistic)(OutputPlan& plan, const Largest& largest);
+  void (*size_binary_work)(BinaryTiling& tiling, core::BinaryOp op, const Largest& largest);
+  void (*size_norm_work)(LayerNormTiling& tiling, const Largest& largest);
+};
+
+namespace arch22 {
+extern const Architecture architecture;
+}
+namespace arch35 {
+extern const Architecture architecture;
+}
+
+inline const Architecture& architecture_of(int arch) {
+  return arch == 2201 ? arch22::architecture : arch35::architecture;
+}
+
+}  // namespace fusedops::ascend

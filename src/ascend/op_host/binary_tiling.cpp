@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <numeric>
+
+#include "ascend/op_host/tiling.h"
+#include "ascend/op_host/walk.h"
+
+namespace fusedops::ascend {
+namespace {
+
+using core::BinaryProblem;
+
+/// The innermost loop is the columns if the copies can follow it. Otherwise rows have one element.
+void assign_binary_axes(BinaryTiling& tiling, const BinaryProblem& problem,
+                        const Architecture& arch) {
+  const std::int64_t size = element_size(problem.dtype);
+  std::vector<Axis> axes;
+  for (std::size_t level = 0; level < problem.loops.depth(); ++level) {
+    const auto& loop = problem.loops[level];
+    axes.push_back({loop.extent, {loop.stride.begin(), loop.stride.end()}});
+  }
+  const std::int64_t widest_step = arch.reads_strided_columns ? UINT32_MAX / size : 1;
+  Axis columns{1, {1, 1, 1}};
+  if (!axes.empty() && axes[0].strides[BinaryProblem::of_out] == 1 &&
+      *std::max_element(axes[0].strides.begin(), axes[0].strides.end()) <= widest_step) {
+    columns = axes[0];
+    axes.erase(axes.begin());
+  }
+  assign_axes(tiling.walk, columns, axes,
+              {{&tiling.y.strides, size}, {&tiling.a.strides, size}, {&tiling.b.strides, size}});
+}
+
+}  // namespace
+
+std::int64_t ub_bytes(const BinaryTiling& tiling) {
+  return std::accumulate(std::begin(tiling.work_bytes), std::end(tiling.work_bytes),
+                         ub_bytes(tiling.a) + ub_bytes(tiling.b) + ub_bytes(tiling.y));
+}
+
+Tiling<BinaryTiling> tile_binary(const BinaryProblem& problem, const Chip& chip) {
+  const Architecture& arch = architecture_of(chip.arch);
+  const std::int64_t size = element_size(problem.dtype);
+  BinaryTiling tiling{};
+  Walk& walk = tiling.walk;
+  assign_binary_axes(tiling, problem, arch);
+  const std::int64_t columns = walk.columns.extent;
+  const std::int64_t rows = walk.rows.extent;
+  const bool joins_rows = columns * size % block_bytes != 0 && arch.joins_rows(tiling, size);
+
+  const auto lay_out = [&](const Tile& tile) {
+    set_pitches(walk, tile, size, joins_rows);
+    const Largest largest{walk, tile, size};
+    for (InputPlan* input : {&tiling.a, &tiling.b}) {
+      input->buffers = 2;
+      arch.size_input(*input, largest);
+    }
+    tiling.y = {tiling.y.strides, buffer_for(largest.room(), size), 0, walk.pitch, 1};
+    arch.size_binary_work(tiling, problem.op, largest);
+  };
+  const auto fits = [&](std::int64_t tile_columns, std::int64_t tile_rows, std::int64_t planes) {
+    if (tile_columns > chip.ub_bytes / tile_rows / planes) return false;
+    lay_out(tile_of(tile_columns, tile_rows, planes));
+    return ub_bytes(tiling) <= chip.ub_bytes;
+  };
+
+  // The largest tile: part of a row, else whole rows, else whole planes.
+  const std::int64_t line = line_bytes / size;
+  const std::int64_t lines = largest_that(ceil_div(columns, line), [&](std::int64_t n) {
+    return fits(std::min(n * line, columns), 1, 1);
+  });
+  walk.columns = split(columns, line, ceil_div(ceil_div(columns, line), lines));
+  // Short rows are dealt out in runs that end on a block.
+  const std::int64_t run = columns < line ? block_bytes / std::gcd(block_bytes, columns * size) : 1;
+  const std::int64_t most_runs =
+      walk.columns.parts > 1 ? 1 : std::min(ceil_div(rows, run), max_bursts / run);
+  const std::int64_t runs = largest_that(
+      most_runs, [&](std::int64_t n) { return fits(columns, std::min(n * run, rows), 1); });
+  walk.rows = split(rows, run, ceil_div(ceil_div(rows, run), runs));
+  const bool whole_planes = walk.columns.parts == 1 && walk.rows.parts == 1;
+  const std::int64_t planes = largest_that(whole_planes ? walk.planes.extent : 1,
+                                           [&](std::int64_t n) { return fits(columns, rows, n); });
+  walk.planes = split(walk.planes.extent, 1, ceil_div(walk.planes.extent, planes));
+
+  share_out(walk, blocks_for(problem.loops.size() * size, chip.vector_cores), true);
+  lay_out(largest_tile(walk));
+  return {static_cast<std::uint32_t>(walk.tiles.parts), key_of(problem.dtype), tiling};
+}
+
+}  // namespace fusedops::ascend

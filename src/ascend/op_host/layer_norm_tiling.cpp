@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "ascend/op_host/tiling.h"
+#include "ascend/op_host/walk.h"
+
+namespace fusedops::ascend {
+namespace {
+
+using core::LayerNormProblem;
+
+void set_formula(LayerNormTiling& tiling, const LayerNormProblem& problem) {
+  const LayerNormOptions& options = problem.options;
+  if (problem.z.data != nullptr) {
+    (options.norm_before_gate ? tiling.gate_last : tiling.gate_first) =
+        options.gate == Gate::silu ? GateKind::silu : GateKind::sigmoid;
+  }
+  tiling.has_mean = !options.is_rms_norm;
+  tiling.weight_offset = options.weight_offset;
+
+  // A power of two that brings eps down to about 2^100, where adding it cannot overflow.
+  const int excess = options.eps > 0x1p100 ? (std::ilogb(options.eps) - 99) / 2 : 0;
+  const auto width = static_cast<double>(problem.width);
+  tiling.mean_factor = static_cast<float>(1 / width);
+  tiling.variance_factor = static_cast<float>(std::ldexp(1 / width, -2 * excess));
+  tiling.eps = static_cast<float>(std::ldexp(options.eps, -2 * excess));
+  tiling.rstd_scale = static_cast<float>(std::ldexp(1.0, -excess));
+}
+
+void assign_norm_axes(LayerNormTiling& tiling, const LayerNormProblem& p) {
+  const std::int64_t size = element_size(p.dtype);
+  const std::int64_t weight_size = element_size(p.weight_dtype);
+  Axis columns{p.width, {p.y.stride, p.x.stride, p.z.stride, p.weight.stride, p.bias.stride, 0, 0}};
+  if (p.width == 1) std::fill_n(columns.strides.begin(), 5, 1);
+
+  std::vector<Axis> axes;
+  for (std::size_t level = 0; level < p.loops.depth(); ++level) {
+    const auto& stride = p.loops[level].stride;
+    const std::int64_t parameters = stride[LayerNormProblem::of_group] * p.width;
+    const std::int64_t statistics = stride[LayerNormProblem::of_stats];
+    axes.push_back(
+        {p.loops[level].extent,
+         {stride[LayerNormProblem::of_y], stride[LayerNormProblem::of_x],
+          stride[LayerNormProblem::of_z], parameters * p.weight.stride, parameters * p.bias.stride,
+          statistics * p.mean.stride, statistics * p.rstd.stride}});
+  }
+  // The loop over a row's groups goes outermost, so that a core changes its weights least often.
+  if (p.groups > 1) std::rotate(axes.begin(), axes.begin() + 1, axes.end());
+  assign_axes(tiling.walk, columns, axes,
+              {{&tiling.y.strides, size},
+               {&tiling.x.strides, size},
+               {&tiling.z.strides, size},
+               {&tiling.weight.strides, weight_size},
+               {&tiling.bias.strides, weight_size},
+               {&tiling.mean.strides, sizeof(float), false},
+               {&tiling.rstd.strides, sizeof(float), false}});
+}
+
+void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Architecture& arch,
+             const Tile& tile, std::int64_t chunks) {
+  Walk& walk = tiling.walk;
+  const std::int64_t size = element_size(problem.dtype);
+  set_pitches(walk, tile, size, false);
+  const Largest largest{walk, tile, size};
+
+  tiling.x.buffers = 2;
+  arch.size_input(tiling.x, largest);
+  if (problem.z.data != nullptr) {
+    tiling.z.buffers = 2;
+    arch.size_input(tiling.z, largest);
+  }
+  tiling.parameter_bytes = 0;
+  for (InputPlan* plan : {&tiling.weight, &tiling.bias}) {
+    if (plan == &tiling.bias && problem.bias.data == nullptr) break;
+    const Largest part{walk, tile_of(tile.columns, plan->strides.row == 0 ? 1 : tile.rows),
+                       element_size(problem.weight_dtype)};
+    // A second buffer pays only if every tile has weights of its own.
+    plan->buffers = chunks > 1 || part.tile.rows > 1 ? 2 : 1;
+    arch.size_input(*plan, part);
+    tiling.parameter_bytes =
+        std::max(tiling.parameter_bytes, buffer_for(part.room(), sizeof(float)));
+  }
+
+  tiling.y = {tiling.y.strides, buffer_for(largest.room(), size), 0, walk.pitch, 1};
+  if (tiling.has_mean) arch.size_statistic(tiling.mean, largest);
+  arch.size_statistic(tiling.rstd, largest);
+  tiling.mean.is_stored = problem.mean.data != nullptr ? 1 : 0;
+  tiling.rstd.is_stored = problem.rstd.data != nullptr ? 1 : 0;
+  // A sum for each row, or a block for each bit of the chunk count.
+  tiling.sums_bytes =
+      chunks > 1 ? buffer_for(64, block_bytes) : buffer_for(tile.rows, sizeof(float));
+  arch.size_norm_work(tiling, largest);
+}
+
+/// The chunks fix the order of a group's sums, so they must not depend on the strides or the rows.
+/// They are sized for dense tensors, with room to spare for what broadcast ones need more.
+Split split_into_chunks(const LayerNormTiling& formula, const LayerNormProblem& problem,
+                        const Architecture& arch, const Chip& chip) {
+  constexpr std::int64_t spare_bytes = 16 * block_bytes;
+  LayerNormTiling dense = formula;
+  for (InputPlan* plan : {&dense.x, &dense.z, &dense.weight, &dense.bias}) {
+    plan->strides = {1, 0, {}};
+  }
+  const auto fits = [&](std::int64_t columns, std::int64_t chunks) {
+    if (columns > std::min<std::int64_t>(arch.max_norm_columns, chip.ub_bytes)) return false;
+    lay_out(dense, problem, arch, tile_of(columns), chunks);
+    return ub_bytes(dense) + spare_bytes <= chip.ub_bytes;
+  };
+  const std::int64_t line = line_bytes / element_size(problem.dtype);
+  if (fits(problem.width, 1)) return split(problem.width, line, 1);
+  const std::int64_t lines = ceil_div(problem.width, line);
+  const std::int64_t most =
+      largest_that(lines - 1, [&](std::int64_t n) { return fits(n * line, 2); });
+  return split(problem.width, line, ceil_div(lines, most));
+}
+
+}  // namespace
+
+std::int64_t ub_bytes(const LayerNormTiling& tiling) {
+  const std::int64_t parameters = tiling.bias.buffers != 0 ? 2 : 1;
+  return std::accumulate(std::begin(tiling.work_bytes), std::end(tiling.work_bytes),
+                         ub_bytes(tiling.x) + ub_bytes(tiling.z) + ub_bytes(tiling.weight) +
+                             ub_bytes(tiling.bias) + ub_bytes(tiling.y) + ub_bytes(tiling.mean) +
+                             ub_bytes(tiling.rstd) + parameters * tiling.parameter_bytes +
+                             tiling.sums_bytes);
+}
+
+Tiling<LayerNormTiling> tile_layer_norm(const LayerNormProblem& problem, const Chip& chip) {
+  const Architecture& arch = architecture_of(chip.arch);
+  LayerNormTiling tiling{};
+  Walk& walk = tiling.walk;
+  set_formula(tiling, problem);
+  assign_norm_axes(tiling, problem);
+
+  walk.columns = split_into_chunks(tiling, problem, arch, chip);
+  const std::int64_t chunks = walk.columns.parts;
+  const std::int64_t most_rows =
+      chunks > 1 ? 1 : std::min({walk.rows.extent, max_bursts, arch.max_norm_rows});
+  const std::int64_t rows = largest_that(most_rows, [&](std::int64_t n) {
+    lay_out(tiling, problem, arch, tile_of(problem.width, n), chunks);
+    return ub_bytes(tiling) <= chip.ub_bytes;
+  });
+  walk.rows = split(walk.rows.extent, 1, ceil_div(walk.rows.extent, rows));
+  walk.planes = split(walk.planes.extent, 1, walk.planes.extent);
+
+  const std::int64_t bytes = problem.loops.size() * problem.width * element_size(problem.dtype);
+  share_out(walk, blocks_for(bytes, chip.vector_cores), false);
+  lay_out(tiling, problem, arch, largest_tile(walk), chunks);
+  const std::uint64_t key =
+      key_of(problem.dtype) + (problem.weight_dtype != problem.dtype ? 10 : 0);
+  return {static_cast<std::uint32_t>(walk.tiles.parts), key, tiling};
+}
+
+}  // namespace fusedops::ascend

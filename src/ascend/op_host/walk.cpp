@@ -1,0 +1,130 @@
+#include "ascend/op_host/walk.h"
+
+#include <algorithm>
+
+namespace fusedops::ascend {
+namespace {
+
+/// A copy's bursts may not overlap, and the gap between them has 32 bits.
+bool can_be_rows(const Axis& axis, const Axis& columns, const std::vector<Slot>& tensors) {
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    const std::int64_t burst =
+        tensors[i].has_columns && columns.strides[i] == 1 ? columns.extent : 1;
+    const std::int64_t stride = axis.strides[i];
+    if (stride > UINT32_MAX / tensors[i].element_bytes || (stride != 0 && stride < burst)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void assign_axes(Walk& walk, const Axis& columns, std::vector<Axis> others,
+                 const std::vector<Slot>& tensors) {
+  // The innermost axis is nearest to contiguous, and wins unless its copies would be small.
+  constexpr std::int64_t enough_bytes = 4096;
+  const std::int64_t enough_rows =
+      ceil_div(enough_bytes / tensors[0].element_bytes, columns.extent);
+  auto best = others.end();
+  for (auto axis = others.begin(); axis != others.end(); ++axis) {
+    if (!can_be_rows(*axis, columns, tensors)) continue;
+    if (best == others.end() || axis->extent > best->extent) best = axis;
+    if (best->extent >= enough_rows) break;
+  }
+  Axis rows{1, std::vector<std::int64_t>(tensors.size())};
+  if (best != others.end()) {
+    rows = *best;
+    others.erase(best);
+  }
+
+  walk.columns.extent = columns.extent;
+  walk.rows.extent = rows.extent;
+  walk.planes.extent = 1;
+  walk.outer_loops = static_cast<std::uint32_t>(others.size());
+  for (std::size_t loop = 0; loop < others.size(); ++loop) {
+    walk.outer[loop] = others[loop].extent;
+    walk.planes.extent *= others[loop].extent;
+  }
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    Strides& strides = *tensors[i].strides;
+    strides.column = columns.strides[i];
+    strides.row = rows.strides[i];
+    for (std::size_t loop = 0; loop < others.size(); ++loop) {
+      strides.outer[loop] = others[loop].strides[i];
+    }
+  }
+}
+
+Split split(std::int64_t extent, std::int64_t unit, std::int64_t parts) {
+  const std::int64_t units = ceil_div(extent, unit);
+  parts = std::min(parts, units);
+  return {extent, parts, units / parts * unit, units % parts, unit};
+}
+
+std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64_t)>& fits) {
+  std::int64_t least = 1;
+  while (least < most) {
+    const std::int64_t middle = most - (most - least) / 2;
+    if (fits(middle)) {
+      least = middle;
+    } else {
+      most = middle - 1;
+    }
+  }
+  return least;
+}
+
+std::int64_t blocks_for(std::int64_t output_bytes, std::int64_t cores) {
+  // A launch takes longer the more cores it starts, and a small copy is all latency.
+  constexpr std::int64_t least_bytes = 4096;
+  return std::clamp<std::int64_t>(output_bytes / least_bytes, 1, cores);
+}
+
+void share_out(Walk& walk, std::int64_t blocks, bool splits_columns) {
+  const auto tiles = [&] {
+    return walk.planes.parts * walk.rows.parts * (splits_columns ? walk.columns.parts : 1);
+  };
+  const std::int64_t wanted = round_up(tiles(), blocks);
+  for (Split* axis : {&walk.planes, &walk.rows, &walk.columns}) {
+    if (axis == &walk.columns && !splits_columns) break;
+    const std::int64_t parts = std::max(axis->parts, wanted / (tiles() / axis->parts));
+    *axis = split(axis->extent, axis->unit, parts);
+    // An inner axis can be cut only where a tile has one step of this one.
+    if (axis->length(0) > 1) break;
+  }
+  walk.tiles = split(tiles(), 1, blocks);
+}
+
+void set_pitches(Walk& walk, const Tile& largest, std::int64_t element_bytes, bool joins_rows) {
+  const std::int64_t per_block = block_bytes / element_bytes;
+  walk.pitch =
+      joins_rows && largest.rows > 1 ? largest.columns : round_up(largest.columns, per_block);
+  walk.plane_pitch = round_up(std::int64_t{largest.rows} * walk.pitch, per_block);
+}
+
+Tile tile_of(std::int64_t columns, std::int64_t rows, std::int64_t planes) {
+  return {0,
+          0,
+          0,
+          static_cast<std::uint32_t>(columns),
+          static_cast<std::uint32_t>(rows),
+          static_cast<std::uint32_t>(planes)};
+}
+
+Tile largest_tile(const Walk& walk) {
+  return tile_of(walk.columns.length(0), walk.rows.length(0), walk.planes.length(0));
+}
+
+std::uint64_t key_of(DType dtype) {
+  if (dtype == DType::float32) return 0;
+  return dtype == DType::float16 ? 1 : 2;
+}
+
+std::int64_t ub_bytes(const InputPlan& plan) {
+  return std::int64_t{plan.buffers} * plan.buffer_bytes + plan.spread_bytes + plan.index_bytes;
+}
+
+std::int64_t ub_bytes(const OutputPlan& plan) { return 2 * std::int64_t{plan.buffer_bytes}; }
+
+}  // namespace fusedops::ascend

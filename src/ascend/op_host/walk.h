@@ -1,0 +1,58 @@
+#pragma once
+
+// From folded loops to a Walk: which loop is the rows, how large a tile can be, and who takes
+// which.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "ascend/op_host/architecture.h"
+#include "fusedops/tensor.h"
+
+namespace fusedops::ascend {
+
+/// Global memory is fastest in whole, aligned lines of this size.
+constexpr std::int64_t line_bytes = 512;
+constexpr std::int64_t max_bursts = 4095;
+
+struct Axis {
+  std::int64_t extent;
+  std::vector<std::int64_t> strides;  ///< For each tensor.
+};
+
+/// Where a tensor's strides go, and the size of its elements.
+struct Slot {
+  Strides* strides;
+  std::int64_t element_bytes;
+  bool has_columns = true;  ///< False for a statistic.
+};
+
+/// Sets the walk's extents and the tensors' strides. The rows are the axis of `others` that makes
+/// the best copies, if any is fit for that; the rest keep their order.
+void assign_axes(Walk& walk, const Axis& columns, std::vector<Axis> others,
+                 const std::vector<Slot>& tensors);
+
+Split split(std::int64_t extent, std::int64_t unit, std::int64_t parts);
+
+/// The largest `n` up to `most` for which `fits(n)`, or 1.
+std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64_t)>& fits);
+
+/// How many blocks are worth starting for this much output.
+std::int64_t blocks_for(std::int64_t output_bytes, std::int64_t cores);
+
+/// Cuts further, planes first, until the tiles share out evenly, and gives them to the blocks.
+void share_out(Walk& walk, std::int64_t blocks, bool splits_columns);
+
+/// Sets the pitches for tiles up to this one.
+void set_pitches(Walk& walk, const Tile& largest, std::int64_t element_bytes, bool joins_rows);
+
+Tile tile_of(std::int64_t columns, std::int64_t rows = 1, std::int64_t planes = 1);
+Tile largest_tile(const Walk& walk);
+
+std::uint64_t key_of(DType dtype);
+std::int64_t ub_bytes(const InputPlan& plan);
+std::int64_t ub_bytes(const OutputPlan& plan);
+
+}  // namespace fusedops::ascend

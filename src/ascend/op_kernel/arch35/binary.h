@@ -1,0 +1,53 @@
+#pragma once
+
+// The elementwise formulas on 3510: one vector function, with nothing between load and store in UB.
+
+#include "registers.h"
+
+namespace fusedops::ascend::arch35 {
+
+/// y = silu(x) * other
+struct SiluMul {
+  __simd_callee__ static void compute(Floats& y, Floats& x, Floats& other, Mask& mask) {
+    gate<GateKind::silu>(y, x, mask);
+    Reg::Mul(y, y, other, mask);
+  }
+};
+
+/// y = x2 == 0 ? +0 : x1 * x2
+struct MulNoNan {
+  __simd_callee__ static void compute(Floats& y, Floats& x1, Floats& x2, Mask& mask) {
+    // Here `!=` is true for a NaN, and the lanes that a mask leaves out become +0.
+    Mask is_factor;
+    Reg::Compares<float, CMPMODE::NE>(is_factor, x2, 0.0F, mask);
+    Reg::Mul(y, x1, x2, is_factor);
+  }
+};
+
+template <class Formula, class T>
+__simd_vf__ inline void binary_function(__ubuf__ T* y, __ubuf__ T* a, __ubuf__ T* b, uint32_t count,
+                                        uint16_t registers) {
+  Floats first;
+  Floats second;
+  Floats result;
+  for (uint16_t i = 0; i < registers; ++i) {
+    Mask mask = Reg::UpdateMask<float>(count);
+    load(first, a + i * float_lanes, mask);
+    load(second, b + i * float_lanes, mask);
+    Formula::compute(result, first, second, mask);
+    store(y + i * float_lanes, result, mask);
+  }
+}
+
+template <class Formula, class T>
+struct BinaryEngine {
+  __aicore__ BinaryEngine(TPipe& /*pipe*/, const BinaryTiling& /*tiling*/) {}
+
+  __aicore__ void compute(const LocalTensor<T>& y, const LocalTensor<T>& a, const LocalTensor<T>& b,
+                          uint32_t count) const {
+    asc_vf_call<binary_function<Formula, T>>(address_of(y), address_of(a), address_of(b), count,
+                                             registers_for(count));
+  }
+};
+
+}  // namespace fusedops::ascend::arch35

@@ -1,0 +1,152 @@
+#pragma once
+
+// The norm's vector functions. Options are template arguments, since a hardware loop has no branch.
+// None reads what it has written, so none needs a LocalMemBar.
+
+#include "registers.h"
+
+namespace fusedops::ascend::arch35 {
+
+/// out = in * factor + offset
+template <class W>
+__simd_vf__ inline void affine_function(__ubuf__ float* out, __ubuf__ W* in, float factor,
+                                        float offset, uint32_t count, uint16_t registers) {
+  Floats values;
+  for (uint16_t i = 0; i < registers; ++i) {
+    Mask mask = Reg::UpdateMask<float>(count);
+    load(values, in + i * float_lanes, mask);
+    Reg::Muls(values, values, factor, mask);
+    Reg::Adds(values, values, offset, mask);
+    store(out + i * float_lanes, values, mask);
+  }
+}
+
+/// sum[0] += other[0]
+__simd_vf__ inline void add_one_function(__ubuf__ float* sum, __ubuf__ float* other) {
+  Floats a;
+  Floats b;
+  Mask first = Reg::CreateMask<float, Reg::MaskPattern::VL1>();
+  Reg::LoadAlign(a, sum);
+  Reg::LoadAlign(b, other);
+  Reg::Add(a, a, b, first);
+  Reg::StoreAlign(sum, a, first);
+}
+
+/// u = x * gate(z)
+template <GateKind kind, class T>
+__simd_vf__ inline void gate_function(__ubuf__ float* u, __ubuf__ T* x, __ubuf__ T* z,
+                                      uint32_t count, uint16_t registers) {
+  Floats values;
+  Floats input;
+  Floats factor;
+  for (uint16_t i = 0; i < registers; ++i) {
+    Mask mask = Reg::UpdateMask<float>(count);
+    load(values, x + i * float_lanes, mask);
+    load(input, z + i * float_lanes, mask);
+    gate<kind>(factor, input, mask);
+    Reg::Mul(values, values, factor, mask);
+    store(u + i * float_lanes, values, mask);
+  }
+}
+
+enum class Term : uint8_t { value, square, centered_square };
+
+/// Each row's sum: of `runs` partial sums of `run` registers each, and then across the lanes.
+template <Term term, class U>
+__simd_vf__ inline void sum_function(__ubuf__ float* sums, __ubuf__ U* u, __ubuf__ float* means,
+                                     uint16_t rows, uint32_t columns, uint32_t pitch, uint16_t runs,
+                                     uint16_t run) {
+  Floats values;
+  Floats mean;
+  Floats partial;
+  Floats total;
+  Mask all = Reg::CreateMask<float>();
+  for (uint16_t row = 0; row < rows; ++row) {
+    if constexpr (term == Term::centered_square) {
+      Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(mean, means + row);
+    }
+    uint32_t left = columns;
+    Reg::Duplicate(total, 0.0F);
+    for (uint16_t j = 0; j < runs; ++j) {
+      Reg::Duplicate(partial, 0.0F);
+      for (uint16_t i = 0; i < run; ++i) {
+        Mask mask = Reg::UpdateMask<float>(left);
+        load(values, u + row * pitch + (j * run + i) * float_lanes, mask);
+        // Lanes past the row must be zero: under the mask, the sum itself would lose them.
+        if constexpr (term == Term::centered_square) {
+          Reg::Sub(values, values, mean, mask);
+        } else if constexpr (is_float<U>) {
+          Reg::Adds(values, values, 0.0F, mask);
+        }
+        if constexpr (term == Term::value) {
+          Reg::Add(partial, partial, values, all);
+        } else {
+          Reg::MulAddDst(partial, values, values, all);
+        }
+      }
+      Reg::Add(total, total, partial, all);
+    }
+    Reg::Reduce<Reg::ReduceType::SUM>(total, total, all);
+    Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(sums + row, total, all);
+  }
+}
+
+/// rstd = scale / sqrt(sums * factor + eps)
+__simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* sums, float factor,
+                                      float eps, float scale, uint32_t count, uint16_t registers) {
+  Floats values;
+  Floats numerator;
+  Reg::Duplicate(numerator, scale);
+  for (uint16_t i = 0; i < registers; ++i) {
+    Mask mask = Reg::UpdateMask<float>(count);
+    Reg::LoadAlign(values, sums + i * float_lanes);
+    Reg::Muls(values, values, factor, mask);
+    Reg::Adds(values, values, eps, mask);
+    Reg::Sqrt(values, values, mask);
+    Reg::Div(values, numerator, values, mask);
+    Reg::StoreAlign(rstd + i * float_lanes, values, mask);
+  }
+}
+
+/// y = ((u - mean) * rstd * weight + bias) * gate(z)
+template <bool has_mean, bool has_bias, GateKind kind, class T, class U>
+__simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T* z,
+                                        __ubuf__ float* means, __ubuf__ float* rstds,
+                                        __ubuf__ float* weights, __ubuf__ float* biases,
+                                        uint16_t rows, uint32_t columns, uint32_t pitch,
+                                        uint32_t weight_pitch, uint32_t bias_pitch,
+                                        uint16_t registers) {
+  Floats values;
+  Floats mean;
+  Floats rstd;
+  Floats weight;
+  Floats other;
+  Floats factor;
+  for (uint16_t row = 0; row < rows; ++row) {
+    if constexpr (has_mean) Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(mean, means + row);
+    Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(rstd, rstds + row);
+    uint32_t left = columns;
+    for (uint16_t i = 0; i < registers; ++i) {
+      const uint32_t column = i * float_lanes;
+      Mask mask = Reg::UpdateMask<float>(left);
+      load(values, u + row * pitch + column, mask);
+      Reg::LoadAlign(weight, weights + row * weight_pitch + column);
+      if constexpr (has_mean) Reg::Sub(values, values, mean, mask);
+      Reg::Mul(values, values, rstd, mask);
+      if constexpr (has_bias) {
+        Reg::LoadAlign(other, biases + row * bias_pitch + column);
+        Reg::MulDstAdd(values, weight, other, mask);
+      } else {
+        Reg::Mul(values, values, weight, mask);
+      }
+      if constexpr (kind != GateKind::none) {
+        load(other, z + row * pitch + column, mask);
+        gate<kind>(factor, other, mask);
+        Reg::Mul(values, values, factor, mask);
+      }
+      store(y + row * pitch + column, values, mask);
+    }
+  }
+}
+
+}  // namespace fusedops::ascend::arch35

@@ -1,0 +1,15 @@
+#pragma once
+
+// What arch35 keeps in the tiling data's work buffers. All else stays in registers.
+
+#include <cstdint>
+
+namespace fusedops::ascend::arch35 {
+
+enum NormWork : uint8_t { gated_input };
+
+/// Two levels of 16 registers, which is as much as a sum may add in sequence and stay accurate.
+constexpr uint32_t sum_fan_in = 16;
+constexpr uint32_t max_norm_columns = sum_fan_in * sum_fan_in * 64;
+
+}  // namespace fusedops::ascend::arch35

@@ -1,0 +1,38 @@
+#pragma once
+
+// The pipeline of the elementwise operators. The scalar pipe only issues, so it runs ahead: while
+// one tile is computed, the next is copied in and the last is copied out.
+
+#include "streams.h"
+#if __NPU_ARCH__ == 2201
+#include "../arch22/binary.h"
+#else
+#include "../arch35/binary.h"
+#endif
+
+namespace fusedops::ascend::FUSEDOPS_ARCH {
+
+template <class Formula, class T>
+__aicore__ inline void run_binary(GM_ADDR first, GM_ADDR second, GM_ADDR out,
+                                  const BinaryTiling& tiling) {
+  const Walk& walk = tiling.walk;
+  TPipe pipe;
+  Input<T> a(pipe, first, walk, tiling.a);
+  Input<T> b(pipe, second, walk, tiling.b);
+  Output<T> y(pipe, out, walk, tiling.y);
+  const BinaryEngine<Formula, T> engine(pipe, tiling);
+
+  const int64_t end = walk.tiles.begin(GetBlockIdx() + 1);
+  for (int64_t index = walk.tiles.begin(GetBlockIdx()); index < end; ++index) {
+    const Tile tile = walk.tile(index);
+    a.load(tile);
+    b.load(tile);
+    const LocalTensor<T> result = y.allocate();
+    engine.compute(result, a.values(), b.values(), walk.span(tile));
+    y.store(result, tile);
+  }
+  a.release();
+  b.release();
+}
+
+}  // namespace fusedops::ascend::FUSEDOPS_ARCH

@@ -1,0 +1,103 @@
+#pragma once
+
+// A tensor's way into UB and out of it, a tile at a time. Every tile has the walk's layout there,
+// whatever its strides, so that the arithmetic sees only dense arrays.
+
+#include "prelude.h"
+#if __NPU_ARCH__ == 2201
+#include "../arch22/copies.h"
+#else
+#include "../arch35/copies.h"
+#endif
+
+namespace fusedops::ascend::FUSEDOPS_ARCH {
+
+template <class T>
+class Input {
+ public:
+  __aicore__ Input(TPipe& pipe, GM_ADDR data, const Walk& walk, const InputPlan& plan)
+      : walk_(walk), plan_(plan), reader_(pipe, walk, plan) {
+    if (!exists()) return;
+    global_.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(data));
+    pipe.InitBuffer(queue_, plan.buffers, plan.buffer_bytes);
+  }
+
+  [[nodiscard]] __aicore__ bool exists() const { return plan_.buffers != 0; }
+
+  /// Brings in a tile, unless UB has its values already. Returns whether it did.
+  __aicore__ bool load(const Tile& tile) {
+    const int64_t offset = walk_.offset(plan_.strides, tile, 0);
+    if (offset == offset_ && tile.planes == 1 && tile.rows <= rows_ && tile.columns <= columns_) {
+      return false;
+    }
+    release();
+    staged_ = queue_.template AllocTensor<T>();
+    reader_.copy(staged_, global_[offset], tile);
+    for (uint32_t plane = 1; plane < tile.planes; ++plane) {
+      reader_.copy(staged_[plane * plan_.plane_pitch],
+                   global_[walk_.offset(plan_.strides, tile, plane)], tile);
+    }
+    queue_.EnQue(staged_);
+    staged_ = queue_.template DeQue<T>();
+    values_ = reader_.spread(staged_, tile);
+    offset_ = offset;
+    rows_ = tile.rows;
+    columns_ = tile.columns;
+    return true;
+  }
+
+  /// The last tile. It may serve again, so it must not be written.
+  [[nodiscard]] __aicore__ const LocalTensor<T>& values() const { return values_; }
+
+  __aicore__ void release() {
+    if (offset_ >= 0) queue_.FreeTensor(staged_);
+    offset_ = -1;
+  }
+
+ private:
+  const Walk& walk_;
+  const InputPlan& plan_;
+  Reader<T> reader_;
+  GlobalTensor<T> global_;
+  TQue<TPosition::VECIN, 1> queue_;
+  LocalTensor<T> staged_;
+  LocalTensor<T> values_;
+  int64_t offset_ = -1;  // Of the tile in UB.
+  uint32_t rows_ = 0;
+  uint32_t columns_ = 0;
+};
+
+template <class T>
+class Output {
+ public:
+  __aicore__ Output(TPipe& pipe, GM_ADDR data, const Walk& walk, const OutputPlan& plan)
+      : walk_(walk), plan_(plan) {
+    if (plan.buffer_bytes == 0) return;
+    global_.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(data));
+    pipe.InitBuffer(queue_, 2, plan.buffer_bytes);
+  }
+
+  __aicore__ LocalTensor<T> allocate() { return queue_.template AllocTensor<T>(); }
+
+  /// Writes exactly the tile's elements, and takes the tensor back.
+  __aicore__ void store(LocalTensor<T> values, const Tile& tile) {
+    if (plan_.is_stored != 0) {
+      queue_.EnQue(values);
+      values = queue_.template DeQue<T>();
+      const Rows<T> rows{tile.rows, tile.columns, plan_.strides.row, plan_.pitch};
+      for (uint32_t plane = 0; plane < tile.planes; ++plane) {
+        copy_out(global_[walk_.offset(plan_.strides, tile, plane)],
+                 values[plan_.start + plane * walk_.plane_pitch], rows);
+      }
+    }
+    queue_.FreeTensor(values);
+  }
+
+ private:
+  const Walk& walk_;
+  const OutputPlan& plan_;
+  GlobalTensor<T> global_;
+  TQue<TPosition::VECOUT, 1> queue_;
+};
+
+}  // namespace fusedops::ascend::FUSEDOPS_ARCH

@@ -1,0 +1,27 @@
+#include "common/layer_norm.h"
+
+using namespace fusedops::ascend::FUSEDOPS_ARCH;
+
+// The keys are those of op_host/tiling.h.
+// NOLINTBEGIN(readability-non-const-parameter): CANN fixes their type.
+extern "C" __global__ __aicore__ void layer_norm_fwd(GM_ADDR x, GM_ADDR weight, GM_ADDR bias,
+                                                     GM_ADDR z, GM_ADDR y, GM_ADDR mean,
+                                                     GM_ADDR rstd, GM_ADDR /*workspace*/,
+                                                     GM_ADDR tiling) {
+  // NOLINTEND(readability-non-const-parameter)
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+  REGISTER_TILING_DEFAULT(fusedops::ascend::LayerNormTiling);
+  GET_TILING_DATA(plan, tiling);
+  const LayerNormTensors tensors{x, weight, bias, z, y, mean, rstd};
+  if (TILING_KEY_IS(0)) {
+    run_layer_norm<float, float>(tensors, plan);
+  } else if (TILING_KEY_IS(1)) {
+    run_layer_norm<half, half>(tensors, plan);
+  } else if (TILING_KEY_IS(2)) {
+    run_layer_norm<bfloat16_t, bfloat16_t>(tensors, plan);
+  } else if (TILING_KEY_IS(11)) {
+    run_layer_norm<half, float>(tensors, plan);
+  } else if (TILING_KEY_IS(12)) {
+    run_layer_norm<bfloat16_t, float>(tensors, plan);
+  }
+}

@@ -1,0 +1,154 @@
+#pragma once
+
+// What the host tells the kernels. The host also sizes every UB buffer: kernels only allocate.
+
+#include <cstdint>
+
+// For the few functions that both sides run.
+#ifdef __NPU_ARCH__
+#include "kernel_operator.h"
+#define FUSEDOPS_SHARED __aicore__ inline
+#else
+#define FUSEDOPS_SHARED inline
+#endif
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): tiling data is plain.
+namespace fusedops::ascend {
+
+constexpr int max_outer_loops = 8;
+constexpr int max_work_buffers = 4;
+
+/// `[0, extent)` in `parts` ranges that begin on multiples of `unit`, and differ by one unit at
+/// most.
+struct Split {
+  int64_t extent;
+  int64_t parts;
+  int64_t size;    ///< Of a shorter part.
+  int64_t longer;  ///< How many parts, the first ones, have one unit more.
+  int64_t unit;
+
+  [[nodiscard]] FUSEDOPS_SHARED int64_t begin(int64_t part) const {
+    return part == parts ? extent : part * size + (part < longer ? part : longer) * unit;
+  }
+  [[nodiscard]] FUSEDOPS_SHARED int64_t length(int64_t part) const {
+    return begin(part + 1) - begin(part);
+  }
+};
+
+/// What is in UB at one time: part of a row, whole rows, or whole planes of rows.
+struct Tile {
+  int64_t column;
+  int64_t row;
+  int64_t plane;
+  uint32_t columns;
+  uint32_t rows;
+  uint32_t planes;
+};
+
+/// In elements; 0 where a tensor is broadcast.
+struct Strides {
+  int64_t column;
+  int64_t row;
+  int64_t outer[max_outer_loops];
+};
+
+/// A problem's loops as columns, rows and planes, cut into tiles. Planes count through all the
+/// remaining loops.
+struct Walk {
+  Split columns;
+  Split rows;
+  Split planes;
+  Split tiles;  ///< Among the blocks.
+  int64_t outer[max_outer_loops];
+  uint32_t outer_loops;
+  uint32_t pitch;        ///< From one row to the next in UB, in elements.
+  uint32_t plane_pitch;  ///< From one plane to the next.
+
+  /// Rows count fastest, so that a tensor that is the same in every row stays in UB.
+  [[nodiscard]] FUSEDOPS_SHARED Tile tile(int64_t index) const {
+    const int64_t row = index % rows.parts;
+    const int64_t plane = index / rows.parts % planes.parts;
+    const int64_t column = index / rows.parts / planes.parts;
+    return {columns.begin(column),
+            rows.begin(row),
+            planes.begin(plane),
+            static_cast<uint32_t>(columns.length(column)),
+            static_cast<uint32_t>(rows.length(row)),
+            static_cast<uint32_t>(planes.length(plane))};
+  }
+
+  /// Where plane `plane` of a tile starts in a tensor.
+  [[nodiscard]] FUSEDOPS_SHARED int64_t offset(const Strides& strides, const Tile& tile,
+                                               uint32_t plane) const {
+    int64_t sum = tile.column * strides.column + tile.row * strides.row;
+    int64_t rest = tile.plane + plane;
+    for (uint32_t loop = 0; loop < outer_loops; ++loop) {
+      sum += rest % outer[loop] * strides.outer[loop];
+      rest /= outer[loop];
+    }
+    return sum;
+  }
+
+  /// The elements that a tile spans in UB, with the padding between its rows.
+  [[nodiscard]] FUSEDOPS_SHARED uint32_t span(const Tile& tile) const {
+    return (tile.planes - 1) * plane_pitch + (tile.rows - 1) * pitch + tile.columns;
+  }
+};
+
+/// Sizes are in bytes. A tensor that the call lacks has no buffers.
+struct InputPlan {
+  Strides strides;
+  uint32_t buffers;
+  uint32_t buffer_bytes;
+  uint32_t plane_pitch;   ///< In those buffers, in elements.
+  uint32_t spread_bytes;  ///< For the broadcast tile, if the copy cannot make it.
+  uint32_t index_bytes;   ///< For offsets, if spreading it takes a gather.
+};
+
+struct OutputPlan {
+  Strides strides;
+  uint32_t buffer_bytes;  ///< Of each of two.
+  uint32_t start;         ///< Where the copy out begins, and its pitch, in elements.
+  uint32_t pitch;
+  uint32_t is_stored;  ///< 0 for a statistic that the caller does not want.
+};
+
+struct BinaryTiling {
+  Walk walk;
+  InputPlan a;
+  InputPlan b;
+  OutputPlan y;
+  uint32_t work_bytes[max_work_buffers];  ///< Their use is the architecture's own.
+};
+
+enum class GateKind : uint8_t { none, silu, sigmoid };
+
+/// A row of the walk is one group. A group that does not fit UB streams through it in chunks, which
+/// are the parts of `walk.columns`.
+struct LayerNormTiling {
+  Walk walk;
+  InputPlan x;
+  InputPlan z;
+  InputPlan weight;
+  InputPlan bias;
+  OutputPlan y;
+  OutputPlan mean;
+  OutputPlan rstd;
+  uint32_t parameter_bytes;  ///< For the weight as float, and as much for a bias.
+  uint32_t sums_bytes;
+  uint32_t work_bytes[max_work_buffers];
+
+  float mean_factor;  ///< 1 / width.
+  /// rstd = rstd_scale / sqrt(sum of squares * variance_factor + eps). The scale is 1 unless eps is
+  /// huge, and the other two include its square.
+  float variance_factor;
+  float eps;
+  float rstd_scale;
+  float weight_offset;
+  GateKind gate_first;
+  GateKind gate_last;
+  bool has_mean;
+};
+
+}  // namespace fusedops::ascend
+// NOLINTEND(modernize-avoid-c-arrays)
