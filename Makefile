@@ -15,6 +15,8 @@ define build
 endef
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
+# Under a sanitizer or an emulator, the simulated chips run one type and no large tensor.
+SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
         example clean cxx-packages test-packages test-build package
@@ -32,7 +34,7 @@ test-cpp: test-build
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
 	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests ascsim_tests)
-	$(CTEST) --test-dir build/sanitize
+	$(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
 
 test-python: test-build .venv/has-test package
 	$(VENV)/pytest -q
@@ -42,7 +44,7 @@ test-arm: cxx-packages
 	@scripts/arm-sysroot.sh build/arm-sysroot $(ARM_LIBRARIES)
 	$(call build,arm,$(TEST_OPTIONS) -DFUSEDOPS_CLI=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
 	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests ascsim_tests)
-	$(CTEST) --test-dir build/arm
+	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)'
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o \( -name '*.h' -o -name '*.cpp' \) -print)

@@ -21,61 +21,114 @@ void print_json(const nlohmann::ordered_json& report) {
   fmt::print("{}\n", report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+bool is_simulated(const Context& context) { return context.device.kind() == DeviceKind::sim; }
+
 std::string describe(const Context& context) {
+  if (is_simulated(context)) return context.device.name() + " (simulated)";
   return fmt::format("{} ({}, threads: {})", context.device.name(), cpu_vector_target(),
                      cpu_threads(context));
+}
+
+nlohmann::ordered_json to_json(const harness::Case& description, const Context& context,
+                               const Measurement& m) {
+  const Dims& shape = description.a.shape;
+  nlohmann::ordered_json report{{"ok", m.verdict.ok()},
+                                {"op", to_text(description.op)},
+                                {"shape", std::vector(shape.begin(), shape.end())},
+                                {"dtype", core::to_text(description.dtype)},
+                                {"device", context.device.name()},
+                                {"error_share", m.verdict.error_share},
+                                {"time_us", nullptr},
+                                {"time_kind", nullptr},
+                                {"bytes", m.bytes},
+                                {"gb_per_s", nullptr},
+                                {"roof_share", nullptr}};
+  if (m.speed) {
+    report.update({{"time_us", m.speed->time_us},
+                   {"time_kind", "measured"},
+                   {"gb_per_s", m.speed->gigabytes_per_second},
+                   {"roof_share", m.speed->roof_share}});
+  }
+  if (is_simulated(context)) {
+    report.update({{"blocks", m.launch.blocks},
+                   {"tile", {m.launch.tile_rows, m.launch.tile_columns}},
+                   {"ub_bytes", m.launch.ub_bytes},
+                   {"packed", m.launch.packed}});
+  }
+  return report;
+}
+
+// A device's columns in the demo's table.
+std::string demo_heading(const Context& context) {
+  if (is_simulated(context)) return fmt::format("{:>9}{:>6}", "error", "cores");
+  return fmt::format("{:>6}{:>11}{:>8}{:>6}", "error", "time (us)", "GB/s", "roof");
+}
+
+std::string demo_cells(const Measurement& m) {
+  if (!m.speed) return fmt::format("{:>9.2f}{:>6}", m.verdict.error_share, m.launch.blocks);
+  return fmt::format("{:>6.2f}{:>11.1f}{:>8.1f}{:>5.0f}%", m.verdict.error_share, m.speed->time_us,
+                     m.speed->gigabytes_per_second, 100 * m.speed->roof_share);
 }
 
 }  // namespace
 
 bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json) {
-  const Measurement m = measure(description, context, seed);
-  const Dims& shape = description.a.shape;
+  const Measurement m = measure(harness::Trial(description, seed), context);
   if (json) {
-    print_json({{"ok", m.verdict.ok()},
-                {"op", to_text(description.op)},
-                {"shape", std::vector(shape.begin(), shape.end())},
-                {"dtype", core::to_text(description.dtype)},
-                {"device", context.device.name()},
-                {"error_share", m.verdict.error_share},
-                {"time_us", m.time_us},
-                {"time_kind", "measured"},
-                {"bytes", m.bytes},
-                {"gb_per_s", m.gigabytes_per_second()},
-                {"roof_share", m.roof_share}});
+    print_json(to_json(description, context, m));
   } else {
-    fmt::print("{} {} {} on {}\n", to_text(description.op), core::to_text(shape),
+    fmt::print("{} {} {} on {}\n", to_text(description.op), core::to_text(description.a.shape),
                core::to_text(description.dtype), describe(context));
     fmt::print("  result  {}: the worst error is {:.2f} of what the contract allows\n",
                m.verdict.ok() ? "right" : "WRONG", m.verdict.error_share);
-    fmt::print("  time    {:.1f} us, measured\n", m.time_us);
-    fmt::print("  speed   {:.1f} GB/s, {:.0f}% of the roof\n", m.gigabytes_per_second(),
-               100 * m.roof_share);
+    if (m.speed) {
+      fmt::print("  time    {:.1f} us, measured\n", m.speed->time_us);
+      fmt::print("  speed   {:.1f} GB/s, {:.0f}% of the roof\n", m.speed->gigabytes_per_second,
+                 100 * m.speed->roof_share);
+    } else {
+      fmt::print("  launch  cores: {}, tiles of {} x {}, {} bytes of UB\n", m.launch.blocks,
+                 m.launch.tile_rows, m.launch.tile_columns, m.launch.ub_bytes);
+    }
   }
   if (!m.verdict.ok()) print_error(m.verdict.failure, false);
   return m.verdict.ok();
 }
 
-bool demo(const std::vector<std::int64_t>& token_counts, const Context& context) {
-  const core::Backend* backend = nullptr;
-  harness::require(ops::find_backend("demo", context, backend));
-  fmt::print("Qwen3.5-27B shapes in bfloat16, measured on {}\n", describe(context));
+bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Context>& devices) {
+  std::vector<std::string> descriptions;
+  std::string names;
+  std::string headings;
+  for (const Context& context : devices) {
+    const core::Backend* backend = nullptr;
+    harness::require(ops::find_backend("demo", context, backend));
+    descriptions.push_back(describe(context));
+    names += fmt::format("{:>{}}", context.device.name(), demo_heading(context).size());
+    headings += demo_heading(context);
+  }
+  fmt::print("Qwen3.5-27B shapes in bfloat16 on {}\n", fmt::join(descriptions, ", "));
   bool all_right = true;
   for (const std::int64_t tokens : token_counts) {
-    fmt::print("\n{:<22}{:<16}{:<16}{:>6}{:>11}{:>8}{:>6}\n", fmt::format("tokens: {}", tokens),
-               "operator", "shape", "error", "time (us)", "GB/s", "roof");
+    fmt::print("\n{:<54}{}\n{:<22}{:<16}{:<16}{}\n", "", names, fmt::format("tokens: {}", tokens),
+               "operator", "shape", headings);
     for (const harness::Case& c : harness::model_cases(tokens)) {
-      const Measurement m = measure(c, context, 0);
-      fmt::print("{:<22}{:<16}{:<16}{:>6.2f}{:>11.1f}{:>8.1f}{:>5.0f}%{}\n", c.name, to_text(c.op),
-                 core::to_text(c.a.shape), m.verdict.error_share, m.time_us,
-                 m.gigabytes_per_second(), 100 * m.roof_share,
-                 m.verdict.ok() ? "" : "  WRONG: " + m.verdict.failure);
+      std::string line =
+          fmt::format("{:<22}{:<16}{:<16}", c.name, to_text(c.op), core::to_text(c.a.shape));
+      std::string failures;
+      for (const Context& context : devices) {
+        const Measurement m = measure(harness::Trial(c), context);
+        line += demo_cells(m);
+        if (m.verdict.ok()) continue;
+        failures += fmt::format("  WRONG on {}: {}", context.device.name(), m.verdict.failure);
+      }
+      fmt::print("{}{}\n", line, failures);
       std::fflush(stdout);
-      all_right = all_right && m.verdict.ok();
+      all_right = all_right && failures.empty();
     }
   }
   fmt::print(
       "\nerror: the worst error against float64, as a share of what the contract allows.\n"
+      "time: measured. A simulated chip runs the Ascend kernels under its checks, and is not "
+      "timed.\n"
       "roof: the time of the fastest loop that only streams the same bytes, over ours. Tensors\n"
       "that fit the cache are bound by arithmetic, not by memory, so their share is low.\n");
   return all_right;

@@ -12,7 +12,7 @@
 namespace fusedops::cli {
 
 bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json);
-bool demo(const std::vector<std::int64_t>& token_counts, const Context& context);
+bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Context>& devices);
 void info(bool json);
 
 /// Reports a refusal on standard error, and with `json` on standard output too.

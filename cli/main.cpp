@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <new>
+#include <optional>
 #include <regex>
 #include <stdexcept>
 #include <string>
@@ -42,19 +43,23 @@ CLI::Option* add_shape(CLI::App& app, const std::string& name, std::vector<std::
 }
 
 struct DeviceArguments {
-  void add_to(CLI::App& app) {
-    app.add_option("--device", device, "cpu, cuda or sim:CHIP")->capture_default_str();
+  void add_to(CLI::App& app, const std::string& otherwise) {
+    app.add_option("--device", device, "cpu, cuda or sim:CHIP (default: " + otherwise + ")");
     app.add_option("--threads", threads, "Host threads (default: OpenMP's count)")
         ->check(CLI::Range(1, 4096));
   }
 
-  [[nodiscard]] Context context() const {
-    Context context{.threads = threads};
-    harness::require(Device::parse(device, context.device));
-    return context;
+  /// The device that was asked for, or else these.
+  [[nodiscard]] std::vector<Context> contexts(const std::vector<std::string>& otherwise) const {
+    std::vector<Context> contexts;
+    for (const std::string& name : device ? std::vector{*device} : otherwise) {
+      harness::require(
+          Device::parse(name, contexts.emplace_back(Context{.threads = threads}).device));
+    }
+    return contexts;
   }
 
-  std::string device = "cpu";
+  std::optional<std::string> device;
   int threads = 0;
 };
 
@@ -136,7 +141,7 @@ int dispatch(int argc, char** argv, bool& json) {
   CLI::App& run_command =
       *app.add_subcommand("run", "Check one operator against the float64 reference, and time it");
   arguments.add_to(run_command);
-  device.add_to(run_command);
+  device.add_to(run_command, "cpu");
   run_command.add_option("--seed", seed, "The seed of the data")->capture_default_str();
   run_command.add_flag("--json", json, "Print one JSON object");
 
@@ -145,14 +150,16 @@ int dispatch(int argc, char** argv, bool& json) {
   demo_command.add_option("--tokens", tokens, "Token counts")
       ->check(CLI::Range(1, 1 << 30))
       ->capture_default_str();
-  device.add_to(demo_command);
+  device.add_to(demo_command, "the CPU, a 910B and a 950");
 
   app.add_subcommand("info", "Show the devices, the vector target and the threads")
       ->add_flag("--json", json, "Print one JSON object");
 
   CLI11_PARSE(app, argc, argv);
-  if (run_command) return run(arguments.description(), device.context(), seed, json) ? 0 : 1;
-  if (demo_command) return demo(tokens, device.context()) ? 0 : 1;
+  if (run_command) {
+    return run(arguments.description(), device.contexts({"cpu"})[0], seed, json) ? 0 : 1;
+  }
+  if (demo_command) return demo(tokens, device.contexts({"cpu", "sim:910b", "sim:950"})) ? 0 : 1;
   info(json);
   return 0;
 }

@@ -1,26 +1,27 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <optional>
 
 #include "fusedops/device.h"
-#include "harness/case.h"
-#include "harness/reference.h"
+#include "harness/trial.h"
 
 namespace fusedops::cli {
+
+struct Speed {
+  double time_us = 0;  ///< The median.
+  double gigabytes_per_second = 0;
+  double roof_share = 0;  ///< The median of paired ratios: the roof's time over ours.
+};
 
 struct Measurement {
   harness::Verdict verdict;
   std::size_t bytes = 0;  ///< Read and written by one call.
-  double time_us = 0;     ///< The median.
-  double roof_share = 0;  ///< The median of paired ratios: the roof's time over ours.
-
-  [[nodiscard]] double gigabytes_per_second() const {
-    return static_cast<double>(bytes) / time_us / 1e3;
-  }
+  LaunchReport launch{};
+  std::optional<Speed> speed{};  ///< None on a simulated chip: the host's time says nothing of it.
 };
 
 /// Checks a case against the reference, then times it beside the roof. Throws if it is refused.
-Measurement measure(const harness::Case& description, const Context& context, std::uint64_t seed);
+Measurement measure(const harness::Trial& trial, const Context& context);
 
 }  // namespace fusedops::cli

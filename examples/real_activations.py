@@ -1,6 +1,7 @@
 """Feeds a real model's FFN and norm inputs through fusedops, and prints error and speed-up.
 
-Works with Llama-style models. The peer is the model's own code, on the same tensors.
+Works with Llama-style models. The peer is the model's own code, on the same tensors. The Ascend
+kernels run on them too, on simulated chips, where only their error is taken.
 """
 
 import argparse
@@ -22,6 +23,8 @@ TEXT = (
     "normalises, gates and masks its activations. Each of these steps does little arithmetic on "
     "each number, so what it costs is the trip to memory. Fusing them saves those trips. "
 )
+
+CHIPS = ["910b3", "950pr"]
 
 
 @dataclass
@@ -78,6 +81,11 @@ def ulps(result: Tensor, exact: Tensor) -> float:
     return float(((result - exact).abs() / spacing).max())
 
 
+def simulated_ulps(calls: list[Call], chip: str) -> float:
+    with fusedops.simulate(chip):
+        return max(ulps(call.fused(), call.exact) for call in calls)
+
+
 def summarise(calls: list[Call], rounds: int = 21) -> dict[str, float]:
     def seconds(functions: list[Callable[[], Tensor]]) -> float:
         return sum(timeit.timeit(function, number=1) for function in functions)
@@ -105,11 +113,13 @@ def main() -> None:
     passage = AutoTokenizer.from_pretrained(arguments.model).encode(TEXT)
     tokens = torch.tensor([(passage * arguments.tokens)[: arguments.tokens]])
 
-    print(f"{arguments.model}, bfloat16, {arguments.tokens} tokens; measured on the CPU")
-    print(f"{'':8}{'calls':>6}{'stock error':>14}{'fused error':>14}{'speed-up':>10}")
+    print(f"{arguments.model}, bfloat16, {arguments.tokens} tokens; speed measured on the CPU")
+    heading = f"{'':8}{'calls':>6}{'stock error':>14}{'fused error':>14}{'speed-up':>10}"
+    print(heading + "".join(f"{'sim:' + chip:>14}" for chip in CHIPS))
     for kind, calls in capture(model, tokens).items():
         line = "{stock_ulps:10.2f} ULP{fused_ulps:10.2f} ULP{speedup:9.1f}x"
-        print(f"{kind:8}{len(calls):6}{line.format(**summarise(calls))}")
+        on_chips = "".join(f"{simulated_ulps(calls, chip):10.2f} ULP" for chip in CHIPS)
+        print(f"{kind:8}{len(calls):6}{line.format(**summarise(calls))}{on_chips}")
 
 
 if __name__ == "__main__":

@@ -193,7 +193,10 @@ Verdict judge_silu_mul(const ConstTensorView& x, const ConstTensorView& other,
     if (silu.may_be_zero && std::isinf(b) && std::isnan(got)) exact = got;  // 0 * inf
     double allowed = ulp(dtype, exact);
     if (dtype == DType::float32) allowed = std::max(allowed, 0x1p-21 * std::abs(exact));
-    if (std::abs(silu.value) < tiny) allowed += least_float * std::abs(b);  // A subnormal factor.
+    // Below 2^-126 floats are evenly spaced. A result there is rounded to that grid, and a factor
+    // may be a step from its rounded value, as a chip's division is.
+    if (dtype == DType::float32 && std::abs(exact) < tiny) allowed += 0.5 * least_float;
+    if (std::abs(silu.value) < tiny) allowed += 1.5 * least_float * std::abs(b);
     return Comparison{dtype, got, exact, allowed, silu.may_be_zero && std::isfinite(b)};
   });
 }

@@ -2,6 +2,8 @@ include(GoogleTest)
 
 add_executable(
   fusedops_tests
+  ascend/backend_test.cpp
+  ascend/tiling_test.cpp
   cases.cpp
   core/device_test.cpp
   core/fold_test.cpp

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 namespace fusedops::tests {
 
 using harness::Case;
@@ -70,6 +72,11 @@ std::vector<Case> elementwise_cases() {
       pair("middle axis", {{300, 2, 3}}, {{300, 1, 3}}),
       pair("short rows for threads", {{30011, 3}}, {{3}}),
       pair("short column for threads", {{30011, 3}}, {{30011, 1}}),
+      pair("small planes", {{50, 3, 4, 5}}, {{3, 1, 5}}),
+      pair("many small planes", {{9, 9, 9, 9, 9}}, {{9, 1, 9, 1, 9}}),
+      pair("row times column", {{5000, 1}}, {{7}}),
+      pair("rows wider than any buffer", {{3, 50021}}, {{3, 1}}),
+      pair("one row wider than any buffer", {{3, 50021}}, {{50021}}),
       pair("strided short row", {{900, 5}}, {{5}, {3}}),
       pair("sliced column", {{900, 3}}, {{900, 1}, {4, 1}}),
       pair("transposed input", {{70, 130}, {1, 70}}, {{70, 130}}),
@@ -100,16 +107,22 @@ std::vector<Case> norm_option_cases() {
   std::vector<Case> cases;
   for (unsigned bits = 0; bits < 256; ++bits) {
     const auto on = [bits](unsigned bit) { return (bits >> bit & 1U) != 0; };
-    const NormCase how{.options = {.group_size = on(0) ? 100 : -1,
-                                   .norm_before_gate = on(1),
-                                   .is_rms_norm = on(2),
-                                   .gate = on(3) ? Gate::sigmoid : Gate::silu,
-                                   .weight_offset = on(4) ? 1.0F : 0.0F},
-                       .bias = on(5),
-                       .float32_weight = on(6)};
-    const Layout x{{5, 300}};
-    cases.push_back(
-        norm(fmt::format("options {:08b}", bits), how, x, on(7) ? std::optional(x) : std::nullopt));
+    const auto add = [&](std::int64_t rows, std::int64_t group) {
+      const NormCase how{.options = {.group_size = on(0) ? group : -1,
+                                     .norm_before_gate = on(1),
+                                     .is_rms_norm = on(2),
+                                     .gate = on(3) ? Gate::sigmoid : Gate::silu,
+                                     .weight_offset = on(4) ? 1.0F : 0.0F},
+                         .bias = on(5),
+                         .float32_weight = on(6)};
+      const Layout x{{rows, 3 * group}};
+      cases.push_back(norm(fmt::format("options {:08b}", bits), how, x,
+                           on(7) ? std::optional(x) : std::nullopt));
+    };
+    add(5, 100);
+    // Too wide for any on-chip buffer. This quarter of the cases still has every two options'
+    // values.
+    if (std::popcount(bits & 0x0FU) % 2 == 0 && std::popcount(bits & 0xF0U) % 2 == 0) add(1, 17001);
   }
   return cases;
 }
@@ -152,6 +165,10 @@ std::vector<Case> norm_layout_cases() {
       norm("one weight for all", {.bias = true, .weight_stride = 0}, {{7, 90}}),
       norm("one row of x for all", rms, {{7, 90}, {0, 1}}, Layout{{7, 90}}),
       norm("one z for each row", rms, {{7, 90}}, Layout{{7, 90}, {1, 0}}),
+      norm("one x for each row", with_bias, {{700, 5}, {1, 0}}, Layout{{700, 5}, {0, 0}}),
+      norm("wide, with one z and one weight", {.bias = true, .weight_stride = 0}, wide,
+           Layout{wide.shape, {1, 0}}),
+      norm("overlapping rows", with_bias, {{50, 40}, {3, 1}}),
       norm("permuted rows", with_bias, {{4, 6, 64}, {64, 256, 1}}),
   };
   for (const Values values : {Values::shifted, Values::extreme}) {

@@ -103,6 +103,12 @@ testing::AssertionResult succeeds(const Status& status) {
   return testing::AssertionResult(status.ok()) << status.message();
 }
 
+std::int64_t between(std::int64_t low, std::int64_t high) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(low, high + 1));
+}
+
+bool one_in(std::int64_t n) { return between(1, n) == n; }
+
 void check_property(const std::function<void()>& property) {
   setenv("RC_PARAMS", "seed=1 max_success=400", /*overwrite=*/0);
   EXPECT_TRUE(rc::check(property));

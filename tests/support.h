@@ -66,6 +66,10 @@ std::vector<std::uint32_t> bits_of(const ConstTensorView& view);
 
 testing::AssertionResult succeeds(const Status& status);
 
+/// For properties: a number from `low` to `high`, and a chance.
+std::int64_t between(std::int64_t low, std::int64_t high);
+bool one_in(std::int64_t n);
+
 /// Runs a RapidCheck property. The environment's `RC_PARAMS` can change its seed and length.
 void check_property(const std::function<void()>& property);
 

@@ -21,10 +21,37 @@ namespace {
 using core::BinaryOp;
 using OptionalTensor = std::optional<Tensor>;
 
+// Set by fusedops.simulate.
+thread_local Device this_device;
+thread_local LaunchReport this_report;
+
 Context torch_context() {
   std::uint32_t threads = 0;
   TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
-  return {.threads = static_cast<int>(threads)};
+  return {.device = this_device,
+          .threads = static_cast<int>(threads),
+          .report = this_device.kind() == DeviceKind::sim ? &this_report : nullptr};
+}
+
+/// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
+template <class Value>
+Value parse(StringHandle name, Status (*parser)(std::string_view, Value&)) {
+  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name,
+                                                                            torch_delete_string);
+  const char* text = nullptr;
+  std::size_t length = 0;
+  TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
+  TORCH_ERROR_CODE_CHECK(torch_string_length(name, &length));
+  Value value{};
+  require(parser({text, length}, value));
+  return value;
+}
+
+void use_device(StringHandle name) { this_device = parse(name, Device::parse); }
+
+std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_launch() {
+  const LaunchReport& r = this_report;
+  return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
 }
 
 template <BinaryOp op, auto function>
@@ -52,19 +79,6 @@ struct Binary {
 using SiluMul = Binary<BinaryOp::silu_mul, silu_mul>;
 using MulNoNan = Binary<BinaryOp::mul_no_nan, mul_no_nan>;
 
-/// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
-Gate take_gate(StringHandle name) {
-  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name,
-                                                                            torch_delete_string);
-  const char* text = nullptr;
-  std::size_t length = 0;
-  TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
-  TORCH_ERROR_CODE_CHECK(torch_string_length(name, &length));
-  Gate gate{};
-  require(core::parse_gate({text, length}, gate));
-  return gate;
-}
-
 /// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean,
 /// rstd)`.
 template <class... Out>
@@ -72,8 +86,12 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
                 const OptionalTensor& z, double eps, std::int64_t group_size, bool norm_before_gate,
                 bool is_rms_norm, StringHandle gate, double weight_offset, const Out&... out) {
   constexpr std::string_view op = core::layer_norm_name;
-  const LayerNormOptions options{eps,         group_size,      norm_before_gate,
-                                 is_rms_norm, take_gate(gate), static_cast<float>(weight_offset)};
+  const LayerNormOptions options{eps,
+                                 group_size,
+                                 norm_before_gate,
+                                 is_rms_norm,
+                                 parse(gate, core::parse_gate),
+                                 static_cast<float>(weight_offset)};
   // The output first: making a copy-on-write tensor writable moves its data.
   const std::optional<TensorView> given{writable(op, "out", out)...};
   LayerNormInputs in{readable(op, "x", x), readable(op, "weight", weight)};
@@ -126,6 +144,13 @@ STABLE_TORCH_LIBRARY(fusedops, m) {
       "layer_norm_fwd.out(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, "
       "float eps=1e-06, int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
       "str gate='silu', float weight_offset=0.0, Tensor(a!) out) -> (Tensor, Tensor)");
+  m.def("_use_device(str name) -> ()");
+  m.def("_last_launch() -> (int, int, int, int, bool)");
+}
+
+STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
+  m.impl("_use_device", TORCH_BOX(&use_device));
+  m.impl("_last_launch", TORCH_BOX(&last_launch));
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) {

@@ -7,6 +7,7 @@ strides. A call that breaks an operator's contract raises ``RuntimeError`` and w
 from importlib.metadata import version as _version
 
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
+from fusedops._simulate import Launch, last_launch, simulate
 
-__all__ = ["layer_norm_fwd", "mul_no_nan", "silu_mul"]
+__all__ = ["Launch", "last_launch", "layer_norm_fwd", "mul_no_nan", "silu_mul", "simulate"]
 __version__ = _version("fusedops")

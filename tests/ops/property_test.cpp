@@ -17,12 +17,6 @@ using harness::Case;
 using harness::Layout;
 using harness::Op;
 
-std::int64_t between(std::int64_t low, std::int64_t high) {
-  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(low, high + 1));
-}
-
-bool one_in(std::int64_t n) { return between(1, n) == n; }
-
 /// Mostly short axes with one long one, so that both rank and size vary widely.
 Dims any_shape(std::int64_t least_rank) {
   std::vector<std::int64_t> shape(between(least_rank, one_in(4) ? max_rank : 3));

@@ -77,7 +77,7 @@ def test_a_usage_error_says_what_would_work(cli, arguments, message):
 def test_info(cli, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     report = json.loads(cli("info --json").stdout)
-    assert (report["devices"], report["threads"]) == (["cpu"], 3)
+    assert (report["devices"][:2], report["threads"]) == (["cpu", "sim:910b1"], 3)
     assert f"vector target: {report['vector_target']}" in cli("info").stdout
 
 
@@ -85,3 +85,20 @@ def test_demo_runs_all_three_operators(cli):
     result = cli("demo --tokens 1")
     assert result.returncode == 0
     assert all(op in result.stdout for op in ["silu_mul", "mul_no_nan", "layer_norm_fwd"])
+    assert all(device in result.stdout for device in ["cpu", "sim:910b3", "sim:950pr"])
+
+
+@pytest.mark.parametrize("chip", ["910b", "950"])
+def test_run_on_a_simulated_chip(cli, chip, monkeypatch):
+    command = f"run layer_norm_fwd --shape 4096x128 --rms --gate silu --device sim:{chip}"
+    report = json.loads(cli(f"{command} --json").stdout)
+    assert (report["ok"], report["time_us"], report["packed"]) == (True, None, False)
+    assert (report["blocks"], report["tile"][1]) == (40 if chip == "910b" else 64, 128)
+
+    monkeypatch.setenv("ASCSIM_UB_BYTES", "4096")
+    result = cli(command)
+    assert result.returncode == 2
+    assert "[out-of-bounds] InitBuffer" in result.stderr
+
+    monkeypatch.setenv("ASCSIM_CHECKS", "off")
+    assert "checks are off" in cli(command).stderr

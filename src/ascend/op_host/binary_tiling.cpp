@@ -69,7 +69,9 @@ Tiling<BinaryTiling> tile_binary(const BinaryProblem& problem, const Chip& chip)
   });
   walk.columns = split(columns, line, ceil_div(ceil_div(columns, line), lines));
   // Short rows are dealt out in runs that end on a block.
-  const std::int64_t run = columns < line ? block_bytes / std::gcd(block_bytes, columns * size) : 1;
+  const std::int64_t aligned = block_bytes / std::gcd(block_bytes, columns * size);
+  const std::int64_t run =
+      columns < line && fits(columns, std::min(aligned, rows), 1) ? aligned : 1;
   const std::int64_t most_runs =
       walk.columns.parts > 1 ? 1 : std::min(ceil_div(rows, run), max_bursts / run);
   const std::int64_t runs = largest_that(
@@ -80,7 +82,11 @@ Tiling<BinaryTiling> tile_binary(const BinaryProblem& problem, const Chip& chip)
                                            [&](std::int64_t n) { return fits(columns, rows, n); });
   walk.planes = split(walk.planes.extent, 1, ceil_div(walk.planes.extent, planes));
 
-  share_out(walk, blocks_for(problem.loops.size() * size, chip.vector_cores), true);
+  // The last run may be almost empty, so a block gets two.
+  const std::int64_t elements = problem.loops.size();
+  const std::int64_t most_blocks = std::clamp<std::int64_t>(
+      elements / (2 * run * std::min(columns, line)), 1, chip.vector_cores);
+  share_out(walk, blocks_for(elements * size, most_blocks), true);
   lay_out(largest_tile(walk));
   return {static_cast<std::uint32_t>(walk.tiles.parts), key_of(problem.dtype), tiling};
 }

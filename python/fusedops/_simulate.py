@@ -1,0 +1,62 @@
+"""Running the Ascend kernels on a simulated chip."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from fusedops._library import ops
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How a call ran on an Ascend chip.
+
+    Attributes:
+        blocks: The vector cores used; 0 if nothing was launched.
+        tile_rows: The rows of the largest tile.
+        tile_columns: Its columns. With fewer than a norm's group has, the group streamed.
+        ub_bytes: The Unified Buffer used on each core.
+        packed: Whether a tensor with a last stride above 1 went through a dense copy.
+    """
+
+    blocks: int
+    tile_rows: int
+    tile_columns: int
+    ub_bytes: int
+    packed: bool
+
+
+class _Current(threading.local):
+    device = "cpu"
+
+
+_current = _Current()
+
+
+def _use(device: str) -> None:
+    ops._use_device(device)
+    _current.device = device
+
+
+@contextmanager
+def simulate(chip: str) -> Iterator[None]:
+    """Sends this thread's calls on CPU tensors through that chip's kernels, in the simulator.
+
+    A fault that the simulator finds raises ``RuntimeError``.
+
+    Args:
+        chip: ``910b1`` to ``910b4``, ``910_93``, ``950pr`` or ``950dt``. ``910b`` means ``910b3``
+            and ``950`` means ``950pr``.
+    """
+    before = _current.device
+    _use(f"sim:{chip}")
+    try:
+        yield
+    finally:
+        _use(before)
+
+
+def last_launch() -> Launch:
+    """Describes this thread's latest call under ``simulate``."""
+    return Launch(*ops._last_launch())

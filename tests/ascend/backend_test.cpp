@@ -1,0 +1,63 @@
+// What the simulated back end adds to the contract.
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "harness/model_cases.h"
+#include "harness/trial.h"
+#include "tests/support.h"
+
+namespace fusedops::tests {
+namespace {
+
+using harness::Case;
+using harness::Layout;
+using harness::Op;
+using testing::HasSubstr;
+
+LaunchReport report_of(const Case& c, Context context) {
+  LaunchReport report;
+  context.report = &report;
+  EXPECT_EQ(harness::Trial(c).run_and_judge(context).failure, "") << c.name;
+  return report;
+}
+
+TEST(Simulated, EveryChipRunsTheModelsShapes) {
+  const std::vector<Device> devices = available_devices();
+  ASSERT_EQ(devices.size(), 1 + 7);
+  for (const Device device : devices) {
+    for (const Case& c : harness::model_cases(11)) {
+      EXPECT_EQ(report_of(c, {.device = device}).blocks > 0, device.kind() == DeviceKind::sim);
+    }
+  }
+}
+
+TEST(Simulated, OnlyANormWithALastStrideAboveOneIsPacked) {
+  const Layout transposed{{19, 150}, {1, 19}};
+  const Layout sliced{{19, 150}, {200, 1}};
+  const Layout broadcast{{19, 150}, {1, 0}};
+  for (const char* chip : {"910b", "950"}) {
+    const Context context = simulated(chip);
+    EXPECT_TRUE(report_of({.op = Op::layer_norm_fwd, .a = transposed}, context).packed);
+    EXPECT_FALSE(
+        report_of({.op = Op::layer_norm_fwd, .a = sliced, .b = broadcast}, context).packed);
+    EXPECT_FALSE(report_of({.a = transposed, .b = sliced}, context).packed);
+  }
+}
+
+TEST(Simulated, AFindingIsAnError) {
+  const harness::Trial trial({.a = {{1000}}, .b = Layout{{1000}}});
+  setenv("ASCSIM_UB_BYTES", "1024", /*overwrite=*/1);
+  const Status fault = trial.run(simulated("910b"));
+  setenv("ASCSIM_UB_BYTES", "many", /*overwrite=*/1);
+  const Status refusal = trial.run(simulated("910b"));
+  unsetenv("ASCSIM_UB_BYTES");
+  EXPECT_EQ(fault.code(), StatusCode::device_error);
+  EXPECT_THAT(fault.message(), HasSubstr("\nsrc/ascend/op_kernel/common/streams.h:"));
+  EXPECT_EQ(refusal.code(), StatusCode::invalid_argument);
+  EXPECT_THAT(refusal.message(), HasSubstr("silu_mul: ASCSIM_UB_BYTES is 'many'"));
+}
+
+}  // namespace
+}  // namespace fusedops::tests
