@@ -88,6 +88,7 @@ bool run(const harness::Case& description, const Context& context, std::uint64_t
     } else {
       fmt::print("  launch  cores: {}, tiles of {} x {}, {} bytes of UB\n", m.launch.blocks,
                  m.launch.tile_rows, m.launch.tile_columns, m.launch.ub_bytes);
+      if (m.launch.packed) fmt::print("          a strided tensor went through a dense copy\n");
     }
   }
   if (!m.verdict.ok()) print_error(m.verdict.failure, false);
