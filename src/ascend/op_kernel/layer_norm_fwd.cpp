@@ -3,12 +3,10 @@
 using namespace fusedops::ascend::FUSEDOPS_ARCH;
 
 // The keys are those of op_host/tiling.h.
-// NOLINTBEGIN(readability-non-const-parameter): CANN fixes their type.
 extern "C" __global__ __aicore__ void layer_norm_fwd(GM_ADDR x, GM_ADDR weight, GM_ADDR bias,
                                                      GM_ADDR z, GM_ADDR y, GM_ADDR mean,
                                                      GM_ADDR rstd, GM_ADDR /*workspace*/,
                                                      GM_ADDR tiling) {
-  // NOLINTEND(readability-non-const-parameter)
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   REGISTER_TILING_DEFAULT(fusedops::ascend::LayerNormTiling);
   GET_TILING_DATA(plan, tiling);

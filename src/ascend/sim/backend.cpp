@@ -42,7 +42,7 @@ class Launch {
   template <class Data, class Kernel, class... Tensors>
   Status run(const Tiling<Data>& tiling, bool packed, Kernel kernel, Tensors... tensors) {
     options_.tiling_key = tiling.key;
-    Address const data = memory(&tiling.data, sizeof tiling.data);
+    Address data = memory(&tiling.data, sizeof tiling.data);
     const ascsim::Report report =
         ascsim::launch(chip_.name, options_, tiling.blocks, kernel, tensors..., nullptr, data);
     if (!report.ok()) {
