@@ -50,7 +50,13 @@ def simulate(chip: str) -> Iterator[None]:
             and ``950`` means ``950pr``.
     """
     before = _current.device
-    _use(f"sim:{chip}")
+    try:
+        _use(f"sim:{chip}")
+    except RuntimeError:
+        raise RuntimeError(
+            f"simulate: chip is {chip!r}; expected 910b, 950, 910b1 to 910b4, 910_93, 950pr "
+            "or 950dt"
+        ) from None
     try:
         yield
     finally:

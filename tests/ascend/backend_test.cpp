@@ -46,6 +46,23 @@ TEST(Simulated, OnlyANormWithALastStrideAboveOneIsPacked) {
   }
 }
 
+TEST(Simulated, TilesShrinkToTheUsableUb) {
+  const Layout wide{{128, 17408}};
+  setenv("ASCSIM_UB_BYTES", "65536", /*overwrite=*/1);
+  const LaunchReport report = report_of({.a = wide, .b = wide}, simulated("950"));
+  unsetenv("ASCSIM_UB_BYTES");
+  EXPECT_LE(report.ub_bytes, 65536);
+}
+
+TEST(Simulated, TheMeanOfEqualValuesIsExact) {
+  for (const char* chip : {"910b", "950"}) {
+    Tensor x(DType::float32, std::vector<double>(47, 1e6));
+    Tensor y = Tensor::of_shape(DType::float32, {47});
+    ASSERT_TRUE(succeeds(layer_norm_fwd({x.view(), x.view()}, {y.view()}, {}, simulated(chip))));
+    EXPECT_THAT(y.values(), testing::Each(0));
+  }
+}
+
 TEST(Simulated, AFindingIsAnError) {
   const harness::Trial trial({.a = {{1000}}, .b = Layout{{1000}}});
   setenv("ASCSIM_UB_BYTES", "1024", /*overwrite=*/1);

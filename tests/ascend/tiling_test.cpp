@@ -85,6 +85,19 @@ TEST_P(TilingOn, TinyRowsAreJoinedManyToATile) {
   EXPECT_EQ(binary({30000, 2, 3}, {30000, 1, 3}, chip()).data.walk.rows.extent, 30000);
 }
 
+TEST_P(TilingOn, ShortRowsAreCutOnBlocks) {
+  EXPECT_EQ(binary({20003, 3}, {3}, chip()).data.walk.rows.begin(1) * 3 * 2 % block_bytes, 0);
+  EXPECT_EQ(gated_rms(20003, 3, chip()).data.walk.rows.begin(1) * 3 * 2 % block_bytes, 0);
+}
+
+TEST_P(TilingOn, SlicedHeadsStillFillATile) {
+  TensorView x = view(DType::bfloat16, {2000, 16, 128});
+  const TensorView y = x;
+  x.strides[0] = std::int64_t{48} * 128;
+  const auto problem = core::fold_layer_norm({x, view(x.dtype, {128})}, {y}, {.is_rms_norm = true});
+  EXPECT_GT(tile_layer_norm(problem, chip()).data.walk.rows.length(0), 64);
+}
+
 TEST_P(TilingOn, TheNormStreamsOnlyWhatDoesNotFit) {
   EXPECT_GT(gated_rms(98304, 128, chip()).data.walk.rows.length(0), 32);
   EXPECT_EQ(gated_rms(2048, 5120, chip()).data.walk.columns.parts, 1);

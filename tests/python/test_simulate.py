@@ -61,5 +61,5 @@ def test_a_finding_raises_and_the_cpu_comes_back(chip, monkeypatch):
 
 
 def test_an_unknown_chip_is_refused():
-    with pytest.raises(RuntimeError, match="sim:910b1"), fusedops.simulate("310p"):
+    with pytest.raises(RuntimeError, match="'310p'; expected 910b"), fusedops.simulate("310p"):
         pass

@@ -26,7 +26,8 @@ void assign_binary_axes(BinaryTiling& tiling, const BinaryProblem& problem,
     axes.erase(axes.begin());
   }
   assign_axes(tiling.walk, columns, axes,
-              {{&tiling.y.strides, size}, {&tiling.a.strides, size}, {&tiling.b.strides, size}});
+              {{&tiling.y.strides, size}, {&tiling.a.strides, size}, {&tiling.b.strides, size}},
+              /*enough_bytes=*/4096);
 }
 
 }  // namespace
@@ -68,25 +69,13 @@ Tiling<BinaryTiling> tile_binary(const BinaryProblem& problem, const Chip& chip)
     return fits(std::min(n * line, columns), 1, 1);
   });
   walk.columns = split(columns, line, ceil_div(ceil_div(columns, line), lines));
-  // Short rows are dealt out in runs that end on a block.
-  const std::int64_t aligned = block_bytes / std::gcd(block_bytes, columns * size);
-  const std::int64_t run =
-      columns < line && fits(columns, std::min(aligned, rows), 1) ? aligned : 1;
-  const std::int64_t most_runs =
-      walk.columns.parts > 1 ? 1 : std::min(ceil_div(rows, run), max_bursts / run);
-  const std::int64_t runs = largest_that(
-      most_runs, [&](std::int64_t n) { return fits(columns, std::min(n * run, rows), 1); });
-  walk.rows = split(rows, run, ceil_div(ceil_div(rows, run), runs));
+  split_rows(walk, size, max_bursts, [&](std::int64_t n) { return fits(columns, n, 1); });
   const bool whole_planes = walk.columns.parts == 1 && walk.rows.parts == 1;
   const std::int64_t planes = largest_that(whole_planes ? walk.planes.extent : 1,
                                            [&](std::int64_t n) { return fits(columns, rows, n); });
   walk.planes = split(walk.planes.extent, 1, ceil_div(walk.planes.extent, planes));
 
-  // The last run may be almost empty, so a block gets two.
-  const std::int64_t elements = problem.loops.size();
-  const std::int64_t most_blocks = std::clamp<std::int64_t>(
-      elements / (2 * run * std::min(columns, line)), 1, chip.vector_cores);
-  share_out(walk, blocks_for(elements * size, most_blocks), true);
+  share_out(walk, blocks_for(walk, size, chip.vector_cores), true);
   lay_out(largest_tile(walk));
   return {static_cast<std::uint32_t>(walk.tiles.parts), key_of(problem.dtype), tiling};
 }

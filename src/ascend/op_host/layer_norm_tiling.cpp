@@ -22,7 +22,7 @@ void set_formula(LayerNormTiling& tiling, const LayerNormProblem& problem) {
   // A power of two that brings eps down to about 2^100, where adding it cannot overflow.
   const int excess = options.eps > 0x1p100 ? (std::ilogb(options.eps) - 99) / 2 : 0;
   const auto width = static_cast<double>(problem.width);
-  tiling.mean_factor = static_cast<float>(1 / width);
+  tiling.width = static_cast<float>(width);
   tiling.variance_factor = static_cast<float>(std::ldexp(1 / width, -2 * excess));
   tiling.eps = static_cast<float>(std::ldexp(options.eps, -2 * excess));
   tiling.rstd_scale = static_cast<float>(std::ldexp(1.0, -excess));
@@ -47,6 +47,8 @@ void assign_norm_axes(LayerNormTiling& tiling, const LayerNormProblem& p) {
   }
   // The loop over a row's groups goes outermost, so that a core changes its weights least often.
   if (p.groups > 1) std::rotate(axes.begin(), axes.begin() + 1, axes.end());
+  // A tile has only one plane, so its rows alone must make a large copy.
+  constexpr std::int64_t enough_bytes = 16384;
   assign_axes(tiling.walk, columns, axes,
               {{&tiling.y.strides, size},
                {&tiling.x.strides, size},
@@ -54,7 +56,8 @@ void assign_norm_axes(LayerNormTiling& tiling, const LayerNormProblem& p) {
                {&tiling.weight.strides, weight_size},
                {&tiling.bias.strides, weight_size},
                {&tiling.mean.strides, sizeof(float), false},
-               {&tiling.rstd.strides, sizeof(float), false}});
+               {&tiling.rstd.strides, sizeof(float), false}},
+              enough_bytes);
 }
 
 void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Architecture& arch,
@@ -135,17 +138,14 @@ Tiling<LayerNormTiling> tile_layer_norm(const LayerNormProblem& problem, const C
 
   walk.columns = split_into_chunks(tiling, problem, arch, chip);
   const std::int64_t chunks = walk.columns.parts;
-  const std::int64_t most_rows =
-      chunks > 1 ? 1 : std::min({walk.rows.extent, max_bursts, arch.max_norm_rows});
-  const std::int64_t rows = largest_that(most_rows, [&](std::int64_t n) {
+  const std::int64_t size = element_size(problem.dtype);
+  split_rows(walk, size, std::min(max_bursts, arch.max_norm_rows), [&](std::int64_t n) {
     lay_out(tiling, problem, arch, tile_of(problem.width, n), chunks);
     return ub_bytes(tiling) <= chip.ub_bytes;
   });
-  walk.rows = split(walk.rows.extent, 1, ceil_div(walk.rows.extent, rows));
   walk.planes = split(walk.planes.extent, 1, walk.planes.extent);
 
-  const std::int64_t bytes = problem.loops.size() * problem.width * element_size(problem.dtype);
-  share_out(walk, blocks_for(bytes, chip.vector_cores), false);
+  share_out(walk, blocks_for(walk, size, chip.vector_cores), false);
   lay_out(tiling, problem, arch, largest_tile(walk), chunks);
   const std::uint64_t key =
       key_of(problem.dtype) + (problem.weight_dtype != problem.dtype ? 10 : 0);

@@ -1,6 +1,7 @@
 #include "ascend/op_host/walk.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace fusedops::ascend {
 namespace {
@@ -21,9 +22,7 @@ bool can_be_rows(const Axis& axis, const Axis& columns, const std::vector<Slot>&
 }  // namespace
 
 void assign_axes(Walk& walk, const Axis& columns, std::vector<Axis> others,
-                 const std::vector<Slot>& tensors) {
-  // The innermost axis is nearest to contiguous, and wins unless its copies would be small.
-  constexpr std::int64_t enough_bytes = 4096;
+                 const std::vector<Slot>& tensors, std::int64_t enough_bytes) {
   const std::int64_t enough_rows =
       ceil_div(enough_bytes / tensors[0].element_bytes, columns.extent);
   auto best = others.end();
@@ -75,10 +74,26 @@ std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64
   return least;
 }
 
-std::int64_t blocks_for(std::int64_t output_bytes, std::int64_t cores) {
-  // A launch takes longer the more cores it starts, and a small copy is all latency.
-  constexpr std::int64_t least_bytes = 4096;
-  return std::clamp<std::int64_t>(output_bytes / least_bytes, 1, cores);
+void split_rows(Walk& walk, std::int64_t element_bytes, std::int64_t most,
+                const std::function<bool(std::int64_t)>& fits) {
+  const std::int64_t rows = walk.rows.extent;
+  const std::int64_t row_bytes = walk.columns.extent * element_bytes;
+  const std::int64_t aligned = block_bytes / std::gcd(block_bytes, row_bytes);
+  const std::int64_t run = row_bytes < line_bytes && fits(std::min(aligned, rows)) ? aligned : 1;
+  const std::int64_t runs =
+      largest_that(walk.columns.parts > 1 ? 1 : std::min(ceil_div(rows, run), most / run),
+                   [&](std::int64_t n) { return fits(std::min(n * run, rows)); });
+  walk.rows = split(rows, run, ceil_div(ceil_div(rows, run), runs));
+}
+
+std::int64_t blocks_for(const Walk& walk, std::int64_t element_bytes, std::int64_t cores) {
+  const std::int64_t row_bytes = walk.columns.extent * element_bytes;
+  // A launch takes longer the more cores it starts, and a small copy is all latency. The last run
+  // of rows may be almost empty, so a block gets two.
+  const std::int64_t least_bytes =
+      std::max<std::int64_t>(4096, 2 * walk.rows.unit * std::min(row_bytes, line_bytes));
+  return std::clamp<std::int64_t>(row_bytes * walk.rows.extent * walk.planes.extent / least_bytes,
+                                  1, cores);
 }
 
 void share_out(Walk& walk, std::int64_t blocks, bool splits_columns) {

@@ -29,18 +29,23 @@ struct Slot {
   bool has_columns = true;  ///< False for a statistic.
 };
 
-/// Sets the walk's extents and the tensors' strides. The rows are the axis of `others` that makes
-/// the best copies, if any is fit for that; the rest keep their order.
+/// Sets the walk's extents and the tensors' strides. The rows are the innermost of `others` that is
+/// fit for copies and spans `enough_bytes`, or else the longest that is fit; the rest keep their
+/// order.
 void assign_axes(Walk& walk, const Axis& columns, std::vector<Axis> others,
-                 const std::vector<Slot>& tensors);
+                 const std::vector<Slot>& tensors, std::int64_t enough_bytes);
 
 Split split(std::int64_t extent, std::int64_t unit, std::int64_t parts);
 
 /// The largest `n` up to `most` for which `fits(n)`, or 1.
 std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64_t)>& fits);
 
-/// How many blocks are worth starting for this much output.
-std::int64_t blocks_for(std::int64_t output_bytes, std::int64_t cores);
+/// Gives a tile as many rows as `fits`, up to `most`. Short ones go in runs that end on a block.
+void split_rows(Walk& walk, std::int64_t element_bytes, std::int64_t most,
+                const std::function<bool(std::int64_t)>& fits);
+
+/// How many blocks are worth starting for the walk's output.
+std::int64_t blocks_for(const Walk& walk, std::int64_t element_bytes, std::int64_t cores);
 
 /// Cuts further, planes first, until the tiles share out evenly, and gives them to the blocks.
 void share_out(Walk& walk, std::int64_t blocks, bool splits_columns);

@@ -28,7 +28,9 @@ class Launch {
     if (context.threads > 0) options_.threads = context.threads;
   }
 
-  [[nodiscard]] Chip chip() const { return {chip_.arch, chip_.vector_cores, chip_.ub_bytes}; }
+  [[nodiscard]] Chip chip() const {
+    return {chip_.arch, chip_.vector_cores, options_.usable_ub_bytes.value_or(chip_.ub_bytes)};
+  }
 
   Address tensor(const void* data, DType dtype, const Walk& walk, const Strides& strides) {
     std::int64_t last =

@@ -56,7 +56,9 @@ class NormEngine {
   }
 
   __aicore__ void finish_mean(const Floats& mean, const Floats& sums) const {
-    Muls(mean, sums, tiling_.mean_factor, rows_);
+    Duplicate(mean, tiling_.width, rows_);
+    fence();
+    Div(mean, sums, mean, rows_);
     fence();
     fill_blocks(mean);
   }

@@ -11,7 +11,7 @@ namespace fusedops::ascend::arch35 {
 template <class W>
 __aicore__ inline void widen_and_add(const LocalTensor<float>& out, const LocalTensor<W>& values,
                                      float offset, uint32_t count) {
-  asc_vf_call<affine_function<W>>(address_of(out), address_of(values), 1.0F, offset, count,
+  asc_vf_call<offset_function<W>>(address_of(out), address_of(values), offset, count,
                                   registers_for(count));
 }
 
@@ -52,10 +52,9 @@ class NormEngine {
     }
   }
 
-  /// A product, since Div would flush a subnormal mean.
   __aicore__ void finish_mean(const Statistic& mean, const Statistic& sums) const {
-    asc_vf_call<affine_function<float>>(address_of(mean), address_of(sums), tiling_.mean_factor,
-                                        0.0F, uint32_t{rows_}, registers_for(rows_));
+    asc_vf_call<mean_function>(address_of(mean), address_of(sums), tiling_.width, uint32_t{rows_},
+                               registers_for(rows_));
   }
 
   __aicore__ void finish_rstd(const Statistic& rstd, const Statistic& sums) const {

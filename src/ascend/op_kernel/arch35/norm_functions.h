@@ -7,15 +7,14 @@
 
 namespace fusedops::ascend::arch35 {
 
-/// out = in * factor + offset
+/// out = in + offset
 template <class W>
-__simd_vf__ inline void affine_function(__ubuf__ float* out, __ubuf__ W* in, float factor,
-                                        float offset, uint32_t count, uint16_t registers) {
+__simd_vf__ inline void offset_function(__ubuf__ float* out, __ubuf__ W* in, float offset,
+                                        uint32_t count, uint16_t registers) {
   Floats values;
   for (uint16_t i = 0; i < registers; ++i) {
     Mask mask = Reg::UpdateMask<float>(count);
     load(values, in + i * float_lanes, mask);
-    Reg::Muls(values, values, factor, mask);
     Reg::Adds(values, values, offset, mask);
     store(out + i * float_lanes, values, mask);
   }
@@ -91,11 +90,31 @@ __simd_vf__ inline void sum_function(__ubuf__ float* sums, __ubuf__ U* u, __ubuf
   }
 }
 
+/// Rounds correctly and keeps subnormals. It is slower, which matters little once for each row.
+constexpr Reg::DivSpecificMode exact{Reg::MaskMergeMode::ZEROING, false,
+                                     DivAlgo::PRECISION_0ULP_FTZ_FALSE};
+
+/// mean = sums / width
+__simd_vf__ inline void mean_function(__ubuf__ float* mean, __ubuf__ float* sums, float width,
+                                      uint32_t count, uint16_t registers) {
+  Floats values;
+  Floats divisor;
+  Floats quotient;
+  Reg::Duplicate(divisor, width);
+  for (uint16_t i = 0; i < registers; ++i) {
+    Mask mask = Reg::UpdateMask<float>(count);
+    Reg::LoadAlign(values, sums + i * float_lanes);
+    Reg::Div<float, &exact>(quotient, values, divisor, mask);
+    Reg::StoreAlign(mean + i * float_lanes, quotient, mask);
+  }
+}
+
 /// rstd = scale / sqrt(sums * factor + eps)
 __simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* sums, float factor,
                                       float eps, float scale, uint32_t count, uint16_t registers) {
   Floats values;
   Floats numerator;
+  Floats quotient;
   Reg::Duplicate(numerator, scale);
   for (uint16_t i = 0; i < registers; ++i) {
     Mask mask = Reg::UpdateMask<float>(count);
@@ -103,8 +122,8 @@ __simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* sums
     Reg::Muls(values, values, factor, mask);
     Reg::Adds(values, values, eps, mask);
     Reg::Sqrt(values, values, mask);
-    Reg::Div(values, numerator, values, mask);
-    Reg::StoreAlign(rstd + i * float_lanes, values, mask);
+    Reg::Div<float, &exact>(quotient, numerator, values, mask);
+    Reg::StoreAlign(rstd + i * float_lanes, quotient, mask);
   }
 }
 
