@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(FUSEDOPS_CLI "Build the fusedops command" ${PROJECT_IS_TOP_LEVEL})
+option(FUSEDOPS_CANN "Build the custom-operator package for CANN, and nothing else" OFF)
 option(FUSEDOPS_TESTS "Build the C++ tests" OFF)
 option(FUSEDOPS_SANITIZE "Build with ASan and UBSan" OFF)
 option(FUSEDOPS_WERROR "Treat warnings as errors" OFF)
@@ -34,6 +35,17 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+
+if(FUSEDOPS_CANN)
+  if(NOT DEFINED ENV{ASCEND_HOME_PATH})
+    message(FATAL_ERROR "FUSEDOPS_CANN needs CANN 9.1 or later: source its set_env.sh first")
+  endif()
+  set(ASCEND_COMPUTE_UNIT ascend910b ascend910_93 ascend950 CACHE STRING "The chips to build for")
+  enable_language(C)
+  find_package(ASC REQUIRED HINTS $ENV{ASCEND_HOME_PATH}/compiler/tikcpp/ascendc_kernel_cmake)
+  add_subdirectory(src/cann)
+  return()
+endif()
 
 # After the dependencies, so that downloaded ones keep their own warnings.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${FUSEDOPS_WERROR}>:-Werror>)

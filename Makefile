@@ -19,7 +19,7 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        example clean cxx-packages test-packages test-build package
+        example cann-package npu-check clean cxx-packages test-packages test-build package
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -47,9 +47,10 @@ test-arm: cxx-packages
 	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)'
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
-                         -name build -prune -o \( -name '*.h' -o -name '*.cpp' \) -print)
+                         -name build -prune -o \( -name '*.h' -o -name '*.c' -o -name '*.cpp' \) -print)
 
-# build/lint is only configured, to give clang-tidy the flags of every file.
+# build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/cann/
+# without CANN's headers.
 lint: test-packages .venv/has-test
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
@@ -58,7 +59,8 @@ lint: test-packages .venv/has-test
 	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
 	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON \
 	    -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
-	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint \
+	@echo $(filter-out src/cann/%,$(filter %.cpp,$(CXX_FILES))) | \
+	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint \
 	    --quiet --extra-arg=-idirafter$$($(CXX) -print-file-name=include)
 
 format: .venv/has-test
@@ -77,6 +79,26 @@ bench-ascsim: cxx-packages
 
 example: .venv/has-example package
 	$(VENV)/python examples/real_activations.py
+
+# For fewer chips, add for example CHIPS=ascend910b.
+CHIPS ?= ascend910b;ascend910_93;ascend950
+cann-package:
+	@# CANN copies the kernels only once, and would miss a change.
+	rm -rf build/cann
+	cmake -S . -B build/cann -DFUSEDOPS_CANN=ON -DFUSEDOPS_CLI=OFF "-DASCEND_COMPUTE_UNIT=$(CHIPS)"
+	cmake --build build/cann -j $(JOBS) --target binary
+	cmake --build build/cann -j $(JOBS) --target package
+	@echo "To install it, run" build/cann/custom_opp_*.run
+
+# It writes only under build/. PYTHON must have torch_npu.
+NPU := $(CURDIR)/build/npu
+npu-check: cann-package
+	cmake -S . -B $(NPU) -DFUSEDOPS_TESTS=ON -DFUSEDOPS_CLI=OFF -DFUSEDOPS_CANN_HOME=$$ASCEND_HOME_PATH
+	cmake --build $(NPU) -j $(JOBS) --target npu_check
+	build/cann/custom_opp_*.run --install-path=$(NPU)/opp
+	$(PYTHON) -m pip install -q --upgrade --no-deps --target $(NPU)/python .
+	ASCEND_CUSTOM_OPP_PATH=$(NPU)/opp/vendors/fusedops PYTHONPATH=$(NPU)/python:$$PYTHONPATH \
+	    scripts/npu-report.sh $(NPU)/tests/npu_check $(PYTHON) $(NPU)/report.md
 
 clean:
 	rm -rf build dist

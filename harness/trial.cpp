@@ -163,14 +163,28 @@ Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description
   out.rstd = make(stats, DType::float32, {}, output_margin);
 }
 
-Status Trial::run(const Context& context) const {
-  const auto& [in, out] = tensors_;
+Status Trial::run(const Context& context) const { return run(tensors_, context); }
+
+Status Trial::run(const Tensors& tensors, const Context& context) const {
+  const auto& [in, out] = tensors;
   if (case_.op == Op::layer_norm_fwd) return layer_norm_fwd(in, out, case_.norm.options, context);
   const auto op = case_.op == Op::silu_mul ? silu_mul : mul_no_nan;
-  return op(in.x, second_input(tensors_), out.y, context);
+  return op(in.x, second_input(tensors), out.y, context);
+}
+
+std::vector<std::span<std::byte>> Trial::memory() const {
+  std::vector<std::span<std::byte>> spans;
+  for (const auto& [bytes, size] : buffers_) {
+    if (size != 0) spans.emplace_back(bytes.get(), size);
+  }
+  return spans;
 }
 
 Verdict Trial::run_and_judge(const Context& context) const {
+  return judge([&] { require(run(context)); });
+}
+
+Verdict Trial::judge(const std::function<void()>& call) const {
   std::vector<std::vector<std::byte>> copies;
   copies.reserve(buffers_.size());
   for (const auto& [bytes, size] : buffers_) copies.emplace_back(bytes.get(), bytes.get() + size);
@@ -186,7 +200,7 @@ Verdict Trial::run_and_judge(const Context& context) const {
     return view;
   };
 
-  require(run(context));
+  call();
 
   Tensors before = tensors_;
   before.in.x = in_copy(before.in.x);

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "fusedops/ops.h"
@@ -34,8 +36,17 @@ class Trial {
 
   Status run(const Context& context = {}) const;
 
+  /// The same call on other tensors, such as copies on a device.
+  Status run(const Tensors& tensors, const Context& context) const;
+
+  /// All the memory that the tensors lie in.
+  [[nodiscard]] std::vector<std::span<std::byte>> memory() const;
+
   /// Runs once, and checks that the result is right and that no other byte has changed.
   [[nodiscard]] Verdict run_and_judge(const Context& context = {}) const;
+
+  /// The same for a function that leaves the result in `memory()` by other means.
+  [[nodiscard]] Verdict judge(const std::function<void()>& call) const;
 
   /// The memory that the call must read and write, for a case whose tensors have no gaps.
   [[nodiscard]] Traffic traffic() const;

@@ -20,6 +20,13 @@ target_link_options(fusedops_torch PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(fusedops_torch PROPERTIES INSTALL_RPATH $ORIGIN
                                                 BUILD_WITH_INSTALL_RPATH ON)
 
+if(FUSEDOPS_TESTS)
+  # The Python tests build it. This gives clang-tidy its flags.
+  add_library(aten_check OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/device/aten_check.cpp)
+  target_include_directories(aten_check SYSTEM PRIVATE ${torch_dir}/include)
+  target_link_libraries(aten_check PRIVATE fusedops::fusedops)
+endif()
+
 if(SKBUILD)
   install(TARGETS fusedops_torch DESTINATION fusedops)
   # Dependencies that were found as shared libraries travel in the wheel, under their sonames.

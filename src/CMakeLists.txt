@@ -45,8 +45,12 @@ endif()
 
 add_subdirectory(ascend)
 
-add_library(fusedops_ops OBJECT ops/backends.cpp ops/ops.cpp)
-target_link_libraries(fusedops_ops PUBLIC fusedops_cpu fusedops_sim)
+set(FUSEDOPS_ACL_INCLUDES ${CMAKE_CURRENT_SOURCE_DIR}/acl/include
+                          ${CMAKE_CURRENT_SOURCE_DIR}/aclnn/include)
+
+add_library(fusedops_ops OBJECT npu/npu.cpp npu/package.cpp ops/backends.cpp ops/ops.cpp)
+target_include_directories(fusedops_ops PRIVATE ${FUSEDOPS_ACL_INCLUDES})
+target_link_libraries(fusedops_ops PUBLIC fusedops_cpu fusedops_sim ${CMAKE_DL_LIBS})
 target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERSION}")
 
 # For this project's own programs, which also use internal headers.
@@ -55,6 +59,8 @@ target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedo
                                                ${FUSEDOPS_ASCEND_OBJECTS})
 
 if(NOT SKBUILD)
+  add_subdirectory(acl)
+
   add_library(fusedops SHARED)
   add_library(fusedops::fusedops ALIAS fusedops)
   target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_ops

@@ -1,10 +1,15 @@
 include(GoogleTest)
 
+add_library(fusedops_cases OBJECT cases.cpp)
+target_link_libraries(fusedops_cases PUBLIC fusedops_harness)
+target_compile_options(fusedops_cases PRIVATE -O0)
+
 add_executable(
   fusedops_tests
+  acl/aclnn_test.cpp
+  acl/package_test.cpp
   ascend/backend_test.cpp
   ascend/tiling_test.cpp
-  cases.cpp
   core/device_test.cpp
   core/fold_test.cpp
   core/overlap_test.cpp
@@ -16,8 +21,8 @@ add_executable(
   ops/property_test.cpp
   ops/refusal_test.cpp
   support.cpp)
-target_link_libraries(fusedops_tests PRIVATE fusedops_harness GTest::gmock GTest::gtest_main
-                                             rapidcheck)
+target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_calls fusedops-acl GTest::gmock
+                                             GTest::gtest_main rapidcheck)
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -25,10 +30,23 @@ gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 
 add_subdirectory(ascsim)
 
+# The check for a real NPU. Without FUSEDOPS_CANN_HOME it rehearses on fusedops-acl.
+add_executable(npu_check device/check.cpp)
+target_link_libraries(npu_check PRIVATE fusedops_cases)
+if(FUSEDOPS_CANN_HOME)
+  target_include_directories(npu_check SYSTEM PRIVATE ${FUSEDOPS_CANN_HOME}/include)
+  target_link_libraries(npu_check PRIVATE ${FUSEDOPS_CANN_HOME}/lib64/libascendcl.so)
+else()
+  target_link_libraries(npu_check PRIVATE fusedops-acl)
+endif()
+
 if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME Install.ServesASeparateProject
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
   # Built here too, so that it is linted.
   add_executable(fusedops_example ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
   target_link_libraries(fusedops_example PRIVATE fusedops::fusedops)
+  file(GLOB aclnn_examples ${PROJECT_SOURCE_DIR}/examples/aclnn/*.cpp)
+  add_library(fusedops_aclnn_examples OBJECT EXCLUDE_FROM_ALL ${aclnn_examples})
+  target_link_libraries(fusedops_aclnn_examples PRIVATE fusedops-acl)
 endif()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,15 +11,22 @@
 
 namespace fusedops {
 
-enum class DeviceKind : std::uint8_t { cpu, cuda, sim };
+enum class DeviceKind : std::uint8_t { cpu, cuda, sim, npu };
 
 /// Where an operator runs. The default is the CPU.
 class FUSEDOPS_API Device {
  public:
-  /// Reads, in any letter case, `cpu`, `cuda` (the calling thread's current GPU) or `sim:CHIP` (a
-  /// simulated Ascend chip). A device can be named even if this build lacks it; operators then
-  /// return `StatusCode::unavailable`.
+  /// Reads, in any letter case, `cpu`, `cuda` (the calling thread's current GPU), `npu` or
+  /// `sim:CHIP` (a simulated Ascend chip). A device can be named even if this build lacks it;
+  /// operators then return `StatusCode::unavailable`.
   static Status parse(std::string_view name, Device& device);
+
+  /// The calling thread's current Ascend chip, through aclnn and the installed operator package.
+  static Device npu() {
+    Device device;
+    device.kind_ = DeviceKind::npu;
+    return device;
+  }
 
   [[nodiscard]] DeviceKind kind() const { return kind_; }
   /// The canonical spelling, such as `sim:910b3`.
@@ -45,6 +53,15 @@ struct LaunchReport {
   bool packed = false;
 };
 
+/// Lends device memory to a call. It must stay valid until the stream has finished that call.
+class Workspace {
+ public:
+  virtual ~Workspace() = default;
+
+  /// Aligned to 32 bytes, or null if there is not enough. It may be called several times.
+  virtual void* allocate(std::size_t bytes) = 0;
+};
+
 /// How one call runs.
 struct Context {
   Device device{};
@@ -56,9 +73,11 @@ struct Context {
   int threads = 0;
   /// If not null, a call that succeeds describes its launch here.
   LaunchReport* report = nullptr;
+  /// On an NPU, for a norm that leaves out a statistic or has an input with a last stride above 1.
+  Workspace* workspace = nullptr;
 };
 
-/// The devices that can run operators in this build, on this machine.
+/// The devices that can run operators in this build, on this machine. It does not look for an NPU.
 FUSEDOPS_API std::vector<Device> available_devices();
 
 /// The instruction set that the CPU kernels use on this machine, such as "AVX2".

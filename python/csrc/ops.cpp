@@ -4,6 +4,7 @@
 
 #include <torch/csrc/stable/library.h>
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -25,7 +26,15 @@ using OptionalTensor = std::optional<Tensor>;
 thread_local Device this_device;
 thread_local LaunchReport this_report;
 
-Context torch_context() {
+// Set around a call on NPU tensors.
+thread_local std::optional<std::int64_t> this_npu_stream;
+
+Context torch_context(Workspace* workspace = nullptr) {
+  if (this_npu_stream) {
+    return {.device = Device::npu(),
+            .stream = std::bit_cast<void*>(*this_npu_stream),
+            .workspace = workspace};
+  }
   std::uint32_t threads = 0;
   TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
   return {.device = this_device,
@@ -49,6 +58,8 @@ Value parse(StringHandle name, Status (*parser)(std::string_view, Value&)) {
 
 void use_device(StringHandle name) { this_device = parse(name, Device::parse); }
 
+void use_npu_stream(std::optional<std::int64_t> stream) { this_npu_stream = stream; }
+
 std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_launch() {
   const LaunchReport& r = this_report;
   return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
@@ -63,7 +74,7 @@ struct Binary {
     const ConstTensorView in_b = readable(names.op, names.b, b);
     Dims shape;
     require(core::check_binary_inputs(op, in_a, in_b, shape));
-    Output out = allocate(names.op, in_a.dtype, shape);
+    Output out = allocate(names.op, in_a.dtype, shape, place_of(a));
     require(function(in_a, in_b, out.view, torch_context()));
     return std::move(out.tensor);
   }
@@ -100,13 +111,15 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
 
   std::int64_t size = 0;
   require(core::check_layer_norm_inputs(in, options, size));
-  Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size});
-  Output rstd = allocate(op, DType::float32, {size});
+  const Place place = place_of(x);
+  Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size}, place);
+  Output rstd = allocate(op, DType::float32, {size}, place);
+  TorchWorkspace workspace(op, place);
   const auto run = [&](const TensorView& y) {
-    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, torch_context()));
+    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, torch_context(&workspace)));
   };
   if constexpr (sizeof...(Out) == 0) {
-    Output y = allocate(op, in.x.dtype, in.x.shape);
+    Output y = allocate(op, in.x.dtype, in.x.shape, place);
     run(y.view);
     return std::tuple(std::move(y.tensor), std::move(mean.tensor), std::move(rstd.tensor));
   } else {
@@ -145,11 +158,13 @@ STABLE_TORCH_LIBRARY(fusedops, m) {
       "float eps=1e-06, int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
       "str gate='silu', float weight_offset=0.0, Tensor(a!) out) -> (Tensor, Tensor)");
   m.def("_use_device(str name) -> ()");
+  m.def("_use_npu_stream(int? stream) -> ()");
   m.def("_last_launch() -> (int, int, int, int, bool)");
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
   m.impl("_use_device", TORCH_BOX(&use_device));
+  m.impl("_use_npu_stream", TORCH_BOX(&use_npu_stream));
   m.impl("_last_launch", TORCH_BOX(&last_launch));
 }
 

@@ -84,19 +84,31 @@ TensorView writable(std::string_view op, std::string_view name, const Tensor& te
   return {tensor.mutable_data_ptr(), view.dtype, view.shape, view.strides};
 }
 
-Output allocate(std::string_view op, DType dtype, const Dims& shape) {
+Place place_of(const Tensor& tensor) {
+  Place place{};
+  TORCH_ERROR_CODE_CHECK(aoti_torch_get_device_type(tensor.get(), &place.type));
+  TORCH_ERROR_CODE_CHECK(aoti_torch_get_device_index(tensor.get(), &place.index));
+  return place;
+}
+
+Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place) {
   TensorView view(nullptr, dtype, shape);
   AtenTensorHandle handle = nullptr;
   if (aoti_torch_empty_strided(static_cast<std::int64_t>(shape.rank()), shape.begin(),
-                               view.strides.begin(), torch_code(dtype),
-                               aoti_torch_device_type_cpu(), 0, &handle) != AOTI_TORCH_SUCCESS) {
+                               view.strides.begin(), torch_code(dtype), place.type, place.index,
+                               &handle) != AOTI_TORCH_SUCCESS) {
     throw std::runtime_error(fmt::format("{}: could not allocate a {} output of shape {}", op,
                                          core::to_text(dtype), core::to_text(shape)));
   }
   Tensor tensor(handle);
   view.data = tensor.mutable_data_ptr();
-  ask_for_huge_pages(view);
+  if (place.type == aoti_torch_device_type_cpu()) ask_for_huge_pages(view);
   return {std::move(tensor), view};
+}
+
+void* TorchWorkspace::allocate(std::size_t bytes) {
+  const Dims floats{static_cast<std::int64_t>(bytes / sizeof(float) + 1)};
+  return buffers_.emplace_back(python::allocate(op_, DType::float32, floats, place_)).view.data;
 }
 
 }  // namespace fusedops::python

@@ -5,7 +5,9 @@
 #include <torch/csrc/stable/tensor.h>
 
 #include <string_view>
+#include <vector>
 
+#include "fusedops/device.h"
 #include "fusedops/status.h"
 #include "fusedops/tensor.h"
 
@@ -24,7 +26,28 @@ struct Output {
   TensorView view;
 };
 
-/// A new contiguous CPU tensor, from PyTorch's allocator.
-Output allocate(std::string_view op, DType dtype, const Dims& shape);
+/// One of PyTorch's devices.
+struct Place {
+  std::int32_t type;
+  std::int32_t index;
+};
+
+Place place_of(const Tensor& tensor);
+
+/// A new contiguous tensor, from PyTorch's allocator.
+Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place);
+
+/// That allocator reuses memory in the order of its stream, so this may end before the kernel.
+class TorchWorkspace final : public Workspace {
+ public:
+  TorchWorkspace(std::string_view op, Place place) : op_(op), place_(place) {}
+
+  void* allocate(std::size_t bytes) override;
+
+ private:
+  std::string_view op_;
+  Place place_;
+  std::vector<Output> buffers_;
+};
 
 }  // namespace fusedops::python

@@ -6,6 +6,7 @@ strides. A call that breaks an operator's contract raises ``RuntimeError`` and w
 
 from importlib.metadata import version as _version
 
+from fusedops import _npu  # noqa: F401 (it registers the NPU kernels)
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
 from fusedops._simulate import Launch, last_launch, simulate
 

@@ -31,6 +31,10 @@ Status Device::parse(std::string_view name, Device& device) {
     device.unit_ = 0;
     return {};
   }
+  if (text == "npu") {
+    device = npu();
+    return {};
+  }
   if (take_prefix(text, "sim:")) {
     take_prefix(text, "ascend");
     if (text == "910b") text = "910b3";
@@ -42,12 +46,14 @@ Status Device::parse(std::string_view name, Device& device) {
       return {};
     }
   }
-  return {StatusCode::invalid_argument, fmt::format("device is '{}'; expected one of cpu, cuda, {}",
-                                                    name, fmt::join(chips, ", "))};
+  return {StatusCode::invalid_argument,
+          fmt::format("device is '{}'; expected one of cpu, cuda, npu, {}", name,
+                      fmt::join(chips, ", "))};
 }
 
 const char* Device::spelling() const {
   if (kind_ == DeviceKind::sim) return chips[static_cast<std::size_t>(unit_)];
+  if (kind_ == DeviceKind::npu) return "npu";
   return kind_ == DeviceKind::cpu ? "cpu" : "cuda";
 }
 

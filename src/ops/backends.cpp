@@ -23,7 +23,8 @@ Status ops::find_backend(std::string_view op, const Context& context,
                 "{}: device is {}, for which this build has no back end; expected cpu or sim:CHIP",
                 op, context.device.name())};
   }
-  backend = context.device.kind() == DeviceKind::sim ? &ascend::simulated_backend : &cpu::backend;
+  if (context.device.kind() == DeviceKind::cpu) backend = &cpu::backend;
+  if (context.device.kind() == DeviceKind::sim) backend = &ascend::simulated_backend;
   if (context.report != nullptr) *context.report = {};
   return {};
 }

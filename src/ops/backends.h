@@ -6,7 +6,8 @@
 
 namespace fusedops::ops {
 
-/// Checks the context, and gives the back end that serves its device.
+/// Checks the context, and gives the back end that serves its device. The NPU has none: it
+/// takes calls unfolded.
 Status find_backend(std::string_view op, const Context& context, const core::Backend*& backend);
 
 }  // namespace fusedops::ops

@@ -36,4 +36,28 @@ for arch in 2201 3510; do
   "$work/axpy"
 done
 
+cmake -S "$example/../aclnn" -B "$work/aclnn" -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build "$work/aclnn"
+read -ra flags <<<"$(pkg-config --cflags --libs fusedops-acl)"
+"${CXX:-c++}" -std=c++11 -Wall -Wextra -Werror "$example/../aclnn/silu_mul.cpp" "${flags[@]}" \
+  -o "$work/aclnn/by_pkg_config"
+read -ra flags <<<"$(pkg-config --cflags fusedops-acl)"
+"${CC:-cc}" -std=gnu99 -Wall -Wextra -Werror "$(dirname "$0")/by_dlopen.c" "${flags[@]}" -ldl \
+  -o "$work/aclnn/by_dlopen"
+ASCEND_CUSTOM_OPP_PATH=$(pkg-config --variable=custom_opp_path fusedops-acl)
+export ASCEND_CUSTOM_OPP_PATH
+for device in cpu sim:910b sim:950; do
+  while read -r program result; do
+    diff <(echo "$result") <(FUSEDOPS_DEVICE=$device "$work/aclnn/$program")
+  done <<END
+silu_mul -0.269 0.000 1.462 3.523
+by_pkg_config -0.269 0.000 1.462 3.523
+mul_no_nan 0.000 1.000 0.000 2.000
+layer_norm_fwd -0.981 -0.327 0.788 2.363
+by_dlopen 1.000 -2.000 0.333
+END
+done
+# Nothing has a name of CANN's where a compiler or the loader looks by default.
+test -z "$(find "$work/prefix" -maxdepth 2 -name 'acl*' -o -maxdepth 2 -name 'libcust*')"
+
 "$work/prefix/bin/fusedops" info

@@ -1,0 +1,165 @@
+// An executor is a checked call with its own copy of the views, so it outlives the descriptors.
+
+#include "acl/handles.h"
+#include "acl/runtime.h"
+#include "aclnn/opdev/op_errno.h"
+#include "aclnn/platform.h"
+#include "core/shape.h"
+#include "fusedops/ops.h"
+
+namespace fusedops::acl {
+namespace {
+
+using aclnn::Call;
+using aclnn::Op;
+
+struct Executor {
+  Call call;
+  std::array<std::int64_t, aclnn::max_tensors> offsets{};  // Of each view in its storage.
+  Device device{};
+  std::uint64_t workspace_size = 0;
+  bool is_repeatable = false;
+};
+
+Handles<Executor>& executors() {
+  return lasting<Handles<Executor>>("executor", ACLNN_ERR_PARAM_INVALID);
+}
+
+std::shared_ptr<Executor> executor_of(aclOpExecutor* handle) {
+  return executors().get(not_null(handle, "executor", ACLNN_ERR_INNER_NULLPTR));
+}
+
+void require(const Status& status) {
+  if (status.ok()) return;
+  const bool is_refusal = status.code() == StatusCode::invalid_argument;
+  throw Error(is_refusal ? ACLNN_ERR_PARAM_INVALID : ACLNN_ERR_RUNTIME_ERROR, "{}",
+              status.message());
+}
+
+void check_memory(const Call& call) {
+  for (std::size_t slot = 0; slot < aclnn::max_tensors; ++slot) {
+    const TensorView view = call.at(slot);
+    if (!call.tensors[slot] || core::is_empty(view.shape)) continue;
+    check_range(signature_of(call.op).names[slot], view.data, core::byte_span(view).value_or(0),
+                ACLNN_ERR_PARAM_INVALID);
+  }
+}
+
+/// CANN packs such inputs in the workspace. Asking for as much shows a caller who forgets it.
+std::uint64_t workspace_for(const Call& call) {
+  if (!needs_packing(call)) return 0;
+  std::uint64_t bytes = 0;
+  for (std::size_t slot = 0; slot < signature_of(call.op).inputs; ++slot) {
+    const TensorView view = call.at(slot);
+    if (call.tensors[slot] && view.strides != contiguous_strides(view.shape)) {
+      bytes += static_cast<std::uint64_t>(core::element_count(view.shape).value_or(0)) *
+               element_size(view.dtype);
+    }
+  }
+  return bytes;
+}
+
+void run(const Call& call, Device device) {
+  check_memory(call);
+  const Context context{.device = device};
+  if (call.op == Op::layer_norm_fwd) {
+    return require(layer_norm_fwd(call.norm_inputs(), call.norm_outputs(), call.options, context));
+  }
+  const auto binary = call.op == Op::silu_mul ? silu_mul : mul_no_nan;
+  require(binary(call.at(0), call.at(1), call.binary_output(), context));
+}
+
+enum class Among : std::uint8_t { all, inputs, outputs };
+
+aclnnStatus move_tensor(const char* function, Among among, aclOpExecutor* handle, std::size_t index,
+                        const aclTensor* tensor, void* storage) {
+  return c_call(function, [&] {
+    const std::shared_ptr<Executor> executor = executor_of(handle);
+    not_null(tensor, "tensor", ACLNN_ERR_INNER_NULLPTR);
+    not_null(storage, "addr", ACLNN_ERR_INNER_NULLPTR);
+    const aclnn::Signature& signature = signature_of(executor->call.op);
+    const std::size_t first = among == Among::outputs ? signature.inputs : 0;
+    const std::size_t count =
+        (among == Among::inputs ? signature.inputs : signature.tensors) - first;
+    if (index >= count) {
+      throw Error(ACLNN_ERR_PARAM_INVALID, "index is {}; expected less than {}", index, count);
+    }
+    const std::size_t slot = first + index;
+    std::optional<TensorView>& view = executor->call.tensors[slot];
+    if (!view) {
+      throw Error(ACLNN_ERR_PARAM_INVALID, "{} was null in the first phase", signature.names[slot]);
+    }
+    set_storage(tensor, storage);
+    if (core::is_empty(view->shape)) return;
+    view->data =
+        static_cast<std::byte*>(storage) + executor->offsets[slot] * element_size(view->dtype);
+  });
+}
+
+}  // namespace
+}  // namespace fusedops::acl
+
+using namespace fusedops::acl;
+
+aclnnStatus fusedops::aclnn::plan(const char* function, const Call& call,
+                                  const Descriptors& descriptors, std::uint64_t* workspace_size,
+                                  aclOpExecutor** executor) {
+  return c_call(function, [&] {
+    check_memory(call);
+    Executor made{.call = call,
+                  .device = chosen_device(ACLNN_ERR_RUNTIME_ERROR),
+                  .workspace_size = workspace_for(call)};
+    for (std::size_t slot = 0; slot < max_tensors; ++slot) {
+      if (descriptors[slot] != nullptr) aclGetViewOffset(descriptors[slot], &made.offsets[slot]);
+    }
+    *executor = static_cast<aclOpExecutor*>(executors().add(std::make_shared<Executor>(made)));
+    *workspace_size = made.workspace_size;
+  });
+}
+
+aclnnStatus fusedops::aclnn::launch(const char* function, Op op, void* workspace,
+                                    std::uint64_t workspace_size, aclOpExecutor* executor,
+                                    aclrtStream stream) {
+  return c_call(function, [&] {
+    const Executor planned = *executor_of(executor);
+    if (planned.call.op != op) {
+      throw Error(ACLNN_ERR_PARAM_INVALID, "the executor is for {}; expected one for {}",
+                  signature_of(planned.call.op).op, signature_of(op).op);
+    }
+    if (workspace_size < planned.workspace_size) {
+      throw Error(ACLNN_ERR_PARAM_INVALID,
+                  "workspaceSize is {}; expected {}, as the first phase gave", workspace_size,
+                  planned.workspace_size);
+    }
+    if (planned.workspace_size != 0) {
+      check_range("workspace", not_null(workspace, "workspace", ACLNN_ERR_PARAM_NULLPTR),
+                  planned.workspace_size, ACLNN_ERR_PARAM_INVALID);
+    }
+    if (!planned.is_repeatable) executors().remove(executor);
+    submit(stream, [call = planned.call, device = planned.device] { run(call, device); });
+  });
+}
+
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) {
+  return c_call(__func__, [&] { executor_of(executor)->is_repeatable = true; });
+}
+
+aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) {
+  return c_call(__func__, [&] {
+    executors().remove(not_null(executor, "executor", ACLNN_ERR_INNER_NULLPTR));
+  });
+}
+
+aclnnStatus aclSetTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* addr) {
+  return move_tensor(__func__, Among::all, executor, index, tensor, addr);
+}
+
+aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                  void* addr) {
+  return move_tensor(__func__, Among::inputs, executor, index, tensor, addr);
+}
+
+aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,
+                                   void* addr) {
+  return move_tensor(__func__, Among::outputs, executor, index, tensor, addr);
+}

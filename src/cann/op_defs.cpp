@@ -1,0 +1,95 @@
+// The operators, for CANN's code generator, which compiles this file alone and as C++11.
+//
+// Their types have a prefix because MulNoNan is built in, and because the generated functions lack
+// the checks of src/aclnn/, which exports the public names.
+
+#include <vector>
+
+#include "register/op_def_registry.h"
+
+namespace ops {
+namespace {
+
+/// A kernel is built for each position in these lists.
+using Types = std::vector<ge::DataType>;
+
+OpParamDef& tensor(OpParamDef& parameter, const Types& types, Option need = REQUIRED) {
+  const std::vector<ge::Format> formats(types.size(), ge::FORMAT_ND);
+  return parameter.ParamType(need).DataType(types).Format(formats).UnknownShapeFormat(formats);
+}
+
+void add_chips(OpDef& op, const char* kernel) {
+  OpAICoreConfig config;
+  config.DynamicCompileStaticFlag(true)
+      .DynamicFormatFlag(false)
+      .DynamicRankSupportFlag(true)
+      .DynamicShapeSupportFlag(true)
+      .NeedCheckSupportFlag(false)
+      .PrecisionReduceFlag(false)
+      .ExtendCfgInfo("opInterface.value", kernel);
+  for (const char* chip : {"ascend910b", "ascend910_93", "ascend950"}) {
+    op.AICore().AddConfig(chip, config);
+  }
+}
+
+void define_binary(OpDef& op, const char* kernel, const char* first, const char* second) {
+  const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16};
+  tensor(op.Input(first), types).IgnoreContiguous();
+  tensor(op.Input(second), types).IgnoreContiguous();
+  tensor(op.Output("y"), types);
+  add_chips(op, kernel);
+}
+
+/// The attributes' order is that of `read_options`.
+void define_norm(OpDef& op, bool packs) {
+  const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT16, ge::DT_BF16};
+  const Types weights{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT, ge::DT_FLOAT};
+  const Types floats(types.size(), ge::DT_FLOAT);
+  const auto input = [&](const char* name, const Types& its_types, Option need) {
+    OpParamDef& parameter = tensor(op.Input(name), its_types, need);
+    packs ? parameter.AutoContiguous() : parameter.IgnoreContiguous();
+  };
+  input("x", types, REQUIRED);
+  input("weight", weights, REQUIRED);
+  input("bias", weights, OPTIONAL);
+  input("z", types, OPTIONAL);
+  tensor(op.Output("y"), types);
+  tensor(op.Output("mean"), floats);
+  tensor(op.Output("rstd"), floats);
+  op.Attr("eps").AttrType(OPTIONAL).Float(1e-6F);
+  op.Attr("group_size").AttrType(OPTIONAL).Int(-1);
+  op.Attr("norm_before_gate").AttrType(OPTIONAL).Bool(true);
+  op.Attr("is_rms_norm").AttrType(OPTIONAL).Bool(false);
+  op.Attr("gate").AttrType(OPTIONAL).Int(0);
+  op.Attr("weight_offset").AttrType(OPTIONAL).Float(0);
+  add_chips(op, "layer_norm_fwd");
+}
+
+}  // namespace
+
+struct FusedopsSiluMul : OpDef {
+  explicit FusedopsSiluMul(const char* name) : OpDef(name) {
+    define_binary(*this, "silu_mul", "x", "other");
+  }
+};
+OP_ADD(FusedopsSiluMul);
+
+struct FusedopsMulNoNan : OpDef {
+  explicit FusedopsMulNoNan(const char* name) : OpDef(name) {
+    define_binary(*this, "mul_no_nan", "x1", "x2");
+  }
+};
+OP_ADD(FusedopsMulNoNan);
+
+struct FusedopsLayerNormFwd : OpDef {
+  explicit FusedopsLayerNormFwd(const char* name) : OpDef(name) { define_norm(*this, false); }
+};
+OP_ADD(FusedopsLayerNormFwd);
+
+/// The same kernel, after CANN has made the inputs dense in the workspace.
+struct FusedopsLayerNormFwdPacked : OpDef {
+  explicit FusedopsLayerNormFwdPacked(const char* name) : OpDef(name) { define_norm(*this, true); }
+};
+OP_ADD(FusedopsLayerNormFwdPacked);
+
+}  // namespace ops

@@ -1,0 +1,94 @@
+#include <cstring>
+
+#include "aclnn/tiling.h"
+#include "cann/context.h"
+#include "register/op_impl_registry.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace fusedops::cann {
+namespace {
+
+using aclnn::Op;
+
+/// aclnn gives a view's strides, and the kernel the address of its first element. A graph gives no
+/// strides, and after packing they are stale.
+Status read_call(const gert::TilingContext& context, bool is_packed, aclnn::Call& call) {
+  const aclnn::Signature& signature = signature_of(call.op);
+  for (std::size_t slot = 0; slot < signature.tensors; ++slot) {
+    const bool is_input = slot < signature.inputs;
+    const std::size_t output = slot - signature.inputs;
+    const gert::StorageShape* shape =
+        is_input ? context.GetOptionalInputShape(slot) : context.GetOutputShape(output);
+    FUSEDOPS_TRY(
+        read_tensor(call, slot, shape == nullptr ? nullptr : &shape->GetStorageShape(),
+                    is_input ? context.GetOptionalInputDesc(slot) : context.GetOutputDesc(output)));
+    std::optional<TensorView>& view = call.tensors[slot];
+    if (!view || (is_input && is_packed)) continue;
+    const gert::Stride* strides =
+        is_input ? context.GetOptionalInputStride(slot) : context.GetOutputStride(output);
+    if (strides == nullptr || strides->GetDimNum() == 0) continue;
+    std::vector<std::int64_t> steps(strides->GetDimNum());
+    for (std::size_t axis = 0; axis < steps.size(); ++axis) steps[axis] = strides->GetStride(axis);
+    view->strides = steps;
+  }
+  return read_options(context, call);
+}
+
+Status read_chip(std::string_view op, const gert::TilingContext& context, ascend::Chip& chip) {
+  const platform_ascendc::PlatformAscendC platform(context.GetPlatformInfo());
+  const NpuArch arch = platform.GetCurNpuArch();
+  std::uint64_t ub_bytes = 0;
+  platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub_bytes);
+  chip = aclnn::chip_of(arch == NpuArch::DAV_2201 ? 2201 : 3510,
+                        static_cast<int>(platform.GetCoreNumAiv()), ub_bytes);
+  if ((arch != NpuArch::DAV_2201 && arch != NpuArch::DAV_3510) || chip.vector_cores == 0 ||
+      chip.ub_bytes == 0) {
+    return core::refuse(op,
+                        "the chip has architecture {}, {} vector cores and {} bytes of UB; "
+                        "expected a 910B, A3 or 950",
+                        static_cast<int>(arch), chip.vector_cores, ub_bytes);
+  }
+  return {};
+}
+
+template <Op op, bool is_packed = false>
+ge::graphStatus tile(gert::TilingContext* context) {
+  return as_callback("tiling", [&]() -> Status {
+    const std::string_view name = signature_of(op).op;
+    aclnn::Call call{op};
+    ascend::Chip chip{};
+    ascend::Tiling<std::vector<std::byte>> tiling{};
+    FUSEDOPS_TRY(read_call(*context, is_packed, call));
+    FUSEDOPS_TRY(read_chip(name, *context, chip));
+    FUSEDOPS_TRY(aclnn::tile(call, chip, tiling));
+
+    gert::TilingData* data = context->GetRawTilingData();
+    std::size_t* workspace = context->GetWorkspaceSizes(1);
+    if (data == nullptr || workspace == nullptr || data->GetCapacity() < tiling.data.size()) {
+      return core::refuse(name, "CANN has no room for {} bytes of tiling data", tiling.data.size());
+    }
+    std::memcpy(data->GetData(), tiling.data.data(), tiling.data.size());
+    data->SetDataSize(tiling.data.size());
+    *workspace = 0;
+    context->SetBlockDim(tiling.blocks);
+    context->SetTilingKey(tiling.key);
+    return {};
+  });
+}
+
+/// CANN wants a parser for what was known at compile time. Tiling asks the platform instead.
+struct NothingCompiled {};
+ge::graphStatus parse(gert::TilingParseContext* /*context*/) { return ge::GRAPH_SUCCESS; }
+
+}  // namespace
+
+IMPL_OP_OPTILING(FusedopsSiluMul).Tiling(tile<Op::silu_mul>).TilingParse<NothingCompiled>(parse);
+IMPL_OP_OPTILING(FusedopsMulNoNan).Tiling(tile<Op::mul_no_nan>).TilingParse<NothingCompiled>(parse);
+IMPL_OP_OPTILING(FusedopsLayerNormFwd)
+    .Tiling(tile<Op::layer_norm_fwd>)
+    .TilingParse<NothingCompiled>(parse);
+IMPL_OP_OPTILING(FusedopsLayerNormFwdPacked)
+    .Tiling(tile<Op::layer_norm_fwd, true>)
+    .TilingParse<NothingCompiled>(parse);
+
+}  // namespace fusedops::cann
