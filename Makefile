@@ -96,7 +96,8 @@ npu-check: cann-package
 	cmake -S . -B $(NPU) -DFUSEDOPS_TESTS=ON -DFUSEDOPS_CLI=OFF -DFUSEDOPS_CANN_HOME=$$ASCEND_HOME_PATH
 	cmake --build $(NPU) -j $(JOBS) --target npu_check
 	build/cann/custom_opp_*.run --install-path=$(NPU)/opp
-	$(PYTHON) -m pip install -q --upgrade --no-deps --target $(NPU)/python .
+	@# The cases need no Python, so they run even if this fails.
+	-$(PYTHON) -m pip install -q --upgrade --no-deps --target $(NPU)/python .
 	ASCEND_CUSTOM_OPP_PATH=$(NPU)/opp/vendors/fusedops PYTHONPATH=$(NPU)/python:$$PYTHONPATH \
 	    scripts/npu-report.sh $(NPU)/tests/npu_check $(PYTHON) $(NPU)/report.md
 

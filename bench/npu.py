@@ -22,22 +22,25 @@ PEERS = ("eager", "vendor", "Triton")
 CALLS = 20  # Between two waits for the device, so that its queue stays full.
 
 
-def installed(name: str) -> Any:
-    """The module, or None."""
-    return importlib.util.find_spec(name.partition(".")[0]) and importlib.import_module(name)
+def is_installed(package: str) -> bool:
+    return importlib.util.find_spec(package) is not None
+
+
+def triton_norm(**arguments: Any) -> object:
+    return importlib.import_module("fla.modules.layernorm_gated").layernorm_fn(**arguments)
 
 
 def fused_peers(case: Case, tensors: dict[str, Tensor]) -> dict[str, Task]:
     """The one-kernel equivalents that torch_npu and flash-linear-attention have."""
     peers: dict[str, Task] = {}
-    torch_npu = installed("torch_npu")
+    torch_npu = importlib.import_module("torch_npu") if is_installed("torch_npu") else None
     if torch_npu and case.packed:
         peers["vendor"] = partial(torch_npu.npu_swiglu, torch.cat(list(tensors.values()), -1))
     elif torch_npu and case.options.get("is_rms_norm") and "z" not in tensors:
         weight = tensors["weight"] + case.options.get("weight_offset", 0)
         peers["vendor"] = partial(torch_npu.npu_rms_norm, tensors["x"], weight, 1e-6)
-    if "z" in tensors and (gated := installed("fla.modules.layernorm_gated")):
-        peers["Triton"] = partial(gated.layernorm_fn, **{"bias": None, **tensors, **case.options})
+    if "z" in tensors and is_installed("fla"):
+        peers["Triton"] = partial(triton_norm, **{"bias": None, **tensors, **case.options})
     return peers
 
 
@@ -59,7 +62,7 @@ def row(case: Case, on_npu: bool, rounds: int) -> list[str]:
 
     cells = dict.fromkeys(PEERS, "")
     tasks: dict[str, Task] = {"ours": partial(case.ours, **tensors, **case.options)}
-    peers = {
+    peers: dict[str, Task] = {
         "eager": partial(case.formula, **tensors, **case.options),
         **fused_peers(case, tensors),
     }

@@ -21,6 +21,11 @@ function(fusedops_require name oldest repository commit)
   add_subdirectory(${${id}_SOURCE_DIR} ${${id}_BINARY_DIR} EXCLUDE_FROM_ALL SYSTEM)
 endfunction()
 
+fusedops_require(fmt 9 fmtlib/fmt 407c905e45ad75fc29bf0f9bb7c5c2fd3475976f) # 12.1.0
+if(FUSEDOPS_CANN)
+  return()
+endif()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
@@ -31,8 +36,6 @@ fusedops_require(hwy 1.0.3 google/highway 2607d3b5b0113992fe84d3848859eae13b3b52
 if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
-
-fusedops_require(fmt 9 fmtlib/fmt 407c905e45ad75fc29bf0f9bb7c5c2fd3475976f) # 12.1.0
 
 if(FUSEDOPS_CLI)
   fusedops_require(CLI11 2.1 CLIUtils/CLI11 37bb6edc5317e99af72ef48405e65d9ca5218861) # 2.6.2

@@ -13,7 +13,7 @@ from fusedops._library import ops
 
 _PLAIN_FORMATS = {0, 1, 2, 30, 47}  # NCHW, NHWC, ND, NCDHW and NCL.
 # The compiled kernels are registered once, for the CPU, and can be told to use aclnn instead.
-_COMPILED = torch.DispatchKeySet(torch.DispatchKey.CPU)  # type: ignore[attr-defined]
+_COMPILED = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
 @contextmanager
@@ -47,4 +47,4 @@ def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:
 _library = torch.library.Library("fusedops", "IMPL", "PrivateUse1")
 for _op in (ops.silu_mul, ops.mul_no_nan, ops.layer_norm_fwd):
     for _overload in (_op.default, _op.out):
-        _library.impl(_overload, partial(run_on_npu, _overload))  # type: ignore[no-untyped-call]
+        _library.impl(_overload, partial(run_on_npu, _overload))

@@ -36,12 +36,15 @@ void require(const Status& status) {
               status.message());
 }
 
-void check_memory(const Call& call) {
+/// From the storage's start, since an offset can lead out of one allocation and into another.
+void check_memory(const Executor& executor) {
+  const Call& call = executor.call;
   for (std::size_t slot = 0; slot < aclnn::max_tensors; ++slot) {
     const TensorView view = call.at(slot);
     if (!call.tensors[slot] || core::is_empty(view.shape)) continue;
-    check_range(signature_of(call.op).names[slot], view.data, core::byte_span(view).value_or(0),
-                ACLNN_ERR_PARAM_INVALID);
+    const std::int64_t before = executor.offsets[slot] * element_size(view.dtype);
+    check_range(signature_of(call.op).names[slot], static_cast<std::byte*>(view.data) - before,
+                before + core::byte_span(view).value_or(0), ACLNN_ERR_PARAM_INVALID);
   }
 }
 
@@ -59,9 +62,10 @@ std::uint64_t workspace_for(const Call& call) {
   return bytes;
 }
 
-void run(const Call& call, Device device) {
-  check_memory(call);
-  const Context context{.device = device};
+void run(const Executor& executor) {
+  check_memory(executor);
+  const Call& call = executor.call;
+  const Context context{.device = executor.device};
   if (call.op == Op::layer_norm_fwd) {
     return require(layer_norm_fwd(call.norm_inputs(), call.norm_outputs(), call.options, context));
   }
@@ -105,13 +109,13 @@ aclnnStatus fusedops::aclnn::plan(const char* function, const Call& call,
                                   const Descriptors& descriptors, std::uint64_t* workspace_size,
                                   aclOpExecutor** executor) {
   return c_call(function, [&] {
-    check_memory(call);
     Executor made{.call = call,
                   .device = chosen_device(ACLNN_ERR_RUNTIME_ERROR),
                   .workspace_size = workspace_for(call)};
     for (std::size_t slot = 0; slot < max_tensors; ++slot) {
       if (descriptors[slot] != nullptr) aclGetViewOffset(descriptors[slot], &made.offsets[slot]);
     }
+    check_memory(made);
     *executor = static_cast<aclOpExecutor*>(executors().add(std::make_shared<Executor>(made)));
     *workspace_size = made.workspace_size;
   });
@@ -136,7 +140,7 @@ aclnnStatus fusedops::aclnn::launch(const char* function, Op op, void* workspace
                   planned.workspace_size, ACLNN_ERR_PARAM_INVALID);
     }
     if (!planned.is_repeatable) executors().remove(executor);
-    submit(stream, [call = planned.call, device = planned.device] { run(call, device); });
+    submit(stream, [planned] { run(planned); });
   });
 }
 

@@ -21,6 +21,11 @@ bool skips_columns(const TensorView& view) {
   return !core::is_empty(view.shape) && core::broadcast_stride(view, 0) > 1;
 }
 
+TensorView flattened(const TensorView& view) {
+  if (view.shape.rank() == 1 || view.strides != contiguous_strides(view.shape)) return view;
+  return {view.data, view.dtype, {core::element_count(view.shape).value_or(-1)}};
+}
+
 constexpr std::int64_t unknown_extent = -1;
 constexpr std::int64_t unknown_rank = -2;
 
@@ -96,7 +101,12 @@ TensorView Call::binary_output() const {
 
 LayerNormInputs Call::norm_inputs() const { return {at(x), at(weight), tensors[bias], tensors[z]}; }
 
-LayerNormOutputs Call::norm_outputs() const { return {at(y), tensors[mean], tensors[rstd]}; }
+LayerNormOutputs Call::norm_outputs() const {
+  const TensorView means = flattened(at(mean));
+  const TensorView rstds = flattened(at(rstd));
+  if (options.is_rms_norm && means.shape == rstds.shape) return {at(y), std::nullopt, rstds};
+  return {at(y), means, rstds};
+}
 
 Status check(const Call& call) {
   if (call.op != Op::layer_norm_fwd) {

@@ -62,6 +62,8 @@ struct Call {
   [[nodiscard]] TensorView binary_output() const;
 
   [[nodiscard]] LayerNormInputs norm_inputs() const;
+  /// As in the public aclnnLayerNormFwd, a dense statistic may have any rank, and RMSNorm may be
+  /// given a mean, which it leaves alone.
   [[nodiscard]] LayerNormOutputs norm_outputs() const;
 };
 

@@ -2,6 +2,7 @@
 // show of their checks holds on a chip.
 
 #include <exception>
+#include <limits>
 
 #include "acl/acl.h"
 #include "aclnn/descriptor.h"
@@ -45,6 +46,10 @@ Status read_call(const Descriptors& descriptors, const Attributes& given, Call& 
   for (std::size_t slot = 0; slot < max_tensors; ++slot) {
     if (descriptors[slot] == nullptr) continue;
     FUSEDOPS_TRY(read_descriptor(call.op, slot, descriptors[slot], call.tensors[slot].emplace()));
+  }
+  if (given.eps > std::numeric_limits<float>::max()) {
+    return core::refuse(signature_of(call.op).op,
+                        "eps is {}; expected one that float32 can hold through aclnn", given.eps);
   }
   call.options = {static_cast<float>(given.eps),
                   given.group_size,

@@ -36,12 +36,11 @@ aclnnStatus plan(const char* /*function*/, const Call& call, const Descriptors& 
       o.weight_offset, y, mean, rstd, workspace_size, executor);
 }
 
-/// A generated second phase only hands its executor to CANN, so the norm's serves the packed one
-/// too.
+/// The packed norm's second phase packs only if the executor says so, so it serves both norms.
 aclnnStatus launch(const char* /*function*/, Op op, void* workspace, std::uint64_t workspace_size,
                    aclOpExecutor* executor, aclrtStream stream) {
   static constexpr std::array generated{aclnnFusedopsSiluMul, aclnnFusedopsMulNoNan,
-                                        aclnnFusedopsLayerNormFwd};
+                                        aclnnFusedopsLayerNormFwdPacked};
   return generated[static_cast<std::size_t>(op)](workspace, workspace_size, executor, stream);
 }
 

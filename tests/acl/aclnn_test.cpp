@@ -108,6 +108,7 @@ TEST_F(Acl, BadArgumentsAreRefusedInTheFirstPhase) {
   EXPECT_TRUE(refused(view(data, 2, 1, -1, 4), "within its storage"));
   EXPECT_TRUE(refused(view(data, 2, 1, INT64_MAX, 4), "within its storage"));
   EXPECT_TRUE(refused(view(data, 2, 4, 0, 100), "an allocation of 16"));
+  EXPECT_TRUE(refused(view(data, 2, 1, 1 << 28, 1 << 29), "an allocation of 16"));
   aclTensor* gone = dense(data, {2});
   ASSERT_EQ(aclDestroyTensor(gone), 0);
   EXPECT_TRUE(refused(gone, "x1 cannot be read"));
@@ -124,6 +125,19 @@ TEST_F(Acl, EmptyAndOneElementCallsSucceed) {
   ASSERT_EQ(plan(dense(memory({2}), {1, 1}), dense(memory({3}), {}), dense(out, {1})), 0);
   ASSERT_EQ(run(), 0);
   EXPECT_EQ(*out, 6);
+}
+
+TEST_F(Acl, StatisticsMayBeColumnsAndRmsNormLeavesAMeanAlone) {
+  aclTensor* x = dense(memory({2, 4}), {2, 1});
+  float* mean = memory({7, 7});
+  float* rstd = memory({0, 0});
+  ASSERT_EQ(aclnnLayerNormFwdGetWorkspaceSize(x, dense(memory({1}), {1}), nullptr, nullptr, 1e-30,
+                                              -1, true, true, x, dense(mean, {2}),
+                                              dense(rstd, {2, 1}), &bytes, &executor),
+            0);
+  ASSERT_EQ(aclnnLayerNormFwd(nullptr, 0, executor, stream), 0);
+  EXPECT_THAT(two(mean), ElementsAre(7, 7));
+  EXPECT_THAT(two(rstd), ElementsAre(0.5, 0.25));
 }
 
 TEST_F(Acl, AnEpsThatNarrowsToZeroIsTheDefaultExceptInV2) {

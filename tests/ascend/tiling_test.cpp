@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "ascend/op_host/walk.h"
 #include "core/shape.h"
@@ -149,7 +150,8 @@ void check_launch(const Tiling<Data>& tiling, const Chip& chip, std::int64_t ele
   const Walk& walk = tiling.data.walk;
   const std::int64_t size = element_size(dtype);
   RC_ASSERT(ub_bytes(tiling.data) <= chip.ub_bytes);
-  RC_ASSERT(tiling.blocks == walk.tiles.parts && walk.tiles.parts <= chip.vector_cores);
+  RC_ASSERT(std::cmp_equal(tiling.blocks, walk.tiles.parts) &&
+            walk.tiles.parts <= chip.vector_cores);
 
   // The axes multiply to the output, their parts partition them, and the blocks partition the
   // tiles.

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -134,6 +135,13 @@ std::string run_in_a_graph(const Trial& trial, aclrtStream stream) {
       .failure;
 }
 
+/// The two things that the contract allows and aclnn refuses.
+bool is_beyond_aclnn(const Case& c, const TensorView& y) {
+  return c.op == harness::Op::layer_norm_fwd && !core::is_empty(y.shape) &&
+         (core::broadcast_stride(y, 0) > 1 ||
+          c.norm.options.eps > std::numeric_limits<float>::max());
+}
+
 class Report {
  public:
   explicit Report(aclrtStream stream) : stream_(stream) {}
@@ -145,17 +153,14 @@ class Report {
     for (Case c : cases) {
       c.dtype = dtype;
       const Trial trial(c);
-      const TensorView& y = trial.tensors().out.y;
-      const bool must_refuse = c.op == harness::Op::layer_norm_fwd && !core::is_empty(y.shape) &&
-                               core::broadcast_stride(y, 0) > 1;
+      const bool must_refuse = is_beyond_aclnn(c, trial.tensors().out.y);
       std::string failure;
       try {
         failure = run(trial, stream_);
       } catch (const std::exception& error) {
         failure = error.what();
       }
-      if (must_refuse ? failure.find("expected a last stride of 1") != std::string::npos
-                      : failure.empty()) {
+      if (must_refuse ? failure.find("through aclnn") != std::string::npos : failure.empty()) {
         ++(must_refuse ? refused : right);
       } else {
         failures_ += fmt::format("- {}, {}, {}: {}\n", title, core::to_text(dtype), c.name,

@@ -95,7 +95,7 @@ def test_run_on_a_simulated_chip(cli, chip, monkeypatch):
     assert (report["ok"], report["time_us"], report["packed"]) == (True, None, False)
     assert (report["blocks"], report["tile"][1]) == (40 if chip == "910b" else 64, 128)
 
-    monkeypatch.setenv("ASCSIM_UB_BYTES", "4096")
+    monkeypatch.setenv("ASCSIM_UB_BYTES", "256")
     result = cli(command)
     assert result.returncode == 2
     assert "[out-of-bounds] InitBuffer" in result.stderr

@@ -3,20 +3,27 @@
 // For inference engines on torch_npu. This header is compiled by its user, against their own.
 
 #include <c10/core/DeviceGuard.h>
+#include <torch_npu/csrc/core/npu/NPUFormat.h>
 #include <torch_npu/csrc/core/npu/NPUStream.h>
 
 #include "fusedops/torch/layer_norm.h"
 
 namespace fusedops {
 
-/// Returns a new `y` of the shape of `x`, through aclnn on the current stream. The tensors must be
-/// in a plain format, not FRACTAL_NZ. Throws `c10::Error`.
+/// Returns a new `y` of the shape of `x`, through aclnn on the current stream. Throws `c10::Error`.
 inline at::Tensor layer_norm_fwd_aclnn(const at::Tensor& x, const at::Tensor& weight,
                                        const std::optional<at::Tensor>& bias, double eps,
                                        const std::optional<at::Tensor>& z, std::int64_t group_size,
                                        bool norm_before_gate, bool is_rms_norm) {
   TORCH_CHECK(x.is_privateuseone(), "layer_norm_fwd_aclnn: x is on ", x.device(),
               "; expected an NPU");
+  for (const at::Tensor& tensor : {x, weight, bias.value_or(x), z.value_or(x)}) {
+    if (!tensor.defined() || !tensor.is_privateuseone()) continue;
+    const std::int64_t format = at_npu::native::get_npu_format(tensor);
+    TORCH_CHECK(format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL || format == ACL_FORMAT_NCHW ||
+                    format == ACL_FORMAT_NHWC || format == ACL_FORMAT_NCDHW,
+                "layer_norm_fwd_aclnn: a tensor has NPU format ", format, "; expected ND");
+  }
   const c10::DeviceGuard guard(x.device());
   // stream() first lets torch_npu's task queue run dry, which puts this call after the queued ones.
   return layer_norm_fwd(x, weight, bias, z, {eps, group_size, norm_before_gate, is_rms_norm},
