@@ -138,7 +138,7 @@ struct LayerNormTiling {
   uint32_t sums_bytes;
   uint32_t work_bytes[max_work_buffers];
 
-  float width;  ///< The mean is a quotient, so that equal values have exactly their own.
+  float width;  ///< Of a group.
   /// rstd = rstd_scale / sqrt(sum of squares * variance_factor + eps). The scale is 1 unless eps is
   /// huge, and the other two include its square.
   float variance_factor;

@@ -56,10 +56,18 @@ class NormEngine {
   }
 
   __aicore__ void finish_mean(const Floats& mean, const Floats& sums) const {
-    Duplicate(mean, tiling_.width, rows_);
+    const float inverse = 1.0F / tiling_.width;
+    Muls(mean, sums, inverse, rows_);
     fence();
-    Div(mean, sums, mean, rows_);
-    fence();
+    if (const int64_t width = tiling_.walk.columns.extent; (width & (width - 1)) != 0) {
+      // The product can be 1 ULP off, and so can Div. An estimate of 8 bits leaves an exact
+      // remainder, whose own error is then too small to matter.
+      keep_eight_bits(mean);
+      Axpy(sums, mean, -tiling_.width, rows_);
+      fence();
+      Axpy(mean, sums, inverse, rows_);
+      fence();
+    }
     fill_blocks(mean);
   }
 
@@ -92,6 +100,19 @@ class NormEngine {
  private:
   using View = Strips<float>::View;
   enum class Operation : uint8_t { add, sub, mul };
+
+  /// It also makes them finite, so that an infinite sum leaves an infinite remainder.
+  __aicore__ void keep_eight_bits(const Floats& values) const {
+    const LocalTensor<uint32_t> bits = values.ReinterpretCast<uint32_t>();
+    Mins(values, values, 0x1p64F, rows_);
+    fence();
+    Maxs(values, values, -0x1p64F, rows_);
+    fence();
+    ShiftRight(bits, bits, 16U, rows_);
+    fence();
+    ShiftLeft(bits, bits, 16U, rows_);
+    fence();
+  }
 
   /// A statistic's tensor has a value for each row, and after those a block of it for each row.
   __aicore__ void fill_blocks(const Floats& statistic) const {
