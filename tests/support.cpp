@@ -1,5 +1,6 @@
 #include "tests/support.h"
 
+#include <fmt/core.h>
 #include <hwy/targets.h>
 #include <rapidcheck.h>
 
@@ -28,8 +29,8 @@ std::vector<Kernels> all_kernels() {
       all.push_back({hwy::TargetName(target) + type, {.threads = 3}, target, dtype});
     }
     for (const std::string chip : {"910b", "950"}) {
-      all.push_back({"sim" + chip + type, simulated(chip), 0, dtype});
-      all.push_back({"sim" + chip + "_inexact" + type, simulated(chip), 0, dtype, true});
+      all.push_back({fmt::format("sim{}{}", chip, type), simulated(chip), 0, dtype});
+      all.push_back({fmt::format("sim{}_inexact{}", chip, type), simulated(chip), 0, dtype, true});
     }
   }
   return all;

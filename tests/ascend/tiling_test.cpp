@@ -183,7 +183,7 @@ void check_launch(const Tiling<Data>& tiling, const Chip& chip, std::int64_t ele
 void check_gaps(const Walk& walk, const Strides& strides, std::int64_t size) {
   if (walk.rows.length(0) == 1 || strides.row == 0) return;
   const std::int64_t gap = (strides.row - (strides.column == 1 ? walk.columns.extent : 1)) * size;
-  RC_ASSERT(gap >= 0 && gap <= UINT32_MAX);
+  RC_ASSERT(std::in_range<std::uint32_t>(gap));
 }
 
 TEST_P(TilingOn, AnyElementwiseProblem) {
