@@ -79,6 +79,10 @@ Status parse_gate(std::string_view name, Gate& gate) {
   return {};
 }
 
+std::int64_t group_count(const ConstTensorView& x, const LayerNormOptions& options) {
+  return is_empty(x.shape) ? 0 : element_count(x.shape).value_or(0) / group_width(x, options);
+}
+
 Status check_layer_norm_inputs(const LayerNormInputs& in, const LayerNormOptions& options,
                                std::int64_t& stats_size) {
   const Argument x{"x", in.x};
@@ -97,7 +101,7 @@ Status check_layer_norm_inputs(const LayerNormInputs& in, const LayerNormOptions
   if (in.z) FUSEDOPS_TRY(check_like({"z", *in.z}, x, "the shape of x"));
   FUSEDOPS_TRY(check_options(options, n));
 
-  stats_size = n == 0 ? 0 : element_count(in.x.shape).value_or(0) / group_width(in.x, options);
+  stats_size = group_count(in.x, options);
   return {};
 }
 

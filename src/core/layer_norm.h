@@ -16,6 +16,9 @@ inline constexpr std::string_view layer_norm_name = "layer_norm_fwd";
 /// Reads "silu" or "sigmoid".
 Status parse_gate(std::string_view name, Gate& gate);
 
+/// The groups in all rows of a checked `x`.
+std::int64_t group_count(const ConstTensorView& x, const LayerNormOptions& options);
+
 /// Checks the inputs and options, and gives the length of `rstd`.
 Status check_layer_norm_inputs(const LayerNormInputs& in, const LayerNormOptions& options,
                                std::int64_t& stats_size);

@@ -69,8 +69,6 @@ Status complete(std::optional<TensorView>& statistic, std::int64_t size, const C
   return allocate(core::layer_norm_name, context, size * sizeof(float), statistic->data);
 }
 
-}  // namespace
-
 Status binary(core::BinaryOp op, const ConstTensorView& a, const ConstTensorView& b,
               const TensorView& out, const Context& context) {
   const std::string_view name = core::names_of(op).op;
@@ -85,8 +83,7 @@ Status layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
                   const LayerNormOptions& options, const Context& context) {
   const Package* p = nullptr;
   FUSEDOPS_TRY(find_package(core::layer_norm_name, p));
-  std::int64_t groups = 0;
-  FUSEDOPS_TRY(core::check_layer_norm_inputs(in, options, groups));
+  const std::int64_t groups = core::group_count(in.x, options);
   auto [y, mean, rstd] = out;
   FUSEDOPS_TRY(complete(mean, options.is_rms_norm ? 0 : groups, context));
   FUSEDOPS_TRY(complete(rstd, groups, context));
@@ -98,5 +95,9 @@ Status layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
               options.is_rms_norm, gate, options.weight_offset, describe(*p, y).get(),
               describe(*p, mean).get(), describe(*p, rstd).get());
 }
+
+}  // namespace
+
+const core::Backend backend{binary, layer_norm};
 
 }  // namespace fusedops::npu

@@ -8,6 +8,7 @@
 #include "cpu/cpu.h"
 #include "cpu/threads.h"
 #include "fusedops/version.h"
+#include "npu/npu.h"
 
 namespace fusedops {
 
@@ -25,6 +26,7 @@ Status ops::find_backend(std::string_view op, const Context& context,
   }
   if (context.device.kind() == DeviceKind::cpu) backend = &cpu::backend;
   if (context.device.kind() == DeviceKind::sim) backend = &ascend::simulated_backend;
+  if (context.device.kind() == DeviceKind::npu) backend = &npu::backend;
   if (context.report != nullptr) *context.report = {};
   return {};
 }

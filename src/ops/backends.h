@@ -6,8 +6,7 @@
 
 namespace fusedops::ops {
 
-/// Checks the context, and gives the back end that serves its device. The NPU has none: it
-/// takes calls unfolded.
+/// Checks the context, and gives the back end that serves its device.
 Status find_backend(std::string_view op, const Context& context, const core::Backend*& backend);
 
 }  // namespace fusedops::ops

@@ -4,7 +4,6 @@
 #include "core/checks.h"
 #include "core/layer_norm.h"
 #include "core/shape.h"
-#include "npu/npu.h"
 #include "ops/backends.h"
 
 namespace fusedops {
@@ -16,8 +15,7 @@ Status binary(core::BinaryOp op, const ConstTensorView& a, const ConstTensorView
   FUSEDOPS_TRY(ops::find_backend(core::names_of(op).op, context, backend));
   FUSEDOPS_TRY(core::check_binary(op, a, b, out));
   if (core::is_empty(out.shape)) return {};
-  if (backend == nullptr) return npu::binary(op, a, b, out, context);
-  return backend->binary(core::fold_binary(op, a, b, out), context);
+  return backend->binary(op, a, b, out, context);
 }
 
 }  // namespace
@@ -38,8 +36,7 @@ Status layer_norm_fwd(const LayerNormInputs& inputs, const LayerNormOutputs& out
   FUSEDOPS_TRY(ops::find_backend(core::layer_norm_name, context, backend));
   FUSEDOPS_TRY(core::check_layer_norm(inputs, outputs, options));
   if (core::is_empty(inputs.x.shape)) return {};
-  if (backend == nullptr) return npu::layer_norm(inputs, outputs, options, context);
-  return backend->layer_norm(core::fold_layer_norm(inputs, outputs, options), context);
+  return backend->layer_norm(inputs, outputs, options, context);
 }
 
 std::optional<Dims> broadcast_shape(const Dims& a, const Dims& b) { return core::broadcast(a, b); }

@@ -133,6 +133,6 @@ Status layer_norm(const core::LayerNormProblem& given, const Context& context) {
 
 }  // namespace
 
-const core::Backend simulated_backend{binary, layer_norm};
+const core::Backend simulated_backend = core::folding_backend<binary, layer_norm>;
 
 }  // namespace fusedops::ascend
