@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(FUSEDOPS_CLI "Build the fusedops command" ${PROJECT_IS_TOP_LEVEL})
+option(FUSEDOPS_CUDA "Build the CUDA back end" OFF)
 option(FUSEDOPS_CANN "Build the custom-operator package for CANN, and nothing else" OFF)
 option(FUSEDOPS_TESTS "Build the C++ tests" OFF)
 option(FUSEDOPS_SANITIZE "Build with ASan and UBSan" OFF)
@@ -47,8 +48,19 @@ if(FUSEDOPS_CANN)
   return()
 endif()
 
+if(FUSEDOPS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90) # Later GPUs compile sm_90's PTX.
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows it only from 3.25.2.
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  find_package(CUDAToolkit 12.1 REQUIRED)
+endif()
+
 # After the dependencies, so that downloaded ones keep their own warnings.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${FUSEDOPS_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${FUSEDOPS_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
 add_subdirectory(ascsim)
 add_subdirectory(src)

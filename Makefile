@@ -14,6 +14,8 @@ define build
 	cmake --build build/$1 -j $(JOBS) --target $3
 endef
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
+# With nvcc at hand, the tests compile the CUDA back end too.
+WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(shell command -v nvcc),ON,OFF)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
@@ -47,7 +49,7 @@ test-arm: cxx-packages
 	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)'
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
-                         -name build -prune -o \( -name '*.h' -o -name '*.c' -o -name '*.cpp' \) -print)
+                         -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
 
 # build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/cann/
 # without CANN's headers.
@@ -111,7 +113,7 @@ test-packages: cxx-packages
 	@scripts/need-packages.sh $(TEST_PACKAGES)
 
 test-build: test-packages
-	$(call build,test,$(TEST_OPTIONS),all)
+	$(call build,test,$(TEST_OPTIONS) $(WITH_CUDA),all)
 
 # Builds the wheel into dist/, and installs it.
 package: cxx-packages .venv/has-build

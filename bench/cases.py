@@ -39,17 +39,18 @@ class Case:
         function: Callable[..., Tensor] = getattr(formulas, self.op)
         return function
 
-    def tensors(self, dtype: torch.dtype) -> dict[str, Tensor]:
+    def tensors(self, dtype: torch.dtype, device: str = "cpu") -> dict[str, Tensor]:
         """Seeded normal values. A quarter of a mask is zero, but never its first element."""
-        generator = torch.Generator().manual_seed(0)
+        generator = torch.Generator(device if device == "cuda" else "cpu").manual_seed(0)
+        seeded: dict[str, Any] = {"generator": generator, "device": generator.device}
 
         def draw(name: str, shape: Shape) -> Tensor:
             # Tiling a prime number of values is much faster than drawing a billion.
             size = torch.Size(shape).numel()
-            pool = torch.randn(min(size, 1_000_003), generator=generator)
+            pool = torch.randn(min(size, 1_000_003), **seeded)
             if name == "x2":
-                pool[1:][torch.rand(len(pool) - 1, generator=generator) < 0.25] = 0
-            return pool.to(dtype).repeat(-(-size // len(pool)))[:size].view(shape)
+                pool[1:].masked_fill_(torch.rand(len(pool) - 1, **seeded) < 0.25, 0)
+            return pool.to(device, dtype).repeat(-(-size // len(pool)))[:size].view(shape)
 
         if self.packed:
             halves = draw("", (self.shape[0], 2 * self.shape[1])).chunk(2, dim=-1)

@@ -6,28 +6,19 @@ fusedops-acl, which ASCEND_CUSTOM_OPP_PATH must name.
 
 import argparse
 import importlib
-import importlib.util
 import statistics
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from bench.cases import Case, awkward_cases, model_cases
+from bench.fla import fla_norms, is_installed
 from bench.timing import Task, paired_ratio, time_interleaved
 
 PEERS = ("eager", "vendor", "Triton")
 CALLS = 20  # Between two waits for the device, so that its queue stays full.
-
-
-def is_installed(package: str) -> bool:
-    return importlib.util.find_spec(package) is not None
-
-
-def triton_norm(**arguments: Any) -> object:
-    return importlib.import_module("fla.modules.layernorm_gated").layernorm_fn(**arguments)
 
 
 def fused_peers(case: Case, tensors: dict[str, Tensor]) -> dict[str, Task]:
@@ -39,8 +30,8 @@ def fused_peers(case: Case, tensors: dict[str, Tensor]) -> dict[str, Task]:
     elif torch_npu and case.options.get("is_rms_norm") and "z" not in tensors:
         weight = tensors["weight"] + case.options.get("weight_offset", 0)
         peers["vendor"] = partial(torch_npu.npu_rms_norm, tensors["x"], weight, 1e-6)
-    if "z" in tensors and is_installed("fla"):
-        peers["Triton"] = partial(triton_norm, **{"bias": None, **tensors, **case.options})
+    if general := fla_norms(case).get("fla"):
+        peers["Triton"] = partial(general, **tensors, **case.options)
     return peers
 
 
@@ -52,12 +43,7 @@ def repeated(task: Task, wait: Callable[[], None]) -> None:
 
 def row(case: Case, on_npu: bool, rounds: int) -> list[str]:
     """Our time, and each peer's over ours."""
-    tensors = case.tensors(torch.bfloat16)
-    if on_npu and case.packed:
-        halves = torch.cat(list(tensors.values()), -1).to("npu").chunk(2, -1)
-        tensors = dict(zip(tensors, halves, strict=True))
-    elif on_npu:
-        tensors = {name: tensor.to("npu") for name, tensor in tensors.items()}
+    tensors = case.tensors(torch.bfloat16, "npu" if on_npu else "cpu")
     wait = torch.accelerator.synchronize if on_npu else lambda: None
 
     cells = dict.fromkeys(PEERS, "")

@@ -21,10 +21,16 @@ void print_json(const nlohmann::ordered_json& report) {
   fmt::print("{}\n", report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+void require_device(std::string_view op, const Context& context) {
+  const core::Backend* backend = nullptr;
+  harness::require(ops::find_backend(op, context, backend));
+}
+
 bool is_simulated(const Context& context) { return context.device.kind() == DeviceKind::sim; }
 
 std::string describe(const Context& context) {
   if (is_simulated(context)) return context.device.name() + " (simulated)";
+  if (context.device == Device::cuda()) return context.device.name();
   return fmt::format("{} ({}, threads: {})", context.device.name(), cpu_vector_target(),
                      cpu_threads(context));
 }
@@ -73,6 +79,7 @@ std::string demo_cells(const Measurement& m) {
 }  // namespace
 
 bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json) {
+  require_device(to_text(description.op), context);
   const Measurement m = measure(harness::Trial(description, seed), context);
   if (json) {
     print_json(to_json(description, context, m));
@@ -100,8 +107,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
   std::string names;
   std::string headings;
   for (const Context& context : devices) {
-    const core::Backend* backend = nullptr;
-    harness::require(ops::find_backend("demo", context, backend));
+    require_device("demo", context);
     descriptions.push_back(describe(context));
     names += fmt::format("{:>{}}", context.device.name(), demo_heading(context).size());
     headings += demo_heading(context);
@@ -131,7 +137,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
       "time: measured. A simulated chip runs the Ascend kernels under its checks, and is not "
       "timed.\n"
       "roof: the time of the fastest loop that only streams the same bytes, over ours. Tensors\n"
-      "that fit the cache are bound by arithmetic, not by memory, so their share is low.\n");
+      "that fit the cache are bound by arithmetic or by the launch, so their share is low.\n");
   return all_right;
 }
 

@@ -1,14 +1,45 @@
 #include "cli/measure.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 
+#include "harness/gpu.h"
+#include "harness/mirror.h"
 #include "harness/roof.h"
 #include "harness/timing.h"
 
 namespace fusedops::cli {
 
+#ifdef FUSEDOPS_CUDA
+namespace {
+
+/// Times one graph of calls on copies of the tensors, enough of them to overflow the cache.
+Measurement measure_on_gpu(const harness::Trial& trial) {
+  constexpr std::size_t calls = 128;
+  const harness::Gpu gpu;
+  std::deque<harness::Mirror> copies;
+  Measurement result{.verdict = copies.emplace_back(trial, gpu).run_and_judge(),
+                     .bytes = trial.traffic().bytes()};
+  while (copies.size() < calls && copies.size() * result.bytes < 8 * gpu.cache_bytes()) {
+    copies.emplace_back(trial, gpu).upload();
+  }
+  const auto graph = gpu.capture([&] {
+    for (std::size_t call = 0; call < calls; ++call) copies[call % copies.size()].launch();
+  });
+  const double seconds = gpu.seconds(graph) / calls;
+  const double rate = static_cast<double>(result.bytes) / seconds;
+  result.speed = {seconds * 1e6, rate / 1e9, rate / gpu.copy_rate()};
+  return result;
+}
+
+}  // namespace
+#endif
+
 Measurement measure(const harness::Trial& trial, const Context& context) {
+#ifdef FUSEDOPS_CUDA
+  if (context.device == Device::cuda()) return measure_on_gpu(trial);
+#endif
   constexpr int rounds = 21;
   const harness::Traffic traffic = trial.traffic();
   LaunchReport launch;

@@ -25,6 +25,7 @@ struct Distribution {
   double deviation = 2;
   double zeros = 0;
   bool extreme = false;
+  bool every = false;
 };
 
 double extreme_value(DType dtype, std::mt19937_64& random) {
@@ -35,9 +36,19 @@ double extreme_value(DType dtype, std::mt19937_64& random) {
   return specials[bits % specials.size()] * (random() % 2 == 0 ? 1 : -1);
 }
 
+void count_through(void* data, DType dtype, std::int64_t count) {
+  const std::int64_t size = element_size(dtype);
+  const std::uint64_t step = size == 2 ? 1 : UINT32_MAX / std::max<std::int64_t>(count, 1) | 1U;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint64_t bits = i * step;
+    std::memcpy(static_cast<std::byte*>(data) + i * size, &bits, size);
+  }
+}
+
 /// Draws a pool of values, and fills a longer buffer with random picks from it, which is far
 /// faster.
 void fill(void* data, DType dtype, std::int64_t count, Distribution from, std::uint64_t seed) {
+  if (from.every) return count_through(data, dtype, count);
   constexpr std::int64_t pool = 1 << 16;
   std::mt19937_64 random(seed);
   std::normal_distribution<double> normal(from.mean, from.deviation);
@@ -139,9 +150,13 @@ Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description
     fill(data, dtype, count, from, seed * 16 + buffers_.size());
     return data;
   };
+  const bool every = c.values == Values::every;
   const Distribution first{.mean = c.values == Values::shifted ? 100.0 : 0.0,
-                           .extreme = c.values == Values::extreme};
-  const Distribution second{.zeros = c.op == Op::mul_no_nan ? 0.25 : 0, .extreme = first.extreme};
+                           .extreme = c.values == Values::extreme,
+                           .every = every && c.op == Op::silu_mul};
+  const Distribution second{.zeros = c.op == Op::mul_no_nan ? 0.25 : 0,
+                            .extreme = first.extreme,
+                            .every = every && !first.every};
   std::int64_t shared_size = 0;
   for (const Layout& layout : {c.a, c.b.value_or(Layout{}), y}) {
     if (layout.shared) shared_size = std::max(shared_size, reach(layout, c.dtype) + output_margin);

@@ -44,6 +44,7 @@ else()
 endif()
 
 add_subdirectory(ascend)
+add_subdirectory(cuda)
 
 set(FUSEDOPS_ACL_INCLUDES ${CMAKE_CURRENT_SOURCE_DIR}/acl/include
                           ${CMAKE_CURRENT_SOURCE_DIR}/aclnn/include)
@@ -55,7 +56,7 @@ target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERS
 
 # For this project's own programs, which also use internal headers.
 add_library(fusedops_internal STATIC)
-target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_ops
+target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
                                                ${FUSEDOPS_ASCEND_OBJECTS})
 
 if(NOT SKBUILD)
@@ -63,7 +64,7 @@ if(NOT SKBUILD)
 
   add_library(fusedops SHARED)
   add_library(fusedops::fusedops ALIAS fusedops)
-  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_ops
+  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
                                          ${FUSEDOPS_ASCEND_OBJECTS})
   target_link_options(fusedops PRIVATE LINKER:--exclude-libs,ALL)
   target_include_directories(fusedops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

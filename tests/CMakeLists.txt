@@ -4,6 +4,8 @@ add_library(fusedops_cases OBJECT cases.cpp)
 target_link_libraries(fusedops_cases PUBLIC fusedops_harness)
 target_compile_options(fusedops_cases PRIVATE -O0)
 
+add_subdirectory(cuda)
+
 add_executable(
   fusedops_tests
   acl/aclnn_test.cpp
@@ -21,8 +23,8 @@ add_executable(
   ops/property_test.cpp
   ops/refusal_test.cpp
   support.cpp)
-target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_calls fusedops-acl GTest::gmock
-                                             GTest::gtest_main rapidcheck)
+target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_cuda_on_host fusedops_calls
+                                             fusedops-acl GTest::gmock GTest::gtest_main rapidcheck)
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -30,9 +32,17 @@ gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
 
 add_subdirectory(ascsim)
 
+add_library(fusedops_report OBJECT device/report.cpp)
+target_link_libraries(fusedops_report PUBLIC fusedops_cases)
+
+if(FUSEDOPS_CUDA)
+  add_executable(cuda_check device/cuda_check.cpp)
+  target_link_libraries(cuda_check PRIVATE fusedops_report fusedops_cases)
+endif()
+
 # The check for a real NPU. Without FUSEDOPS_CANN_HOME it rehearses on fusedops-acl.
-add_executable(npu_check device/check.cpp)
-target_link_libraries(npu_check PRIVATE fusedops_cases)
+add_executable(npu_check device/npu_check.cpp)
+target_link_libraries(npu_check PRIVATE fusedops_report fusedops_cases)
 if(FUSEDOPS_CANN_HOME)
   target_include_directories(npu_check SYSTEM PRIVATE ${FUSEDOPS_CANN_HOME}/include)
   target_link_libraries(npu_check PRIVATE ${FUSEDOPS_CANN_HOME}/lib64/libascendcl.so)

@@ -120,6 +120,7 @@ std::vector<Case> norm_option_cases() {
                            on(7) ? std::optional(x) : std::nullopt));
     };
     add(5, 100);
+    add(2, 320);  // A whole number of 16-byte vectors in every type.
     // Too wide for any on-chip buffer. This quarter of the cases still has every two options'
     // values.
     if (std::popcount(bits & 0x0FU) % 2 == 0 && std::popcount(bits & 0xF0U) % 2 == 0) add(1, 17001);
@@ -195,6 +196,21 @@ std::vector<Case> edge_cases() {
       const Layout rows{{3, n}, {n + shift, 1}, shift};
       cases.push_back(norm(name, n % 2 == 0 ? rms : with_bias, rows, rows, rows));
       cases.push_back(norm(name, grouped(-1, false), rows, rows, rows));
+    }
+  }
+  return cases;
+}
+
+std::vector<Case> sweep_cases() {
+  const Layout all{{1 << 21}};
+  std::vector<Case> cases = for_both_operators({pair("sweep", all, all)}, Values::every);
+  for (const Layout& x : {Layout{{1 << 16, 1}}, Layout{{1 << 15, 64}}}) {
+    for (const Gate gate : {Gate::silu, Gate::sigmoid}) {
+      for (const bool last : {true, false}) {
+        const NormCase how{
+            .options = {.norm_before_gate = last, .is_rms_norm = true, .gate = gate}};
+        cases.emplace_back(norm("sweep", how, x, x)).values = Values::every;
+      }
     }
   }
   return cases;

@@ -20,6 +20,10 @@ std::vector<harness::Case> norm_layout_cases();
 /// All three operators at each length and misalignment around a vector's width.
 std::vector<harness::Case> edge_cases();
 
+/// Every value of a 16-bit type, and two million of float32, through each operator and gate. The
+/// contract's tests have sweeps of their own; these are for devices that those cannot reach.
+std::vector<harness::Case> sweep_cases();
+
 /// Tens of megabytes each: enough for any path that only large tensors take.
 std::vector<harness::Case> large_cases(DType dtype);
 

@@ -28,6 +28,7 @@ std::vector<Kernels> all_kernels() {
       // Three threads split work unevenly, and need not be a divisor of anything.
       all.push_back({hwy::TargetName(target) + type, {.threads = 3}, target, dtype});
     }
+    all.push_back({"cuda_on_host" + type, {.device = Device::cuda()}, 0, dtype});
     for (const std::string chip : {"910b", "950"}) {
       all.push_back({fmt::format("sim{}{}", chip, type), simulated(chip), 0, dtype});
       all.push_back({fmt::format("sim{}_inexact{}", chip, type), simulated(chip), 0, dtype, true});

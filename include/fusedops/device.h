@@ -16,17 +16,16 @@ enum class DeviceKind : std::uint8_t { cpu, cuda, sim, npu };
 /// Where an operator runs. The default is the CPU.
 class FUSEDOPS_API Device {
  public:
-  /// Reads, in any letter case, `cpu`, `cuda` (the calling thread's current GPU), `npu` or
-  /// `sim:CHIP` (a simulated Ascend chip). A device can be named even if this build lacks it;
-  /// operators then return `StatusCode::unavailable`.
+  /// Reads, in any letter case, `cpu`, `cuda`, `npu` or `sim:CHIP` (a simulated Ascend chip). A
+  /// device can be named even if this build lacks it; operators then return
+  /// `StatusCode::unavailable`.
   static Status parse(std::string_view name, Device& device);
 
+  /// The calling thread's current NVIDIA GPU.
+  static Device cuda() { return of_kind(DeviceKind::cuda); }
+
   /// The calling thread's current Ascend chip, through aclnn and the installed operator package.
-  static Device npu() {
-    Device device;
-    device.kind_ = DeviceKind::npu;
-    return device;
-  }
+  static Device npu() { return of_kind(DeviceKind::npu); }
 
   [[nodiscard]] DeviceKind kind() const { return kind_; }
   /// The canonical spelling, such as `sim:910b3`.
@@ -36,6 +35,12 @@ class FUSEDOPS_API Device {
   friend bool operator!=(Device a, Device b) { return !(a == b); }
 
  private:
+  static Device of_kind(DeviceKind kind) {
+    Device device;
+    device.kind_ = kind;
+    return device;
+  }
+
   [[nodiscard]] const char* spelling() const;
 
   DeviceKind kind_ = DeviceKind::cpu;

@@ -14,6 +14,7 @@
 
 #include "core/binary.h"
 #include "core/layer_norm.h"
+#include "on_cuda.h"
 #include "tensors.h"
 
 namespace fusedops::python {
@@ -29,18 +30,21 @@ thread_local LaunchReport this_report;
 // Set around a call on NPU tensors.
 thread_local std::optional<std::int64_t> this_npu_stream;
 
-Context torch_context(Workspace* workspace = nullptr) {
-  if (this_npu_stream) {
-    return {.device = Device::npu(),
-            .stream = std::bit_cast<void*>(*this_npu_stream),
-            .workspace = workspace};
+/// Where calls that PyTorch dispatches to the CPU run. `OnCuda` is the other such site.
+struct OnHost {
+  OnHost(std::string_view /*op*/, std::initializer_list<Named> /*tensors*/) {}
+
+  static Context context() {
+    if (this_npu_stream) {
+      return {.device = Device::npu(), .stream = std::bit_cast<void*>(*this_npu_stream)};
+    }
+    std::uint32_t threads = 0;
+    TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
+    return {.device = this_device,
+            .threads = static_cast<int>(threads),
+            .report = this_device.kind() == DeviceKind::sim ? &this_report : nullptr};
   }
-  std::uint32_t threads = 0;
-  TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
-  return {.device = this_device,
-          .threads = static_cast<int>(threads),
-          .report = this_device.kind() == DeviceKind::sim ? &this_report : nullptr};
-}
+};
 
 /// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
 template <class Value>
@@ -65,17 +69,18 @@ std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_la
   return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
 }
 
-template <BinaryOp op, auto function>
+template <class Site, BinaryOp op, auto function>
 struct Binary {
   static constexpr core::BinaryNames names = core::names_of(op);
 
   static Tensor allocating(const Tensor& a, const Tensor& b) {
     const ConstTensorView in_a = readable(names.op, names.a, a);
     const ConstTensorView in_b = readable(names.op, names.b, b);
+    const Site site(names.op, {{names.a, &a}, {names.b, &b}});
     Dims shape;
     require(core::check_binary_inputs(op, in_a, in_b, shape));
     Output out = allocate(names.op, in_a.dtype, shape, place_of(a));
-    require(function(in_a, in_b, out.view, torch_context()));
+    require(function(in_a, in_b, out.view, site.context()));
     return std::move(out.tensor);
   }
 
@@ -83,16 +88,15 @@ struct Binary {
     // The output first: making a copy-on-write tensor writable moves its data.
     const TensorView result = writable(names.op, "out", out);
     const ConstTensorView in_a = readable(names.op, names.a, a);
-    require(function(in_a, readable(names.op, names.b, b), result, torch_context()));
+    const ConstTensorView in_b = readable(names.op, names.b, b);
+    const Site site(names.op, {{names.a, &a}, {names.b, &b}, {"out", &out}});
+    require(function(in_a, in_b, result, site.context()));
   }
 };
 
-using SiluMul = Binary<BinaryOp::silu_mul, silu_mul>;
-using MulNoNan = Binary<BinaryOp::mul_no_nan, mul_no_nan>;
-
 /// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean,
 /// rstd)`.
-template <class... Out>
+template <class Site, class... Out>
 auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bias,
                 const OptionalTensor& z, double eps, std::int64_t group_size, bool norm_before_gate,
                 bool is_rms_norm, StringHandle gate, double weight_offset, const Out&... out) {
@@ -108,6 +112,11 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
   LayerNormInputs in{readable(op, "x", x), readable(op, "weight", weight)};
   if (bias) in.bias = readable(op, "bias", *bias);
   if (z) in.z = readable(op, "z", *z);
+  const Site site(op, {{"x", &x},
+                       {"weight", &weight},
+                       {"bias", bias ? &*bias : nullptr},
+                       {"z", z ? &*z : nullptr},
+                       {"out", &out}...});
 
   std::int64_t size = 0;
   require(core::check_layer_norm_inputs(in, options, size));
@@ -115,8 +124,10 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
   Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size}, place);
   Output rstd = allocate(op, DType::float32, {size}, place);
   TorchWorkspace workspace(op, place);
+  Context context = site.context();
+  context.workspace = &workspace;
   const auto run = [&](const TensorView& y) {
-    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, torch_context(&workspace)));
+    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, context));
   };
   if constexpr (sizeof...(Out) == 0) {
     Output y = allocate(op, in.x.dtype, in.x.shape, place);
@@ -128,8 +139,19 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
   }
 }
 
-constexpr auto& layer_norm_allocating = layer_norm<>;
-constexpr auto& layer_norm_into = layer_norm<Tensor>;
+template <class Site>
+void register_kernels(auto& library) {
+  using SiluMul = Binary<Site, BinaryOp::silu_mul, silu_mul>;
+  using MulNoNan = Binary<Site, BinaryOp::mul_no_nan, mul_no_nan>;
+  static constexpr auto& layer_norm_allocating = layer_norm<Site>;
+  static constexpr auto& layer_norm_into = layer_norm<Site, Tensor>;
+  library.impl("silu_mul", TORCH_BOX(&SiluMul::allocating));
+  library.impl("silu_mul.out", TORCH_BOX(&SiluMul::into));
+  library.impl("mul_no_nan", TORCH_BOX(&MulNoNan::allocating));
+  library.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
+  library.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
+  library.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
+}
 
 /// PyTorch's own handling of lazily negated views crashes on an overload that does not return
 /// `out`.
@@ -168,14 +190,10 @@ STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
   m.impl("_last_launch", TORCH_BOX(&last_launch));
 }
 
-STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) {
-  m.impl("silu_mul", TORCH_BOX(&SiluMul::allocating));
-  m.impl("silu_mul.out", TORCH_BOX(&SiluMul::into));
-  m.impl("mul_no_nan", TORCH_BOX(&MulNoNan::allocating));
-  m.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
-  m.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
-  m.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
-}
+STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) { register_kernels<OnHost>(m); }
+
+// Also in a build without the CUDA back end, which then says so.
+STABLE_TORCH_LIBRARY_IMPL(fusedops, CUDA, m) { register_kernels<OnCuda>(m); }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, Negative, m) {
   for (const char* name : {"silu_mul.out", "mul_no_nan.out", "layer_norm_fwd.out"}) {

@@ -21,6 +21,12 @@ void require(const Status& status);
 ConstTensorView readable(std::string_view op, std::string_view name, const Tensor& tensor);
 TensorView writable(std::string_view op, std::string_view name, const Tensor& tensor);
 
+/// An argument of a call. The tensor is null if it was left out.
+struct Named {
+  std::string_view name;
+  const Tensor* tensor;
+};
+
 struct Output {
   Tensor tensor;
   TensorView view;
@@ -30,6 +36,8 @@ struct Output {
 struct Place {
   std::int32_t type;
   std::int32_t index;
+
+  bool operator==(const Place&) const = default;
 };
 
 Place place_of(const Tensor& tensor);

@@ -47,7 +47,7 @@ class LoopNest {
   [[nodiscard]] LoopNest<1> only(std::size_t tensor) const {
     LoopNest<1> nest;
     for (std::size_t level = 0; level < depth_; ++level) {
-      nest.wrap({loops_[level].extent, {loops_[level].stride[tensor]}});
+      nest.wrap(Loop<1>{loops_[level].extent, {loops_[level].stride[tensor]}});
     }
     return nest;
   }

@@ -7,6 +7,7 @@
 #include "core/checks.h"
 #include "cpu/cpu.h"
 #include "cpu/threads.h"
+#include "cuda/cuda.h"
 #include "fusedops/version.h"
 #include "npu/npu.h"
 
@@ -18,21 +19,21 @@ Status ops::find_backend(std::string_view op, const Context& context,
     return core::refuse(op, "threads is {}; expected a positive count, or 0 for OpenMP's",
                         context.threads);
   }
-  if (context.device.kind() == DeviceKind::cuda) {
-    return {StatusCode::unavailable,
-            fmt::format(
-                "{}: device is {}, for which this build has no back end; expected cpu or sim:CHIP",
-                op, context.device.name())};
+  switch (context.device.kind()) {
+    case DeviceKind::cpu: backend = &cpu::backend; break;
+    case DeviceKind::cuda: FUSEDOPS_TRY(cuda::find_backend(op, backend)); break;
+    case DeviceKind::sim: backend = &ascend::simulated_backend; break;
+    case DeviceKind::npu: backend = &npu::backend; break;
   }
-  if (context.device.kind() == DeviceKind::cpu) backend = &cpu::backend;
-  if (context.device.kind() == DeviceKind::sim) backend = &ascend::simulated_backend;
-  if (context.device.kind() == DeviceKind::npu) backend = &npu::backend;
   if (context.report != nullptr) *context.report = {};
   return {};
 }
 
 std::vector<Device> available_devices() {
   std::vector<Device> devices(1);
+  if (const core::Backend* backend = nullptr; cuda::find_backend({}, backend).ok()) {
+    devices.push_back(Device::cuda());
+  }
   for (const ascsim::Chip& chip : ascsim::chips()) {
     if (Device device; Device::parse(fmt::format("sim:{}", chip.name), device).ok()) {
       devices.push_back(device);

@@ -125,10 +125,6 @@ TEST_F(Refusal, Overlap) {
 TEST_F(Refusal, Contexts) {
   expect(silu_mul(slot(0), slot(1), slot(2), {.threads = -1}), "silu_mul", "threads is -1",
          "a positive count");
-  Context context;
-  ASSERT_TRUE(succeeds(Device::parse("cuda", context.device)));
-  expect(mul_no_nan(slot(0), slot(1), slot(2), context), "mul_no_nan", "device is cuda", "cpu",
-         StatusCode::unavailable);
 }
 
 TEST_F(Refusal, NormInputs) {

@@ -45,7 +45,7 @@ def test_run_reports_json(cli, arguments, size):
         ("silu_mul --shape 99999999999x99999999999", "overflows"),
         ("silu_mul --shape 999999999x999999999", "out of memory"),
         ("silu_mul --shape 4 --device tpu", "device is 'tpu'"),
-        ("silu_mul --shape 4 --device cuda", "no back end"),
+        ("silu_mul --shape 4 --device cuda", "silu_mul: device is cuda"),
         ("silu_mul --shape 4 --rms", "--rms does not apply to silu_mul"),
         ("layer_norm_fwd --shape 4 --other-shape 4", "--other-shape does not apply"),
         ("layer_norm_fwd --shape 2x10 --group-size 3", "group_size is 3"),

@@ -1,0 +1,120 @@
+"""Races the CUDA kernels against eager PyTorch and Triton, and prints a Markdown report."""
+
+import argparse
+import importlib.metadata
+import json
+import statistics
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bench.cases import Case, awkward_cases, model_cases
+from bench.cuda_timing import as_graph, cache_bytes, copy_rate, device_seconds, in_turn
+from bench.fla import fla_norms, is_installed
+from bench.timing import Task, paired_ratio
+
+Row = dict[str, Any]
+FEWEST_CALLS, MOST_CALLS = 16, 256  # In each timing.
+HEADING = [
+    *("Case", "Shape", "Time (us)", "GB/s", "Of the copy rate"),
+    *("Eager", "torch.compile", "fla", "From Python (us)", "torch.compile from Python (us)"),
+]
+
+
+def as_tuple(result: Any) -> tuple[torch.Tensor, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
+@torch.no_grad()
+def race(case: Case, dtype: torch.dtype, rounds: int) -> Row:
+    """Each call has inputs of its own, and allocates its outputs."""
+    torch.compiler.reset()
+    contestants = {
+        "ours": case.ours,
+        "eager": case.formula,
+        "compile": torch.compile(case.formula, fullgraph=True, dynamic=False),
+        **fla_norms(case),
+    }
+    tensors = case.tensors(dtype, "cuda")
+    outputs = as_tuple(case.ours(**tensors, **case.options))
+    for function in contestants.values():  # A guard against racing different formulas.
+        tolerance = 16 * torch.finfo(dtype).eps
+        result = as_tuple(function(**tensors, **case.options))[0]
+        torch.testing.assert_close(result, outputs[0], rtol=tolerance, atol=tolerance)
+
+    read = sum(tensor.nbytes for tensor in tensors.values())
+    count = min(max(FEWEST_CALLS, 16 * cache_bytes() // read), MOST_CALLS)
+    calls = [case.tensors(dtype, "cuda") | case.options for _ in range(count)]
+    loops: dict[str, Task] = {name: partial(in_turn, f, calls) for name, f in contestants.items()}
+    graphs = device_seconds({name: as_graph(loop) for name, loop in loops.items()}, rounds)
+    from_python = device_seconds({name: loops[name] for name in ("ours", "compile")}, rounds)
+
+    def microseconds(seconds: dict[str, list[float]]) -> dict[str, float]:
+        return {name: statistics.median(times) / count * 1e6 for name, times in seconds.items()}
+
+    return {
+        "case": case.name,
+        "shape": list(case.shape),
+        "bytes": read + sum(tensor.nbytes for tensor in outputs),
+        "us": microseconds(graphs),
+        "us_from_python": microseconds(from_python),
+        "ratios": {name: paired_ratio(times, graphs["ours"]) for name, times in graphs.items()},
+    }
+
+
+def cells(row: Row, rate_of_copy: float) -> list[str]:
+    rate = row["bytes"] / row["us"]["ours"] * 1e6
+    ratios = row["ratios"]
+    fla = [ratio for name, ratio in ratios.items() if name.startswith("fla")]
+    return [
+        *(row["case"], str(row["shape"]), f"{row['us']['ours']:.2f}"),
+        *(f"{rate / 1e9:.0f}", f"{rate / rate_of_copy:.0%}"),
+        *(f"{ratios['eager']:.2f}", f"{ratios['compile']:.2f}", f"{min(fla):.2f}" if fla else ""),
+        *(f"{us:.1f}" for us in row["us_from_python"].values()),
+    ]
+
+
+def versions() -> dict[str, str]:
+    packages = ["torch", "triton"] + (["fla-core"] if is_installed("fla") else [])
+    return {package: importlib.metadata.version(package) for package in packages}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.cuda", description=__doc__)
+    parser.add_argument("--dtype", choices=["bfloat16", "float16", "float32"], default="bfloat16")
+    parser.add_argument("--tokens", type=int, nargs="+", default=[1, 32, 512, 2048])
+    parser.add_argument("--cases", default="", help="only the cases whose names contain this")
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--json", type=Path, default="build/bench-cuda.json")
+    arguments = parser.parse_args()
+    if min(*arguments.tokens, arguments.rounds) < 1:
+        parser.error("--tokens and --rounds must be positive")
+    if not any(arguments.cases in case.name for case in model_cases(1) + awkward_cases()):
+        parser.error(f"no case has '{arguments.cases}' in its name")
+    if not torch.cuda.is_available():
+        parser.error("PyTorch finds no GPU")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    arguments.json.parent.mkdir(parents=True, exist_ok=True)
+    gpu, rate = torch.cuda.get_device_name(), copy_rate(arguments.rounds)
+    results: Row = {"time_kind": "measured", "gpu": gpu, "dtype": arguments.dtype}
+    results |= {"versions": versions(), "copy_bytes_per_second": rate, "rows": []}
+    print(f"## Speed in {arguments.dtype}, measured on {gpu}\n")
+    print(", ".join(f"{name} {version}" for name, version in versions().items()) + ".")
+    print(f"A copy moves {rate / 1e9:.0f} GB/s. A peer's column is its time over ours.\n")
+    print("|", " | ".join(HEADING), "|\n" + "| --- " * len(HEADING) + "|")
+    cases = [case for tokens in arguments.tokens for case in model_cases(tokens)]
+    for case in cases + awkward_cases():
+        if arguments.cases in case.name:
+            results["rows"].append(race(case, getattr(torch, arguments.dtype), arguments.rounds))
+            print("|", " | ".join(cells(results["rows"][-1], rate)), "|", flush=True)
+            arguments.json.write_text(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+#include "cuda/cuda.h"
+
+#include <fmt/core.h>
+
+#include "cuda/launch.h"
+
+namespace fusedops::cuda {
+namespace {
+
+struct Gpu {
+  int ordinal = -1;
+  Queue queue;
+};
+
+/// The calling thread's current GPU, as of its latest `find_backend`.
+thread_local Gpu current;
+
+cudaError_t look_at_current_gpu() {
+  Gpu gpu;
+  cudaError_t error = cudaGetDevice(&gpu.ordinal);
+  if (error != cudaSuccess || gpu.ordinal == current.ordinal) return error;
+  cudaFuncAttributes kernel{};
+  error = get_kernel_attributes(kernel);
+  if (error != cudaSuccess) return error;
+  gpu.queue.launches_early = kernel.ptxVersion >= 90;
+  error = cudaDeviceGetAttribute(&gpu.queue.multiprocessors, cudaDevAttrMultiProcessorCount,
+                                 gpu.ordinal);
+  if (error == cudaSuccess) current = gpu;
+  return error;
+}
+
+/// What would work instead, for an error that means there is no GPU to use; otherwise null.
+const char* remedy_for(cudaError_t error) {
+  switch (error) {
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary: return "an NVIDIA driver as new as the CUDA toolkit of this build";
+    case cudaErrorNoDevice: return "an NVIDIA GPU that CUDA_VISIBLE_DEVICES does not hide";
+    case cudaErrorNoKernelImageForDevice: return "a GPU among this build's CUDA architectures";
+    default: return nullptr;
+  }
+}
+
+Status to_status(std::string_view op, cudaError_t error) {
+  if (error == cudaSuccess) return {};
+  const std::string what =
+      fmt::format("{} ({})", cudaGetErrorString(error), cudaGetErrorName(error));
+  if (const char* remedy = remedy_for(error)) {
+    return {StatusCode::unavailable,
+            fmt::format("{}: device is cuda, but there is no usable GPU: {}; expected {}, or cpu",
+                        op, what, remedy)};
+  }
+  return {error == cudaErrorMemoryAllocation ? StatusCode::out_of_memory : StatusCode::device_error,
+          fmt::format("{}: CUDA failed: {}", op, what)};
+}
+
+Queue queue_of(const Context& context) {
+  Queue queue = current.queue;
+  queue.stream = static_cast<cudaStream_t>(context.stream);
+  return queue;
+}
+
+Status binary(const core::BinaryProblem& problem, const Context& context) {
+  return to_status(core::names_of(problem.op).op, launch_binary(problem, queue_of(context)));
+}
+
+Status layer_norm(const core::LayerNormProblem& problem, const Context& context) {
+  return to_status(core::layer_norm_name, launch_layer_norm(problem, queue_of(context)));
+}
+
+}  // namespace
+
+Status find_backend(std::string_view op, const core::Backend*& backend) {
+  backend = &core::folding_backend<binary, layer_norm>;
+  return to_status(op, look_at_current_gpu());
+}
+
+}  // namespace fusedops::cuda

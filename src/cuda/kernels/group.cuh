@@ -1,0 +1,116 @@
+#pragma once
+
+// One group of a norm in memory, read and written by the packet.
+
+#include <cstdint>
+
+#include "core/layer_norm.h"
+#include "cuda/kernels/packet.cuh"
+#include "cuda/kernels/walk.cuh"
+
+namespace fusedops::cuda {
+
+struct NormArgs {
+  std::int64_t groups;  ///< In all rows.
+  std::int64_t width;
+  float inverse_width;
+  /// rstd = scale / sqrt(variance * scale^2 + scaled_eps). The scale is 1 unless eps is huge.
+  float scale, scaled_eps;
+  float weight_offset;
+  bool is_rms_norm, is_sigmoid, has_float32_weight;
+  core::Strided<const void> x, z, weight, bias;
+  core::Strided<void> y;
+  core::Strided<float> mean, rstd;
+  Walk<std::uint64_t, max_rank, core::LayerNormProblem::tensors> walk;
+};
+
+/// What the launch has found true of every group of every tensor.
+enum class Layout : std::uint8_t {
+  packets,  ///< It is dense, aligned, and a whole number of packets.
+  any,
+};
+
+/// The first `count` elements of the packet at `column`.
+struct Slot {
+  std::int64_t column;
+  int count;
+};
+
+/// Weights or biases for one packet of x. float32 ones take two packets if x has 16 bits.
+using Parameters = Array<Packet, 2>;
+
+template <class T, Layout layout>
+class Group {
+ public:
+  /// A number past the last group gives an empty one.
+  __device__ Group(const NormArgs& args, std::uint64_t number)
+      : args_(args),
+        width_(number < static_cast<std::uint64_t>(args.groups) ? args.width : 0),
+        offsets_(args.walk(number)) {}
+
+  [[nodiscard]] __device__ bool has(std::int64_t packet) const {
+    return packet * packet_size<T> < width_;
+  }
+
+  /// For a packet that the group has.
+  [[nodiscard]] __device__ Slot slot(std::int64_t packet) const {
+    const std::int64_t column = packet * packet_size<T>;
+    const bool whole = layout == Layout::packets || width_ - column >= packet_size<T>;
+    return {column, whole ? packet_size<T> : static_cast<int>(width_ - column)};
+  }
+
+  [[nodiscard]] __device__ Packet x(Slot slot) const {
+    return load<T, stream_packet>(args_.x, offsets_[Problem::of_x], slot);
+  }
+  [[nodiscard]] __device__ Packet z(Slot slot) const {
+    return load<T, stream_packet>(args_.z, offsets_[Problem::of_z], slot);
+  }
+
+  [[nodiscard]] __device__ Parameters parameters(core::Strided<const void> tensor,
+                                                 Slot slot) const {
+    const std::int64_t stride = layout == Layout::packets ? 1 : tensor.stride;
+    const std::uint64_t offset = offsets_[Problem::of_group] * args_.width * stride;
+    if (sizeof(T) == 4 || !args_.has_float32_weight) return {load<T>(tensor, offset, slot)};
+    constexpr int half = packet_size<float>;
+    return {load<float>(tensor, offset, slot),
+            load<float>(tensor, offset, {slot.column + half, slot.count - half})};
+  }
+
+  __device__ void store_y(Slot slot, const Packet& packet) const {
+    T* const first = static_cast<T*>(args_.y.data) + offsets_[Problem::of_y];
+    if (is_packet(first, args_.y.stride, slot)) return store_packet(first + slot.column, packet);
+#pragma unroll
+    for (int i = 0; i < packet_size<T>; ++i) {
+      if (i < slot.count) first[(slot.column + i) * args_.y.stride] = element_of<T>(packet, i);
+    }
+  }
+
+  __device__ void store_statistic(core::Strided<float> tensor, float value) const {
+    if (tensor.data != nullptr) tensor.data[offsets_[Problem::of_stats] * tensor.stride] = value;
+  }
+
+ private:
+  using Problem = core::LayerNormProblem;
+
+  template <class Element>
+  static __device__ bool is_packet(const Element* first, std::int64_t stride, Slot slot) {
+    return layout == Layout::packets ||
+           (stride == 1 && slot.count >= packet_size<Element> && is_packet_aligned(first));
+  }
+
+  /// Elements past the slot's count are zero.
+  template <class Element, auto load_whole = load_packet>
+  static __device__ Packet load(core::Strided<const void> tensor, std::uint64_t offset, Slot slot) {
+    const Element* first = static_cast<const Element*>(tensor.data) + offset;
+    if (is_packet(first, tensor.stride, slot)) return load_whole(first + slot.column);
+    return gather<Element>([&](int i) {
+      return i < slot.count ? first[(slot.column + i) * tensor.stride] : Element{};
+    });
+  }
+
+  const NormArgs& args_;
+  std::int64_t width_;
+  Array<std::uint64_t, Problem::tensors> offsets_;
+};
+
+}  // namespace fusedops::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+// Between the back end's entry and the files that nvcc compiles.
+
+#include <cuda_runtime.h>
+
+#include "core/binary.h"
+#include "core/layer_norm.h"
+
+namespace fusedops::cuda {
+
+/// A stream of the current GPU, and what launches need to know of that GPU.
+struct Queue {
+  cudaStream_t stream = nullptr;
+  int multiprocessors = 0;
+  /// Whether the kernels that it runs were compiled to wait in `await_earlier_kernels`.
+  bool launches_early = false;
+};
+
+/// The attributes of one of the kernels. All are compiled for the same architectures.
+cudaError_t get_kernel_attributes(cudaFuncAttributes& attributes);
+
+cudaError_t launch_binary(const core::BinaryProblem& problem, const Queue& queue);
+cudaError_t launch_layer_norm(const core::LayerNormProblem& problem, const Queue& queue);
+
+}  // namespace fusedops::cuda

@@ -1,0 +1,102 @@
+// The table of cases through aclnn, on whichever acl runtime this is linked to: CANN's or
+// fusedops-acl. It exits with 1 if anything failed.
+
+#include <acl/acl.h>
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <exception>
+#include <limits>
+#include <stdexcept>
+
+#include "core/shape.h"
+#include "tests/device/report.h"
+
+namespace fusedops::tests {
+namespace {
+
+void require(aclError code) {
+  if (code == ACL_SUCCESS) return;
+  const char* message = aclGetRecentErrMsg();
+  throw std::runtime_error(
+      fmt::format("acl error {}: {}", code, message == nullptr ? "" : message));
+}
+
+class Npu final : public harness::Accelerator {
+ public:
+  Npu() {
+    require(aclInit(nullptr));
+    require(aclrtSetDevice(0));
+    require(aclrtCreateStream(&stream_));
+  }
+  ~Npu() override {
+    aclrtDestroyStream(stream_);
+    aclrtResetDevice(0);
+    aclFinalize();
+  }
+  Npu(const Npu&) = delete;
+  Npu& operator=(const Npu&) = delete;
+
+  [[nodiscard]] std::string name() const override {
+    const char* chip = aclrtGetSocName();
+    return fmt::format("{}, through aclnn", chip == nullptr ? "an unknown chip" : chip);
+  }
+
+  [[nodiscard]] Context context() const override {
+    return {.device = Device::npu(), .stream = stream_};
+  }
+
+  [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes) const override {
+    void* memory = nullptr;
+    require(aclrtMalloc(&memory, bytes, ACL_MEM_MALLOC_HUGE_FIRST));
+    return {memory, aclrtFree};
+  }
+
+  void upload(std::span<const std::byte> from, void* to) const override {
+    require(aclrtSynchronizeStream(stream_));
+    require(aclrtMemcpy(to, from.size(), from.data(), from.size(), ACL_MEMCPY_HOST_TO_DEVICE));
+  }
+
+  void download(const void* from, std::span<std::byte> to) const override {
+    require(aclrtSynchronizeStream(stream_));
+    require(aclrtMemcpy(to.data(), to.size(), from, to.size(), ACL_MEMCPY_DEVICE_TO_HOST));
+  }
+
+  [[nodiscard]] std::function<void()> capture(const std::function<void()>& work) const override {
+    aclmdlRI captured = nullptr;
+    require(aclmdlRICaptureBegin(stream_, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    try {
+      work();
+    } catch (const std::exception&) {
+      aclmdlRICaptureEnd(stream_, &captured);
+      throw;
+    }
+    require(aclmdlRICaptureEnd(stream_, &captured));
+    return [graph = std::shared_ptr<void>(captured, aclmdlRIDestroy), stream = stream_] {
+      require(aclmdlRIExecuteAsync(graph.get(), stream));
+    };
+  }
+
+ private:
+  aclrtStream stream_ = nullptr;
+};
+
+/// The two things that the contract allows and aclnn refuses.
+std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& trial) {
+  const TensorView& y = trial.tensors().out.y;
+  const bool refused =
+      c.op == harness::Op::layer_norm_fwd && !core::is_empty(y.shape) &&
+      (core::broadcast_stride(y, 0) > 1 || c.norm.options.eps > std::numeric_limits<float>::max());
+  return refused ? "through aclnn" : "";
+}
+
+}  // namespace
+}  // namespace fusedops::tests
+
+int main() try {
+  using namespace fusedops::tests;
+  return report_cases(Npu(), {.refusal = refusal_of_aclnn}) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
