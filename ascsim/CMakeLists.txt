@@ -28,6 +28,16 @@ add_library(
   src/reg/routes.cpp
   src/reg/vector_function.cpp
   src/report.cpp
+  src/timing/constants.cpp
+  src/timing/copy_engine.cpp
+  src/timing/l2.cpp
+  src/timing/memory_system.cpp
+  src/timing/output.cpp
+  src/timing/recorder.cpp
+  src/timing/replay.cpp
+  src/timing/roof.cpp
+  src/timing/schedule.cpp
+  src/timing/vector_cost.cpp
   src/vector/elementwise.cpp
   src/vector/gather.cpp
   src/vector/reduce.cpp

@@ -6,3 +6,5 @@ foreach(arch 2201 3510)
   add_executable(ascsim_add_${arch} EXCLUDE_FROM_ALL ascsim_add.cpp)
   target_link_libraries(ascsim_add_${arch} PRIVATE fusedops::ascsim-${arch} fmt::fmt)
 endforeach()
+
+add_subdirectory(calibration)

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
+#include <system_error>
 
 #include "ascsim/ascsim.h"
 
@@ -55,6 +56,12 @@ Options Options::from_environment() {
   options.ulp_seed = number_variable<std::uint64_t>("ASCSIM_ULP_SEED");
   options.threads = number_variable<int>("ASCSIM_THREADS").value_or(options.threads);
   options.usable_ub_bytes = number_variable<int>("ASCSIM_UB_BYTES");
+  options.profile_file = variable("ASCSIM_PROFILE");
+  options.trace_file = variable("ASCSIM_TRACE");
+  if (switch_variable("ASCSIM_KEEP_L2", false)) {
+    static const std::shared_ptr<L2> of_process = make_l2();
+    options.l2 = of_process;
+  }
   return options;
 }
 
@@ -66,6 +73,7 @@ void run_or_exit(int arch, const char* name, const Kernel& kernel) {
   try {
     Options options = Options::from_environment();
     options.tiling_key = current_tiling_key;
+    options.name = name;
     const Chip& chip = chip_for(arch);
     const Report report = launch(chip.name, options, kernel);
     fmt::print(stderr, "{}", to_string(report));
@@ -75,6 +83,8 @@ void run_or_exit(int arch, const char* name, const Kernel& kernel) {
                chip.name);
   } catch (const std::logic_error& error) {
     fmt::print(stderr, "ascsim: cannot run {}: {}\n", name, error.what());
+  } catch (const std::system_error& error) {
+    fmt::print(stderr, "ascsim: after running {}: {}\n", name, error.what());
   }
   std::exit(EXIT_FAILURE);
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cfenv>
 #include <exception>
+#include <mutex>
 #include <set>
 #include <stdexcept>
 #include <thread>
@@ -14,6 +15,8 @@
 #include "ascsim/ascsim.h"
 #include "check/core_conflicts.h"
 #include "machine/core.h"
+#include "timing/l2.h"
+#include "timing/output.h"
 
 namespace ascsim::detail {
 namespace {
@@ -35,11 +38,22 @@ class DefaultArithmetic {
   std::fenv_t saved_{};
 };
 
+bool is_timed(const Options& options) {
+  return options.timing || !options.profile_file.empty() || !options.trace_file.empty();
+}
+
 class Run {
  public:
   Run(const Chip& chip, const Options& options, const Kernel& kernel)
       : kernel_(kernel),
-        launch_{chip, options, kernel.blocks, {options.buffers, kernel.arguments}, {}},
+        launch_{chip,
+                options,
+                kernel.blocks,
+                {options.buffers, kernel.arguments},
+                {},
+                constants_of(chip),
+                std::vector<Program>(is_timed(options) ? kernel.blocks : 0)},
+        files_(options),
         findings_(kernel.blocks),
         histories_(kernel.blocks),
         errors_(kernel.blocks) {}
@@ -76,10 +90,21 @@ class Run {
         }
       }
     }
+    if (report.ok() && !launch_.programs.empty()) report.timing = time();
     return report;
   }
 
  private:
+  Timing time() {
+    const std::shared_ptr<L2> l2 = launch_.options.l2 ? launch_.options.l2 : make_l2();
+    std::vector<Span> timeline;
+    const std::scoped_lock lock(l2->mutex);
+    const Timing timing =
+        replay(launch_.chip, launch_.programs, *l2, files_.wants_timeline() ? &timeline : nullptr);
+    files_.write(launch_.chip, kernel_, timing, timeline);
+    return timing;
+  }
+
   void run_block(int block, UnifiedBuffer& ub) {
     Core core(launch_, block, ub);
     try {
@@ -93,6 +118,7 @@ class Run {
 
   const Kernel& kernel_;
   Launch launch_;
+  TimingFiles files_;
   std::atomic<int> next_ = 0;
   std::vector<std::vector<Finding>> findings_;
   std::vector<GmHistory> histories_;

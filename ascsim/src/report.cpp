@@ -30,6 +30,11 @@ const char* name_of(Kind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
+const char* name_of(Bound bound) {
+  return std::array{"launch", "latency", "scalar", "vector", "mte2", "mte3", "l2", "hbm"}.at(
+      static_cast<std::size_t>(bound));
+}
+
 std::string to_string(const Finding& finding) {
   const Location& where = finding.where;
   std::string text = fmt::format("{}:{}: error: [{}] {}: {}\n    on core {}{}\n", where.file,

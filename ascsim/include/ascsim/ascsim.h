@@ -1,9 +1,11 @@
-// Runs Ascend C kernels on the host and returns what the checker found. This header is the same for
-// every architecture, so one program can launch kernels that were compiled for each.
+// Runs Ascend C kernels on the host and returns what the checker found, and the time that a chip
+// would take. This header is the same for every architecture, so one program can launch kernels
+// that were compiled for each.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +33,11 @@ struct Buffer {
   std::size_t bytes;
 };
 
+// What a chip's L2 holds.
+class L2;
+// An empty one.
+ASCSIM_API std::shared_ptr<L2> make_l2();
+
 struct Options {
   bool checks = true;
   // Whether the compiler's --cce-auto-sync is taken to be on.
@@ -45,6 +52,14 @@ struct Options {
 
   // Where compiler options, or SIMT code, leave a kernel more or less UB than usual.
   std::optional<int> usable_ub_bytes{};
+
+  // Whether to model the launch's time. Naming either file turns this on too.
+  bool timing = false;
+  std::string profile_file{};  // Gets a line of JSON for each launch.
+  std::string trace_file{};    // Is replaced by the launch's timeline.
+  std::string name{};          // Of the kernel, in the profile.
+  // Launches that share one find in it what the earlier ones left. Without one, L2 starts empty.
+  std::shared_ptr<L2> l2{};
 
   // The defaults, changed by the ASCSIM_* variables. Throws std::invalid_argument for a bad value.
   ASCSIM_API static Options from_environment();
@@ -95,11 +110,46 @@ struct Finding {
   std::string remedy{};
 };
 
+// What a kernel's time depends on most.
+enum class Bound : std::uint8_t {
+  launch,   // Starting and ending take half of the time, or more.
+  latency,  // Nothing is busy for half of the rest: the pipes wait for one another.
+  scalar,
+  vector,
+  mte2,  // A core's own rate of copying, not that of memory.
+  mte3,
+  l2,
+  hbm,
+};
+
+ASCSIM_API const char* name_of(Bound bound);
+
+// Modelled, not measured. Pipes overlap, and their times are means over the cores in use.
+struct Timing {
+  double task_us = 0;    // From the start of the launch to the report of its end.
+  double launch_us = 0;  // What an empty kernel takes on as many cores.
+  double vec_us = 0;
+  double scalar_us = 0;
+  double mte2_us = 0;  // While a copy is under way, as CANN's profiler counts it.
+  double mte3_us = 0;
+  double bank_conflict_us = 0;  // Of `vec_us`, in calls of the Memory API.
+  double hbm_us = 0;
+  double l2_us = 0;
+  Bound bound = Bound::launch;
+};
+
+// The roof: the modelled time of the fastest kernel that only reads and writes so many bytes, on
+// any number of cores, with L2 empty. Throws std::invalid_argument for a bad chip or size.
+ASCSIM_API double streaming_us(const std::string& chip, std::size_t bytes_read,
+                               std::size_t bytes_written);
+
 struct Report {
   // One for each kind and pair of lines, from the lowest core that had it.
   std::vector<Finding> findings{};
   // False if the checks were off.
   bool checked = true;
+  // If it was asked for, and there is no finding.
+  std::optional<Timing> timing{};
 
   [[nodiscard]] bool ok() const { return findings.empty(); }
 };

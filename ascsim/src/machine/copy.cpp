@@ -44,11 +44,13 @@ std::uint8_t* begin_copy(Core& core, const Call& call, const Global& tensor, con
   Footprint footprint(address, bursts.bytes);
   footprint.repeat(
       {bursts.count, bursts.bytes + (writes ? bursts.destination_gap : bursts.source_gap)});
+  std::int64_t count = bursts.count;
   for (const CopyLoop& loop :
        writes ? core.registers.outbound_loops : core.registers.inbound_loops) {
+    count *= loop.count;
     footprint.repeat({loop.count, writes ? loop.destination_stride : loop.source_stride});
   }
-  core.begin(call, writes ? Pipe::mte3 : Pipe::mte2, Op::copy);
+  core.begin(call, writes ? Pipe::mte3 : Pipe::mte2, Op::copy, Type::u8, count);
   core.access_global(tensor, footprint, writes, bursts.any_address ? 1 : element_bytes);
   return host_pointer(address);
 }

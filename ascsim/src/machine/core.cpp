@@ -35,6 +35,10 @@ Core::Core(Launch& shared, int block, UnifiedBuffer& buffer)
       flags(*this),
       queues(*this),
       vector_function(*this) {
+  if (!launch.programs.empty()) {
+    recorder.emplace(launch.constants, launch.memory, launch.options.auto_sync,
+                     launch.programs[block]);
+  }
   ub.reset();
   this_core = this;
 }
@@ -73,6 +77,7 @@ Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int
   instruction.pipe = pipe;
   instruction.op = op;
   instruction.type = type;
+  instruction.variant = Variant::plain;
   instruction.repeats = repeats;
   instruction.global.reset();
   instruction.in_flight = {};
@@ -81,6 +86,11 @@ Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int
 }
 
 void Core::issue() {
+  check();
+  if (recorder) recorder->add(instruction);
+}
+
+void Core::check() {
   check_polling();
   if (!findings.enabled()) return;
   races.check(instruction);

@@ -14,6 +14,7 @@
 #include "machine/printer.h"
 #include "machine/queues.h"
 #include "reg/vector_function.h"
+#include "timing/recorder.h"
 
 namespace ascsim::detail {
 
@@ -24,6 +25,8 @@ struct Launch {
   std::int64_t blocks;
   GlobalMemory memory;
   Printer printer;
+  Constants constants;
+  std::vector<Program> programs;  // One for each block, if the launch is timed.
 };
 
 // A host thread keeps this from one block to the next.
@@ -73,6 +76,8 @@ class Core {
                      std::int64_t repeats = 1);
   // Every instruction of every pipe passes through here, in program order.
   void issue();
+  // The same without timing, for a step of a vector function, which is timed as a whole.
+  void check();
   void issue(const Call& call, Pipe pipe, Op op);
 
   // Checks the bounds of an access to global memory, and adds it to the instruction.
@@ -96,6 +101,7 @@ class Core {
   Flags flags;
   Queues queues;
   VectorFunction vector_function;
+  std::optional<Recorder> recorder;
 
  private:
   void check_polling();

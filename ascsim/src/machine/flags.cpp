@@ -19,24 +19,27 @@ Flags::Flag& Flags::flag(const Call& call, Event event, int id) {
   return flags_[index_of(event.from) * pipe_count + index_of(event.to)][id & (ids - 1)];
 }
 
-Clock Flags::signal(const Call& call, Pipe pipe) {
+Signal Flags::signal(const Call& call, Pipe pipe) {
   core_.issue(call, pipe, Op::sync);
-  return core_.order.signal(pipe);
+  return {core_.order.signal(pipe), core_.recorder ? core_.recorder->signal(call, pipe) : 0};
 }
 
-void Flags::await(const Call& call, Pipe pipe, const Clock& clock) {
+void Flags::await(const Call& call, Pipe pipe, const Signal& signal) {
   core_.issue(call, pipe, Op::sync);
-  core_.order.wait(pipe, clock);
+  core_.order.wait(pipe, signal.clock);
+  if (core_.recorder) core_.recorder->await(call, pipe, signal.action);
 }
 
 void Flags::barrier(const Call& call, Pipe pipe) {
   core_.issue(call, pipe, Op::sync);
   core_.order.barrier(pipe);
+  if (core_.recorder) core_.recorder->barrier(call, pipe);
 }
 
 void Flags::barrier_all(const Call& call) {
   core_.issue(call, Pipe::s, Op::sync);
   core_.order.barrier_all();
+  if (core_.recorder) core_.recorder->barrier_all(call);
 }
 
 void Flags::set(const Call& call, Event event, int id) {
@@ -65,7 +68,7 @@ void Flags::wait(const Call& call, Event event, int id) {
                "set the same event and id earlier on every path, a loop's first pass included"});
     return core_.findings.mute();
   }
-  await(call, event.to, raised->clock);
+  await(call, event.to, raised->signal);
   raised.reset();
 }
 

@@ -10,6 +10,12 @@ namespace ascsim::detail {
 
 class Core;
 
+// What a flag carries: for the checker, and for the timing model.
+struct Signal {
+  Clock clock{};
+  std::int32_t action = 0;
+};
+
 class Flags {
  public:
   static constexpr int ids = 8;
@@ -23,9 +29,9 @@ class Flags {
   void barrier(const Call& call, Pipe pipe);
   void barrier_all(const Call& call);
 
-  // The two halves of a flag, for what keeps the clock somewhere else.
-  Clock signal(const Call& call, Pipe pipe);
-  void await(const Call& call, Pipe pipe, const Clock& clock);
+  // The two halves of a flag, for what keeps the signal somewhere else.
+  Signal signal(const Call& call, Pipe pipe);
+  void await(const Call& call, Pipe pipe, const Signal& signal);
 
   // The lowest id that is not reserved.
   int free_id(const Call& call, Event event, bool reserve);
@@ -37,7 +43,7 @@ class Flags {
  private:
   struct Raised {
     Call call;
-    Clock clock;
+    Signal signal;
   };
   struct Flag {
     std::optional<Raised> raised;

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "ascsim/detail/types.h"
+#include "ascsim/detail/vector.h"
 #include "check/footprint.h"
 #include "machine/byte_mask.h"
 
@@ -57,12 +57,35 @@ struct InFlight {
   std::function<bool(std::int64_t)> load_is_done;
 };
 
+// What an instruction's time depends on besides its Op and Type.
+enum class Variant : std::uint8_t {
+  plain,
+  by_scalar,  // One factor is a scalar.
+  software,   // An accurate algorithm of 3510.
+  by_block,   // Reductions.
+  whole_sum,
+  whole_extreme,
+  scattered,  // A register's load or store by blocks or by elements.
+  tiling_data,
+};
+
+constexpr Variant variant_of(const Arithmetic& arithmetic) {
+  const Accuracy accuracy = arithmetic.accuracy;
+  return accuracy.exact || accuracy.keeps_subnormals ? Variant::software : Variant::plain;
+}
+
+constexpr Variant variant_of(const Reduce& reduce, Group group) {
+  if (group != Group::repeat) return group == Group::block ? Variant::by_block : Variant::plain;
+  return reduce.reduction == Reduction::sum ? Variant::whole_sum : Variant::whole_extreme;
+}
+
 struct Instruction {
   Call call{};
   Pipe pipe{};
   Op op{};
   Type type{};
-  std::int64_t repeats = 0;
+  Variant variant{};
+  std::int64_t repeats = 0;  // Of a copy: the least cycles that its shape takes.
   std::optional<GmAccess> global;
   InFlight in_flight;
 

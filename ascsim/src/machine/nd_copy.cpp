@@ -54,6 +54,19 @@ bool loops_collide(std::array<NdDimension, 5> loops) {
   return false;
 }
 
+// CANN gives no rate. This assumes a block for each cycle where the innermost loop is dense or
+// repeats one element, and otherwise an element.
+std::int64_t cycles_of(const NdCopy& shape) {
+  std::int64_t cycles = 1;
+  for (const NdDimension& loop : shape.dimensions) {
+    const std::int64_t count = loop.left + loop.size + loop.right;
+    const bool by_blocks =
+        &loop == shape.dimensions.data() && loop.source_stride <= 1 && loop.destination_stride == 1;
+    cycles *= by_blocks ? round_up(count * shape.element_bytes, block_bytes) / block_bytes : count;
+  }
+  return cycles;
+}
+
 }  // namespace
 
 void copy(const Call& call, const Local& to, const Global& from, const NdCopy& shape) {
@@ -81,7 +94,7 @@ void copy(const Call& call, const Local& to, const Global& from, const NdCopy& s
                "padding included"});
     return;
   }
-  core.begin(call, Pipe::mte2, Op::gather);
+  core.begin(call, Pipe::mte2, Op::gather, Type::u8, cycles_of(shape));
   core.access_global(from, footprint, false, shape.element_bytes);
   Port dst(core, "dst", to, Direction::writes);
   NdCopier(shape, dst, host_pointer(address)).run(std::ssize(shape.dimensions) - 1, 0, 0, false);

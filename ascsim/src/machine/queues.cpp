@@ -146,7 +146,7 @@ void Queues::take_over(const Call& call, Slot& slot) {
   if (!slot.handover) return;
   const Handover handover = *slot.handover;
   slot.handover.reset();
-  if (core_.arch() == 3510) return core_.flags.await(call, handover.event.to, handover.clock);
+  if (core_.arch() == 3510) return core_.flags.await(call, handover.event.to, handover.signal);
   core_.flags.wait(call, handover.event, handover.flag);
   core_.flags.release_id(call, handover.event, handover.flag);
 }

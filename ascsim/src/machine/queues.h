@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ascsim/detail/control.h"
-#include "check/order.h"
+#include "machine/flags.h"
 
 namespace ascsim::detail {
 
@@ -51,7 +51,7 @@ class Queues {
   struct Handover {
     Event event;
     int flag;
-    Clock clock;
+    Signal signal;
   };
 
   struct Slot {

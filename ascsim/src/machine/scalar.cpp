@@ -16,10 +16,11 @@ int alignment_of(std::size_t bytes) {
   return bytes <= 8 && std::has_single_bit(bytes) ? static_cast<int>(bytes) : 1;
 }
 
-std::uint8_t* access_global(const Call& call, const Global& place, std::size_t bytes, bool writes) {
+std::uint8_t* access_global(const Call& call, const Global& place, std::size_t bytes, bool writes,
+                            Variant variant = Variant::plain) {
   Core& core = Core::enter(call);
   const auto address = static_cast<std::int64_t>(place.address);
-  core.begin(call, Pipe::s, writes ? Op::store : Op::load);
+  core.begin(call, Pipe::s, writes ? Op::store : Op::load).variant = variant;
   core.access_global(place, {address, static_cast<std::int64_t>(bytes)}, writes,
                      alignment_of(bytes));
   core.issue();
@@ -79,6 +80,10 @@ void set_value(const Call& call, const Local& to, const void* value, std::size_t
 
 void get_value(const Call& call, const Global& from, void* value, std::size_t bytes) {
   std::memcpy(value, access_global(call, from, bytes, false), bytes);
+}
+
+void get_tiling_data(const Call& call, const Global& from, void* value, std::size_t bytes) {
+  std::memcpy(value, access_global(call, from, bytes, false, Variant::tiling_data), bytes);
 }
 
 void set_value(const Call& call, const Global& to, const void* value, std::size_t bytes) {

@@ -16,11 +16,12 @@ Edge edge_of(const Register* source, const ByteMask& used, int width) {
 }
 
 // The edges are taken before this, since `dst` may be one of the sources.
-void commit(const Call& call, Op op, Type type, Register& dst, const Vector& result,
-            std::initializer_list<Edge> edges) {
+Step& commit(const Call& call, Op op, Type type, Register& dst, const Vector& result,
+             std::initializer_list<Edge> edges) {
   Step& step = Core::enter_reg(call).vector_function.add_step(call, op, type, &dst);
   for (const Edge& edge : edges) step.reads(edge);
   dst.value = result;
+  return step;
 }
 
 // Inactive lanes are zero, or with `merging` as they were.
@@ -83,7 +84,8 @@ void compute(const Call& call, const Arithmetic& arithmetic, Register& dst, RegS
   if (reads_destination(arithmetic.op)) kept = activity.active;
   commit(call, arithmetic.op, arithmetic.from, dst, under_mask(result, activity, dst, mask.merging),
          {edge_of(a.reg, used, wide), edge_of(b.reg, used, wide), activity.edge,
-          edge_of(kept.empty() ? nullptr : &dst, kept, wide)});
+          edge_of(kept.empty() ? nullptr : &dst, kept, wide)})
+      .variant = variant_of(arithmetic);
 }
 
 void compare(const Call& call, Relation relation, Type type, Register& dst, RegSource a,
@@ -123,7 +125,8 @@ void reduce(const Call& call, const Reduce& reduce, Group group, Register& dst, 
     put_result(reduce, reduce_tree(reduce, parts.subspan(i * size, size)), results, i);
   }
   commit(call, Op::reduce, reduce.type, dst, results,
-         {edge_of(&src, activity.active, 0), edge_of(&mask, ByteMask::all(), 0)});
+         {edge_of(&src, activity.active, 0), edge_of(&mask, ByteMask::all(), 0)})
+      .variant = variant_of(reduce, group);
 }
 
 void rearrange(const Call& call, Layout layout, Register& dst, const Register& a, const Register& b,

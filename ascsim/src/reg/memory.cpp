@@ -179,7 +179,9 @@ void load_blocks(const Call& call, int width, Register& dst, const void* address
                  std::int64_t block_stride, const Register& mask) {
   Transfer transfer(call, address, block_bytes);
   const Activity activity(&mask, width);
-  transfer.load(dst, transfer.strided_blocks(activity, block_stride), false).reads(activity.edge);
+  transfer.load(dst, transfer.strided_blocks(activity, block_stride), false)
+      .reads(activity.edge)
+      .variant = Variant::scattered;
   activity.taint(dst.value);
 }
 
@@ -187,7 +189,8 @@ void store_blocks(const Call& call, int width, void* address, const Register& sr
                   std::int64_t block_stride, const Register& mask) {
   Transfer transfer(call, address, block_bytes);
   const Activity activity(&mask, width);
-  transfer.store(src, activity, transfer.strided_blocks(activity, block_stride), false);
+  transfer.store(src, activity, transfer.strided_blocks(activity, block_stride), false).variant =
+      Variant::scattered;
 }
 
 void load_mask(const Call& call, Pattern pattern, Register& dst, const void* address) {
@@ -224,7 +227,8 @@ void gather(const Call& call, int width, Register& dst, const void* base, const 
   const Edge index_edge{indices.producer, activity.active, width};
   transfer.load(dst, transfer.follow(indices, activity, width), false)
       .reads(index_edge)
-      .reads(activity.edge);
+      .reads(activity.edge)
+      .variant = Variant::scattered;
   activity.taint(dst.value);
 }
 
@@ -239,7 +243,9 @@ void scatter(const Call& call, int width, void* base, const Register& src, const
                          [](int a, int b) { return a >= 0 && a == b; }) != sorted.bytes.end()) {
     transfer.report(Kind::overlap, "two lanes have one index", "make the active indices distinct");
   }
-  transfer.store(src, activity, route, false).reads({indices.producer, activity.active, width});
+  transfer.store(src, activity, route, false)
+      .reads({indices.producer, activity.active, width})
+      .variant = Variant::scattered;
 }
 
 void prime_unaligned(const Call& call, Unaligned& state, const void* address) {

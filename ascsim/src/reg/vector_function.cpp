@@ -93,7 +93,7 @@ Step& VectorFunction::add_step(const Call& call, Op op, Type type, Register* res
     issue_steps();
   }
   if (result != nullptr) result->producer = first_id_ + steps_.size();
-  return steps_.emplace_back(Step{call, op, type});
+  return steps_.emplace_back(Step{call, op, type, result});
 }
 
 void VectorFunction::expose(const Local& tensor) {
@@ -209,8 +209,9 @@ void VectorFunction::issue_steps() {
             return steps_[load].first_store < steps_[index].stores_done || depends_on(index, load);
           }};
     }
-    core_.issue();
+    core_.check();
   }
+  if (core_.recorder) core_.recorder->add(steps_, first_id_, first_id_ == function_id_);
   first_id_ += steps_.size();
   steps_.clear();
   routes_.clear();

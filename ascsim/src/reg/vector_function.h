@@ -46,6 +46,8 @@ struct Step {
   Call call;
   Op op;
   Type type;
+  const Register* result = nullptr;  // Only to tell steps apart: it may be gone.
+  Variant variant{};
   Barrier barrier{};
   // Of a load or store: byte i of the register is at address + route->bytes[i].
   std::int64_t address = 0;

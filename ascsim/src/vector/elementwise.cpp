@@ -29,7 +29,9 @@ bool may_accumulate(const Arithmetic& arithmetic, const Strided& dst, const Stri
 void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan& plan,
          const Strided& dst, const Source& a, const Source& b) {
   if (plan.times == 0) return;
-  core.begin(call, Pipe::v, arithmetic.op, arithmetic.from, plan.times);
+  const bool by_scalar = arithmetic.op == Op::mul_add_dst && b.from == Source::From::scalar;
+  core.begin(call, Pipe::v, arithmetic.op, arithmetic.from, plan.times).variant =
+      by_scalar ? Variant::by_scalar : variant_of(arithmetic);
   const int to = size_of(arithmetic.to);
   const int from = size_of(arithmetic.from);
   Input first(core, b.from == Source::From::tensor ? "src0" : "src", a, plan, from);

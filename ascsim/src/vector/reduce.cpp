@@ -90,7 +90,8 @@ void reduce_groups(const Call& call, const Reduce& reduce, Group group, const Re
   const int size = lanes_in(group, reduce.type);
   const int groups = plan.lanes / size;
   const int bytes = result_bytes(reduce);
-  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times);
+  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times).variant =
+      variant_of(reduce, group);
   Lanes lanes(core, src, plan, reduce.type);
   Port out(core, "dst", dst, Direction::writes, std::min(groups * bytes, block_bytes));
   Vector results{};
@@ -116,7 +117,8 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
   const bool sum = reduce.reduction == Reduction::sum;
   const bool count_form = repeats.mask == Repeats::Mask::count;
   const bool is_2201 = core.arch() == 2201;
-  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times);
+  core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times).variant =
+      variant_of(reduce, Group::repeat);
   Lanes lanes(core, src, plan, reduce.type);
   if (sum && count_form && is_2201) {
     return sum_through_accumulator(core, call, reduce, lanes, plan, dst);

@@ -51,7 +51,7 @@ T read_tiling(const void* from, ASCSIM_SITE) {
   static_assert(std::is_trivially_copyable_v<T>, "tiling data must be a plain struct");
   const auto address = reinterpret_cast<std::uintptr_t>(from);
   T tiling;
-  get_value(site.call("GET_TILING_DATA"), Global{address, address}, &tiling, sizeof(T));
+  get_tiling_data(site.call("GET_TILING_DATA"), Global{address, address}, &tiling, sizeof(T));
   return tiling;
 }
 

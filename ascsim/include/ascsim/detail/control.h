@@ -60,6 +60,8 @@ ASCSIM_API void get_value(const Call& call, const Local& from, void* value, std:
 ASCSIM_API void set_value(const Call& call, const Local& to, const void* value, std::size_t bytes);
 ASCSIM_API void get_value(const Call& call, const Global& from, void* value, std::size_t bytes);
 ASCSIM_API void set_value(const Call& call, const Global& to, const void* value, std::size_t bytes);
+ASCSIM_API void get_tiling_data(const Call& call, const Global& from, void* value,
+                                std::size_t bytes);
 ASCSIM_API void clean_cache(const Call& call, const Global& line, bool every_line);
 
 }  // namespace ascsim::detail

@@ -1,0 +1,128 @@
+#include "timing/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "timing/schedule.h"
+#include "timing/vector_cost.h"
+
+namespace ascsim::detail {
+namespace {
+
+using ActionKind = Action::Kind;
+
+}  // namespace
+
+void Recorder::add(const Instruction& instruction) {
+  if (instruction.op == Op::sync) return;
+  if (instruction.pipe == Pipe::s) return add_scalar(instruction);
+  if (instruction.global) return add_copy(instruction, *instruction.global);
+  const VectorCost cost = cost_of_call(chip_, instruction);
+  program_.conflict_cycles += cost.conflict_cycles;
+  add_vector(instruction.call, chip_.scalar.vector_call, cost.cycles);
+}
+
+void Recorder::add(std::span<const Step> steps, std::uint64_t first_id, bool is_first_piece) {
+  const double cycles = cycles_of_steps(chip_, steps, first_id);
+  Call call = steps.front().call;
+  call.name = "vector function";
+  if (!is_first_piece) return add_vector(call, 0, cycles);
+  add_vector(call, chip_.scalar.vector_call, chip_.vector.call + cycles);
+}
+
+void Recorder::add_vector(const Call& call, double issue_cycles, double cycles) {
+  program_.add({.kind = ActionKind::work,
+                .pipe = Pipe::v,
+                .issue_cycles = static_cast<float>(issue_cycles),
+                .cycles = cycles,
+                .call = call});
+  vector_is_ahead_ = true;
+}
+
+void Recorder::add_scalar(const Instruction& instruction) {
+  constexpr std::int64_t cache_line = 64;
+  const bool is_access = instruction.op == Op::load || instruction.op == Op::store;
+  double cycles = is_access ? chip_.scalar.element : chip_.scalar.sync;
+  if (instruction.variant == Variant::tiling_data) {
+    // A core's start includes fetching it, which leaves the copy to the stack.
+    const Range extent = instruction.global.value()
+                             .footprint.extent();  // NOLINT(bugprone-unchecked-optional-access)
+    cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
+  } else if (instruction.global) {
+    const Range extent = instruction.global->footprint.extent();
+    if (instruction.op == Op::load && !scalar_line_.meets(extent)) {
+      cycles += chip_.copy.l2_latency_ns * chip_.cycles_per_ns;
+      const std::int64_t buffer = memory_.region(instruction.global->region).begin;
+      const std::int64_t line = extent.begin - (extent.begin - buffer) % cache_line;
+      scalar_line_ = {line, line + cache_line};
+    }
+  } else if (is_access && auto_sync_ && std::exchange(vector_is_ahead_, false)) {
+    await(instruction.call, Pipe::s, signal(instruction.call, Pipe::v));
+  }
+
+  // A scalar loop may run for billions of steps.
+  std::vector<Action>& actions = program_.actions;
+  if (actions.empty() || actions.back().kind != ActionKind::work ||
+      actions.back().pipe != Pipe::s) {
+    program_.add({.kind = ActionKind::work, .pipe = Pipe::s, .call = instruction.call});
+  }
+  actions.back().cycles += cycles;
+}
+
+void Recorder::add_copy(const Instruction& instruction, const GmAccess& access) {
+  const std::int64_t buffer = memory_.region(access.region).begin;
+  std::vector<Runs>& all = program_.runs;
+  const std::size_t first = all.size();
+  access.footprint.visit([&](Range range) {
+    const Runs run{buffer, range.begin - buffer, range.end - range.begin};
+    Runs* last = all.size() > first && all.back().bytes == run.bytes ? &all.back() : nullptr;
+    if (last != nullptr && last->count == 1) last->stride = run.offset - last->offset;
+    if (last != nullptr && run.offset == last->offset + last->count * last->stride) {
+      ++last->count;
+    } else {
+      all.push_back(run);
+    }
+    return false;
+  });
+  // Runs that touch in global memory are one run there, but the pipe still takes a cycle for each.
+  program_.add(
+      {.kind = ActionKind::copy,
+       .pipe = instruction.pipe,
+       .writes = access.writes,
+       .skips_l2 = access.skips_l2,
+       .issue_cycles = static_cast<float>(chip_.scalar.copy_call),
+       .cycles = std::max(chip_.copy.call_cycles, static_cast<double>(instruction.repeats)),
+       .first = static_cast<std::int32_t>(first),
+       .count = static_cast<std::int32_t>(all.size() - first),
+       .call = instruction.call});
+}
+
+std::int32_t Recorder::signal(const Call& call, Pipe pipe) {
+  return program_.add({.kind = ActionKind::signal,
+                       .pipe = pipe,
+                       .issue_cycles = static_cast<float>(chip_.scalar.sync),
+                       .call = call});
+}
+
+void Recorder::await(const Call& call, Pipe pipe, std::int32_t signal) {
+  if (pipe == Pipe::v) vector_is_ahead_ = true;
+  program_.add({.kind = ActionKind::await,
+                .pipe = pipe,
+                .issue_cycles = static_cast<float>(chip_.scalar.sync),
+                .first = signal,
+                .call = call});
+}
+
+void Recorder::barrier(const Call& call, Pipe pipe) {
+  // Vector calls never overlap here, so a barrier between them only has to be issued.
+  const std::int32_t fired = signal(call, pipe);
+  if (pipe != Pipe::v) await(call, pipe, fired);
+}
+
+void Recorder::barrier_all(const Call& call) {
+  for (const Pipe pipe : {Pipe::v, Pipe::mte2, Pipe::mte3}) {
+    await(call, Pipe::s, signal(call, pipe));
+  }
+}
+
+}  // namespace ascsim::detail

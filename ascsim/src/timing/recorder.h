@@ -1,0 +1,44 @@
+// Turns a core's instructions into its Program.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "machine/global_memory.h"
+#include "machine/instruction.h"
+#include "reg/vector_function.h"
+#include "timing/constants.h"
+#include "timing/program.h"
+
+namespace ascsim::detail {
+
+class Recorder {
+ public:
+  Recorder(const Constants& chip, const GlobalMemory& memory, bool auto_sync, Program& program)
+      : chip_(chip), memory_(memory), auto_sync_(auto_sync), program_(program) {}
+
+  // Anything but a step of a vector function.
+  void add(const Instruction& instruction);
+  // A vector function, or its next piece.
+  void add(std::span<const Step> steps, std::uint64_t first_id, bool is_first_piece);
+
+  // Returns what `await` takes.
+  std::int32_t signal(const Call& call, Pipe pipe);
+  void await(const Call& call, Pipe pipe, std::int32_t signal);
+  void barrier(const Call& call, Pipe pipe);
+  void barrier_all(const Call& call);
+
+ private:
+  void add_scalar(const Instruction& instruction);
+  void add_copy(const Instruction& instruction, const GmAccess& access);
+  void add_vector(const Call& call, double issue_cycles, double cycles);
+
+  const Constants& chip_;
+  const GlobalMemory& memory_;
+  bool auto_sync_;
+  Program& program_;
+  bool vector_is_ahead_ = false;  // Of the scalar pipe's last wait for it.
+  Range scalar_line_{};           // What the scalar pipe last fetched of global memory.
+};
+
+}  // namespace ascsim::detail

@@ -1,0 +1,25 @@
+// Runs the programs of a launch's blocks against one clock.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ascsim/ascsim.h"
+#include "timing/program.h"
+
+namespace ascsim::detail {
+
+// A pipe at work, from the start of the launch.
+struct Span {
+  int core;
+  Pipe pipe;
+  double start_ns;
+  double end_ns;
+  Call call;
+};
+
+// Blocks go to the cores in turn. If there is a `timeline`, it gets every span.
+Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2,
+              std::vector<Span>* timeline = nullptr);
+
+}  // namespace ascsim::detail

@@ -1,0 +1,1 @@
+"""The error of ascsim's timing model, against kernels that were timed on real chips."""
