@@ -21,7 +21,7 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        example cann-package npu-check clean cxx-packages test-packages test-build package
+        bench-ascend calibrate example cann-package npu-check clean cxx-packages test-packages test-build package
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -78,6 +78,15 @@ bench: .venv/has-bench package
 bench-ascsim: cxx-packages
 	$(call build,release,,ascsim_add_2201 ascsim_add_3510)
 	@build/release/bench/ascsim_add_2201 && build/release/bench/ascsim_add_3510
+
+# For one table, add for example BENCH="roof 512".
+bench-ascend: cxx-packages
+	$(call build,release,,bench_ascend)
+	@build/release/bench/ascend/bench_ascend $(BENCH)
+
+calibrate: cxx-packages .venv/has-bench
+	$(call build,release,,calibrate_2201 calibrate_3510)
+	$(VENV)/python -m bench.calibration $(or $(BENCH),--chart docs/calibration.svg)
 
 example: .venv/has-example package
 	$(VENV)/python examples/real_activations.py

@@ -7,4 +7,5 @@ foreach(arch 2201 3510)
   target_link_libraries(ascsim_add_${arch} PRIVATE fusedops::ascsim-${arch} fmt::fmt)
 endforeach()
 
+add_subdirectory(ascend)
 add_subdirectory(calibration)

@@ -1,7 +1,7 @@
 """Races the CUDA kernels against eager PyTorch and Triton, and prints a Markdown report."""
 
 import argparse
-import importlib.metadata
+import importlib
 import json
 import statistics
 from functools import partial
@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from bench import cuda_timing
 from bench.cases import Case, awkward_cases, model_cases
 from bench.cuda_timing import as_graph, cache_bytes, copy_rate, device_seconds, in_turn
 from bench.fla import fla_norms, is_installed
@@ -37,7 +38,7 @@ def race(case: Case, dtype: torch.dtype, rounds: int) -> Row:
         "compile": torch.compile(case.formula, fullgraph=True, dynamic=False),
         **fla_norms(case),
     }
-    tensors = case.tensors(dtype, "cuda")
+    tensors = case.tensors(dtype, cuda_timing.DEVICE)
     outputs = as_tuple(case.ours(**tensors, **case.options))
     for function in contestants.values():  # A guard against racing different formulas.
         tolerance = 16 * torch.finfo(dtype).eps
@@ -46,7 +47,7 @@ def race(case: Case, dtype: torch.dtype, rounds: int) -> Row:
 
     read = sum(tensor.nbytes for tensor in tensors.values())
     count = min(max(FEWEST_CALLS, 16 * cache_bytes() // read), MOST_CALLS)
-    calls = [case.tensors(dtype, "cuda") | case.options for _ in range(count)]
+    calls = [case.tensors(dtype, cuda_timing.DEVICE) | case.options for _ in range(count)]
     loops: dict[str, Task] = {name: partial(in_turn, f, calls) for name, f in contestants.items()}
     graphs = device_seconds({name: as_graph(loop) for name, loop in loops.items()}, rounds)
     from_python = device_seconds({name: loops[name] for name in ("ours", "compile")}, rounds)
@@ -77,8 +78,8 @@ def cells(row: Row, rate_of_copy: float) -> list[str]:
 
 
 def versions() -> dict[str, str]:
-    packages = ["torch", "triton"] + (["fla-core"] if is_installed("fla") else [])
-    return {package: importlib.metadata.version(package) for package in packages}
+    packages = filter(is_installed, ("torch", "triton", "fla"))
+    return {package: importlib.import_module(package).__version__ for package in packages}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -9,6 +9,7 @@ import torch
 from bench.timing import Task
 
 Arguments = dict[str, Any]
+DEVICE = "cuda"
 
 
 def cache_bytes() -> int:
@@ -49,7 +50,7 @@ def as_graph(task: Task) -> Task:
 
 def copy_rate(rounds: int) -> float:
     """Bytes read and written each second by a copy that is far larger than the cache."""
-    source = torch.randint(256, (20 * cache_bytes(),), dtype=torch.uint8, device="cuda")
+    source = torch.randint(256, (20 * cache_bytes(),), dtype=torch.uint8, device=DEVICE)
     target = torch.empty_like(source)
     seconds = device_seconds({"copy": lambda: target.copy_(source)}, rounds)
     return 2 * source.nbytes / statistics.median(seconds["copy"])

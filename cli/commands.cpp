@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 #include <string>
 
 #include "cli/measure.h"
@@ -28,6 +30,10 @@ void require_device(std::string_view op, const Context& context) {
 
 bool is_simulated(const Context& context) { return context.device.kind() == DeviceKind::sim; }
 
+const char* time_kind(const Context& context) {
+  return is_simulated(context) ? "modelled" : "measured";
+}
+
 std::string describe(const Context& context) {
   if (is_simulated(context)) return context.device.name() + " (simulated)";
   if (context.device == Device::cuda()) return context.device.name();
@@ -44,59 +50,79 @@ nlohmann::ordered_json to_json(const harness::Case& description, const Context& 
                                 {"dtype", core::to_text(description.dtype)},
                                 {"device", context.device.name()},
                                 {"error_share", m.verdict.error_share},
-                                {"time_us", nullptr},
-                                {"time_kind", nullptr},
+                                {"time_us", m.speed.time_us},
+                                {"time_kind", time_kind(context)},
                                 {"bytes", m.bytes},
-                                {"gb_per_s", nullptr},
-                                {"roof_share", nullptr}};
-  if (m.speed) {
-    report.update({{"time_us", m.speed->time_us},
-                   {"time_kind", "measured"},
-                   {"gb_per_s", m.speed->gigabytes_per_second},
-                   {"roof_share", m.speed->roof_share}});
-  }
+                                {"gb_per_s", m.speed.gigabytes_per_second},
+                                {"roof_share", m.speed.roof_share}};
   if (is_simulated(context)) {
+    const ModelledTime& t = m.launch.time;
     report.update({{"blocks", m.launch.blocks},
                    {"tile", {m.launch.tile_rows, m.launch.tile_columns}},
                    {"ub_bytes", m.launch.ub_bytes},
-                   {"packed", m.launch.packed}});
+                   {"packed", m.launch.packed},
+                   {"bound", t.bound},
+                   {"launch_us", t.launch_us},
+                   {"vec_us", t.vec_us},
+                   {"scalar_us", t.scalar_us},
+                   {"mte2_us", t.mte2_us},
+                   {"mte3_us", t.mte3_us},
+                   {"hbm_us", t.hbm_us},
+                   {"bank_conflict_us", t.bank_conflict_us}});
   }
   return report;
 }
 
 // A device's columns in the demo's table.
-std::string demo_heading(const Context& context) {
-  if (is_simulated(context)) return fmt::format("{:>9}{:>6}", "error", "cores");
-  return fmt::format("{:>6}{:>11}{:>8}{:>6}", "error", "time (us)", "GB/s", "roof");
-}
+std::string demo_heading() { return fmt::format("{:>8}{:>11}{:>6}", "error", "time (us)", "roof"); }
 
 std::string demo_cells(const Measurement& m) {
-  if (!m.speed) return fmt::format("{:>9.2f}{:>6}", m.verdict.error_share, m.launch.blocks);
-  return fmt::format("{:>6.2f}{:>11.1f}{:>8.1f}{:>5.0f}%", m.verdict.error_share, m.speed->time_us,
-                     m.speed->gigabytes_per_second, 100 * m.speed->roof_share);
+  return fmt::format("{:>8.2f}{:>11.1f}{:>5.0f}%", m.verdict.error_share, m.speed.time_us,
+                     100 * m.speed.roof_share);
+}
+
+void print_launch(const LaunchReport& launch) {
+  const ModelledTime& t = launch.time;
+  if (launch.blocks == 0) return fmt::print("  launch  none\n");
+  const auto share = [&](double us) { return 100 * us / t.task_us; };
+  fmt::print(
+      "  busy    vector {:.0f}% ({:.0f}% in bank conflicts), scalar {:.0f}%, MTE2 {:.0f}%, MTE3 "
+      "{:.0f}%, HBM {:.0f}%\n",
+      share(t.vec_us), share(t.bank_conflict_us), share(t.scalar_us), share(t.mte2_us),
+      share(t.mte3_us), share(t.hbm_us));
+  fmt::print("  bound   {}\n", t.bound);
+  fmt::print(
+      "  launch  cores: {}, tiles of {} x {}, {} bytes of UB; an empty kernel takes {:.1f} us\n",
+      launch.blocks, launch.tile_rows, launch.tile_columns, launch.ub_bytes, t.launch_us);
+  if (launch.packed) {
+    fmt::print("          a strided tensor went through a dense copy, which is not timed\n");
+  }
 }
 
 }  // namespace
 
-bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json) {
+bool run(const harness::Case& description, const Context& context, const RunOptions& options) {
   require_device(to_text(description.op), context);
-  const Measurement m = measure(harness::Trial(description, seed), context);
-  if (json) {
+  const harness::Trial trial(description, options.seed);
+  if (options.warm_l2) {
+    if (!is_simulated(context)) throw std::invalid_argument("--warm-l2 is for a simulated chip");
+    setenv("ASCSIM_KEEP_L2", "on", /*overwrite=*/1);
+    LaunchReport first;
+    harness::require(
+        trial.run({.device = context.device, .threads = context.threads, .report = &first}));
+  }
+  const Measurement m = measure(trial, context);
+  if (options.json) {
     print_json(to_json(description, context, m));
   } else {
     fmt::print("{} {} {} on {}\n", to_text(description.op), core::to_text(description.a.shape),
                core::to_text(description.dtype), describe(context));
     fmt::print("  result  {}: the worst error is {:.2f} of what the contract allows\n",
                m.verdict.ok() ? "right" : "WRONG", m.verdict.error_share);
-    if (m.speed) {
-      fmt::print("  time    {:.1f} us, measured\n", m.speed->time_us);
-      fmt::print("  speed   {:.1f} GB/s, {:.0f}% of the roof\n", m.speed->gigabytes_per_second,
-                 100 * m.speed->roof_share);
-    } else {
-      fmt::print("  launch  cores: {}, tiles of {} x {}, {} bytes of UB\n", m.launch.blocks,
-                 m.launch.tile_rows, m.launch.tile_columns, m.launch.ub_bytes);
-      if (m.launch.packed) fmt::print("          a strided tensor went through a dense copy\n");
-    }
+    fmt::print("  time    {:.1f} us, {}\n", m.speed.time_us, time_kind(context));
+    fmt::print("  speed   {:.1f} GB/s, {:.0f}% of the roof\n", m.speed.gigabytes_per_second,
+               100 * m.speed.roof_share);
+    if (is_simulated(context)) print_launch(m.launch);
   }
   if (!m.verdict.ok()) print_error(m.verdict.failure, false);
   return m.verdict.ok();
@@ -109,8 +135,9 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
   for (const Context& context : devices) {
     require_device("demo", context);
     descriptions.push_back(describe(context));
-    names += fmt::format("{:>{}}", context.device.name(), demo_heading(context).size());
-    headings += demo_heading(context);
+    names += fmt::format("{:>{}}", fmt::format("{}, {}", context.device.name(), time_kind(context)),
+                         demo_heading().size());
+    headings += demo_heading();
   }
   fmt::print("Qwen3.5-27B shapes in bfloat16 on {}\n", fmt::join(descriptions, ", "));
   bool all_right = true;
@@ -134,8 +161,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
   }
   fmt::print(
       "\nerror: the worst error against float64, as a share of what the contract allows.\n"
-      "time: measured. A simulated chip runs the Ascend kernels under its checks, and is not "
-      "timed.\n"
+      "time: a simulated chip runs the Ascend kernels under its checks, and models their time.\n"
       "roof: the time of the fastest loop that only streams the same bytes, over ours. Tensors\n"
       "that fit the cache are bound by arithmetic or by the launch, so their share is low.\n");
   return all_right;

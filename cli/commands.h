@@ -11,7 +11,13 @@
 
 namespace fusedops::cli {
 
-bool run(const harness::Case& description, const Context& context, std::uint64_t seed, bool json);
+struct RunOptions {
+  std::uint64_t seed = 0;
+  bool json = false;
+  bool warm_l2 = false;
+};
+
+bool run(const harness::Case& description, const Context& context, const RunOptions& options);
 bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Context>& devices);
 void info(bool json);
 

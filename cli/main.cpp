@@ -148,6 +148,9 @@ int dispatch(int argc, char** argv, bool& json) {
   arguments.add_to(run_command);
   device.add_to(run_command, "cpu");
   run_command.add_option("--seed", seed, "The seed of the data")->capture_default_str();
+  bool warm_l2 = false;
+  run_command.add_flag("--warm-l2", warm_l2,
+                       "On a simulated chip, time a second launch, with what the first left in L2");
   run_command.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::int64_t> tokens{1, 2048};
@@ -162,7 +165,7 @@ int dispatch(int argc, char** argv, bool& json) {
 
   CLI11_PARSE(app, argc, argv);
   if (run_command) {
-    return run(arguments.description(), device.contexts({"cpu"})[0], seed, json) ? 0 : 1;
+    return run(arguments.description(), device.contexts({"cpu"})[0], {seed, json, warm_l2}) ? 0 : 1;
   }
   if (demo_command) return demo(tokens, device.contexts({"cpu", "sim:910b", "sim:950"})) ? 0 : 1;
   info(json);

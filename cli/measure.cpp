@@ -47,7 +47,13 @@ Measurement measure(const harness::Trial& trial, const Context& context) {
   reporting.report = &launch;
   Measurement result{.verdict = trial.run_and_judge(reporting), .bytes = traffic.bytes()};
   result.launch = launch;
-  if (context.device.kind() == DeviceKind::sim) return result;
+  if (context.device.kind() == DeviceKind::sim) {
+    if (const double us = launch.time.task_us; us > 0) {
+      result.speed = {us, static_cast<double>(result.bytes) / us / 1e3,
+                      harness::modelled_stream_us(traffic, context.device) / us};
+    }
+    return result;
+  }
 
   const auto ours = [&] { harness::require(trial.run(context)); };
   const auto seconds = harness::time_interleaved(

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 
 #include "fusedops/device.h"
 #include "harness/trial.h"
@@ -9,16 +8,16 @@
 namespace fusedops::cli {
 
 struct Speed {
-  double time_us = 0;  ///< The median.
+  double time_us = 0;  ///< The median; or on a simulated chip the model's, never the host's.
   double gigabytes_per_second = 0;
-  double roof_share = 0;  ///< The median of paired ratios: the roof's time over ours.
+  double roof_share = 0;  ///< The roof's time over ours.
 };
 
 struct Measurement {
   harness::Verdict verdict;
   std::size_t bytes = 0;  ///< Read and written by one call.
   LaunchReport launch{};
-  std::optional<Speed> speed{};  ///< None on a simulated chip: the host's time says nothing of it.
+  Speed speed{};
 };
 
 /// Checks a case against the reference, then times it beside the roof. Throws if it is refused.

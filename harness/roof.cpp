@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "ascend/sim/backend.h"
 #include "harness/timing.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -155,6 +156,12 @@ std::function<void()> fastest_stream(const Traffic& traffic, int threads) {
   std::vector<double> medians(loops.size());
   std::ranges::transform(seconds, medians.begin(), median);
   return loops[std::ranges::min_element(medians) - medians.begin()];
+}
+
+double modelled_stream_us(const Traffic& traffic, Device device) {
+  std::size_t read = 0;
+  for (const auto& span : traffic.reads) read += span.size();
+  return ascsim::streaming_us(ascend::chip_of(device).name, read, traffic.bytes() - read);
 }
 
 }  // namespace fusedops::harness

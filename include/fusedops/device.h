@@ -47,6 +47,21 @@ class FUSEDOPS_API Device {
   int unit_ = 0;  // Which device of that kind.
 };
 
+/// What the simulator expects a chip to take: modelled, not measured. Pipes overlap, and their
+/// times are means over the cores in use.
+struct ModelledTime {
+  double task_us = 0;
+  double launch_us = 0;  ///< Of an empty kernel on as many cores.
+  double vec_us = 0;
+  double scalar_us = 0;
+  double mte2_us = 0;
+  double mte3_us = 0;
+  double hbm_us = 0;
+  double bank_conflict_us = 0;  ///< Part of `vec_us`.
+  /// What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or hbm.
+  const char* bound = "launch";
+};
+
 /// How a call ran on an Ascend chip.
 struct LaunchReport {
   int blocks = 0;  ///< The vector cores used; 0 if nothing was launched.
@@ -56,6 +71,7 @@ struct LaunchReport {
   std::int64_t ub_bytes = 0;  ///< On each core.
   /// Whether a tensor with a last stride above 1 went through a dense copy.
   bool packed = false;
+  ModelledTime time{};  ///< Of the kernel alone, without such a copy.
 };
 
 /// Lends device memory to a call. It must stay valid until the stream has finished that call.

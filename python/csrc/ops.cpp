@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 #include <utility>
 
@@ -67,6 +68,13 @@ void use_npu_stream(std::optional<std::int64_t> stream) { this_npu_stream = stre
 std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_launch() {
   const LaunchReport& r = this_report;
   return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
+}
+
+std::tuple<double, double, double, double, double, double, double, double, std::string>
+last_time() {
+  const ModelledTime& t = this_report.time;
+  return {t.task_us, t.launch_us, t.vec_us,           t.scalar_us, t.mte2_us,
+          t.mte3_us, t.hbm_us,    t.bank_conflict_us, t.bound};
 }
 
 template <class Site, BinaryOp op, auto function>
@@ -182,12 +190,14 @@ STABLE_TORCH_LIBRARY(fusedops, m) {
   m.def("_use_device(str name) -> ()");
   m.def("_use_npu_stream(int? stream) -> ()");
   m.def("_last_launch() -> (int, int, int, int, bool)");
+  m.def("_last_time() -> (float, float, float, float, float, float, float, float, str)");
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
   m.impl("_use_device", TORCH_BOX(&use_device));
   m.impl("_use_npu_stream", TORCH_BOX(&use_npu_stream));
   m.impl("_last_launch", TORCH_BOX(&last_launch));
+  m.impl("_last_time", TORCH_BOX(&last_time));
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) { register_kernels<OnHost>(m); }

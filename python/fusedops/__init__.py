@@ -8,7 +8,15 @@ from importlib.metadata import version as _version
 
 from fusedops import _npu  # noqa: F401 (it registers the NPU kernels)
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
-from fusedops._simulate import Launch, last_launch, simulate
+from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
 
-__all__ = ["Launch", "last_launch", "layer_norm_fwd", "mul_no_nan", "silu_mul", "simulate"]
+__all__ = [
+    "Launch",
+    "ModelledTime",
+    "last_launch",
+    "layer_norm_fwd",
+    "mul_no_nan",
+    "silu_mul",
+    "simulate",
+]
 __version__ = _version("fusedops")

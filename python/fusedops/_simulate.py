@@ -3,9 +3,33 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fusedops._library import ops
+
+
+@dataclass(frozen=True)
+class ModelledTime:
+    """What the simulator expects a chip to take, in microseconds: modelled, not measured.
+
+    Pipes overlap, and their times are means over the cores in use.
+
+    Attributes:
+        launch_us: Of an empty kernel on as many cores.
+        bank_conflict_us: Part of ``vec_us``.
+        bound: What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or
+            hbm.
+    """
+
+    task_us: float = 0
+    launch_us: float = 0
+    vec_us: float = 0
+    scalar_us: float = 0
+    mte2_us: float = 0
+    mte3_us: float = 0
+    hbm_us: float = 0
+    bank_conflict_us: float = 0
+    bound: str = "launch"
 
 
 @dataclass(frozen=True)
@@ -18,6 +42,7 @@ class Launch:
         tile_columns: Its columns. With fewer than a norm's group has, the group streamed.
         ub_bytes: The Unified Buffer used on each core.
         packed: Whether a tensor with a last stride above 1 went through a dense copy.
+        time: Of the kernel alone, without such a copy.
     """
 
     blocks: int
@@ -25,6 +50,7 @@ class Launch:
     tile_columns: int
     ub_bytes: int
     packed: bool
+    time: ModelledTime = field(default_factory=ModelledTime, compare=False)
 
 
 class _Current(threading.local):
@@ -65,4 +91,5 @@ def simulate(chip: str) -> Iterator[None]:
 
 def last_launch() -> Launch:
     """Describes this thread's latest call under ``simulate``."""
-    return Launch(*ops._last_launch())
+    blocks, rows, columns, ub_bytes, packed = ops._last_launch()
+    return Launch(blocks, rows, columns, ub_bytes, packed, ModelledTime(*ops._last_time()))

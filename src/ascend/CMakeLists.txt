@@ -4,6 +4,7 @@ add_library(
   op_host/arch22.cpp
   op_host/arch35.cpp
   op_host/binary_tiling.cpp
+  op_host/effort.cpp
   op_host/layer_norm_tiling.cpp
   op_host/walk.cpp)
 set_target_properties(fusedops_tiling PROPERTIES CXX_STANDARD 17)

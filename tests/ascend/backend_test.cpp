@@ -25,12 +25,30 @@ LaunchReport report_of(const Case& c, Context context) {
 
 TEST(Simulated, EveryChipRunsTheModelsShapes) {
   const std::vector<Device> devices = available_devices();
-  ASSERT_EQ(devices.size(), 1 + 7);
+  ASSERT_EQ(devices.size(), 2 + 7);  // With the CPU, and CUDA on the host.
   for (const Device device : devices) {
     for (const Case& c : harness::model_cases(11)) {
       EXPECT_EQ(report_of(c, {.device = device}).blocks > 0, device.kind() == DeviceKind::sim);
     }
   }
+}
+
+TEST(Simulated, ReportsAModelledTimeThatTheRoofDoesNotExceed) {
+  for (const std::string chip : {"910b", "950"}) {
+    for (const Case& c : harness::model_cases(11)) {
+      const ModelledTime time = report_of(c, simulated(chip)).time;
+      const double roof_us =
+          harness::modelled_stream_us(harness::Trial(c).traffic(), simulated(chip).device);
+      EXPECT_GT(time.task_us, roof_us) << c.name;
+      EXPECT_GT(time.task_us, time.launch_us + time.vec_us) << c.name;
+      EXPECT_GT(time.vec_us, 0) << c.name;
+    }
+  }
+}
+
+TEST(Simulated, SiluMulHasNoBankConflictBetweenItsSources) {
+  const ModelledTime time = report_of(harness::model_cases(11).front(), simulated("910b")).time;
+  EXPECT_LT(time.bank_conflict_us, 0.05 * time.vec_us);
 }
 
 TEST(Simulated, OnlyANormWithALastStrideAboveOneIsPacked) {

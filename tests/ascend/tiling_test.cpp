@@ -52,19 +52,35 @@ Tiling<LayerNormTiling> gated_rms(std::int64_t rows, std::int64_t n, const Chip&
                          chip);
 }
 
-TEST_P(TilingOn, ALargeProblemFillsEveryCoreAndMostOfUb) {
+TEST_P(TilingOn, ALargeProblemUsesMostCoresAndMostOfUb) {
   const auto [blocks, key, data] = binary({2048, 17408}, {2048, 17408}, chip());
-  EXPECT_EQ(blocks, chip().vector_cores);
+  EXPECT_GT(blocks, 0.9 * chip().vector_cores);
   EXPECT_EQ(key, 2);
   EXPECT_EQ(data.walk.tiles.extent % blocks, 0);
-  EXPECT_GT(ub_bytes(data), 0.9 * chip().ub_bytes);
-  EXPECT_GT(ub_bytes(gated_rms(98304, 128, chip()).data), 0.9 * chip().ub_bytes);
+  EXPECT_GT(ub_bytes(data), 0.75 * chip().ub_bytes);
+  EXPECT_GT(ub_bytes(gated_rms(98304, 128, chip()).data), 0.75 * chip().ub_bytes);
 }
 
 TEST_P(TilingOn, ASmallProblemUsesFewCores) {
   EXPECT_EQ(binary({1000}, {1000}, chip()).blocks, 1);
-  EXPECT_EQ(binary({17408}, {17408}, chip()).blocks, 8);
+  EXPECT_EQ(binary({17408}, {17408}, chip()).blocks, is_2201() ? 4 : 8);
   EXPECT_EQ(gated_rms(48, 128, chip()).blocks, 3);
+}
+
+TEST_P(TilingOn, OnlyLargeInputsThatAreReadOnceSkipL2) {
+  const auto skips = [](const BinaryTiling& t) { return std::pair(t.a.skips_l2, t.b.skips_l2); };
+  EXPECT_EQ(skips(binary({2048, 17408}, {2048, 17408}, chip()).data), std::pair(1U, 1U));
+  EXPECT_EQ(skips(binary({2048, 17408}, {17408}, chip()).data), std::pair(1U, 0U));
+  EXPECT_EQ(skips(binary({32, 17408}, {32, 17408}, chip()).data), std::pair(0U, 0U));
+  EXPECT_EQ(gated_rms(1 << 20, 128, chip()).data.z.skips_l2, 1);
+  EXPECT_EQ(gated_rms(128, 1 << 20, chip()).data.x.skips_l2, 0);
+}
+
+TEST(Split, SpreadsItsLongerPartsEvenly) {
+  const Split rows = split(512, 1, 320);
+  for (std::int64_t part = 0; part < 320; part += 5) {
+    EXPECT_NEAR(rows.begin(part + 5) - rows.begin(part), 8, 1);
+  }
 }
 
 TEST_P(TilingOn, BroadcastsHaveStrideZero) {
@@ -81,7 +97,7 @@ TEST_P(TilingOn, TinyRowsAreJoinedManyToATile) {
   for (const Dims& other : {Dims{3}, Dims{200003, 1}}) {
     const Walk walk = binary({200003, 3}, other, chip()).data.walk;
     EXPECT_EQ(walk.pitch, 3);
-    EXPECT_GT(walk.rows.length(0), 1000);
+    EXPECT_GT(walk.rows.length(0), 500);
   }
   EXPECT_EQ(binary({30000, 2, 3}, {30000, 1, 3}, chip()).data.walk.rows.extent, 30000);
 }

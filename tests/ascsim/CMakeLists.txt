@@ -4,7 +4,7 @@ target_compile_options(ascsim_tests PRIVATE -O0)
 
 foreach(arch 2201 3510)
   add_library(ascsim_tests_${arch} OBJECT bounds_test.cpp launch_test.cpp layout_test.cpp
-                                          numerics_test.cpp sync_test.cpp)
+                                          numerics_test.cpp sync_test.cpp timing_test.cpp)
   target_compile_definitions(ascsim_tests_${arch} PRIVATE __NPU_ARCH__=${arch})
   target_compile_options(ascsim_tests_${arch} PRIVATE -O0)
   target_include_directories(ascsim_tests_${arch} PRIVATE ..)

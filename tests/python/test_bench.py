@@ -1,10 +1,17 @@
 """That the benchmark and the example work. No test depends on a speed."""
 
+import contextlib
+import itertools
 import json
+import subprocess
+import sys
+from types import SimpleNamespace
 
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
+from bench import cuda, cuda_timing
+from bench.calibration.__main__ import compare
 from bench.measure import extra_bytes
 from bench.timing import paired_ratio
 from examples import real_activations
@@ -31,6 +38,59 @@ def test_the_benchmark_refuses_a_scalar_peer(python, tmp_path):
     assert result.returncode != 0
     assert not (tmp_path / "out.json").exists()
     assert "scalar code" in result.stderr
+
+
+def test_the_cuda_benchmark_rehearses_on_the_cpu(monkeypatch, tmp_path, capsys):
+    clock = itertools.count()
+
+    class Event(SimpleNamespace):
+        def record(self):
+            self.time = next(clock)
+
+        def synchronize(self):
+            pass
+
+        def elapsed_time(self, stop):
+            return stop.time - self.time
+
+    stand_ins = {
+        "Event": Event,
+        "CUDAGraph": lambda: SimpleNamespace(replay=lambda: None),
+        "graph": contextlib.nullcontext,
+        "get_device_properties": lambda: SimpleNamespace(L2_cache_size=1000),
+        "get_device_name": lambda: "no GPU",
+        "is_available": lambda: True,
+    }
+    on_cpu = SimpleNamespace(
+        **vars(torch) | {"cuda": SimpleNamespace(**stand_ins), "compile": lambda f, **_: f}
+    )
+    for module in (cuda, cuda_timing):
+        monkeypatch.setattr(module, "torch", on_cpu)
+    monkeypatch.setattr(cuda_timing, "DEVICE", "cpu")
+    monkeypatch.setattr(cuda, "fla_norms", lambda case: {"fla": case.formula})
+    monkeypatch.setattr(
+        sys,
+        "argv",
+        ["", "--tokens", "1", "--rounds", "1", "--cases", "Norm", "--json", f"{tmp_path}/out"],
+    )
+    cuda.main()
+    rows = json.loads((tmp_path / "out").read_text())["rows"]
+    assert [row["us"]["ours"] for row in rows] == [1000 / cuda.FEWEST_CALLS] * 3
+    assert rows[0]["bytes"] == 3 * 48 * 128 * 2 + 128 * 2 + 48 * 4
+    assert capsys.readouterr().out.count("| 1.00 | 1.00 | 1.00 |") == 3
+
+
+def test_the_timing_model_keeps_to_the_quick_calibration_rows(build):
+    points = compare(build / "bench/calibration", ["bank", "softmax", "copy_a2_3", "copy_950_3"])
+    assert len(points) == 16
+    assert [point for point in points if abs(point.error) > 0.25] == []
+
+
+def test_the_ascend_benchmark_finds_fusing_faster(build):
+    command = [build / "bench/ascend/bench_ascend", "unfused", "8"]
+    last_row = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1]
+    tokens, *ratios = map(float, last_row.strip("|").split("|"))
+    assert (tokens, len(ratios), min(ratios) > 1) == (8, 3, True)
 
 
 def test_extra_memory_shows_a_temporary_that_malloc_recycles():

@@ -5,7 +5,9 @@ import pytest
 
 
 @pytest.fixture
-def cli(build):
+def cli(build, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
     def run(arguments):
         command = [build / "bin" / "fusedops", *arguments.split()]
         return subprocess.run(command, capture_output=True, text=True, timeout=600)
@@ -46,6 +48,7 @@ def test_run_reports_json(cli, arguments, size):
         ("silu_mul --shape 999999999x999999999", "out of memory"),
         ("silu_mul --shape 4 --device tpu", "device is 'tpu'"),
         ("silu_mul --shape 4 --device cuda", "silu_mul: device is cuda"),
+        ("silu_mul --shape 4 --warm-l2", "for a simulated chip"),
         ("silu_mul --shape 4 --rms", "--rms does not apply to silu_mul"),
         ("layer_norm_fwd --shape 4 --other-shape 4", "--other-shape does not apply"),
         ("layer_norm_fwd --shape 2x10 --group-size 3", "group_size is 3"),
@@ -92,8 +95,12 @@ def test_demo_runs_all_three_operators(cli):
 def test_run_on_a_simulated_chip(cli, chip, monkeypatch):
     command = f"run layer_norm_fwd --shape 4096x128 --rms --gate silu --device sim:{chip}"
     report = json.loads(cli(f"{command} --json").stdout)
-    assert (report["ok"], report["time_us"], report["packed"]) == (True, None, False)
-    assert (report["blocks"], report["tile"][1]) == (40 if chip == "910b" else 64, 128)
+    assert (report["ok"], report["time_kind"], report["packed"]) == (True, "modelled", False)
+    assert (report["blocks"] > 16, report["tile"][1]) == (True, 128)
+    assert report["launch_us"] + report["vec_us"] < report["time_us"]
+    assert 0 < report["roof_share"] < 1
+    assert f"bound   {report['bound']}" in cli(command).stdout
+    assert json.loads(cli(f"{command} --json --warm-l2").stdout)["hbm_us"] == 0 < report["hbm_us"]
 
     monkeypatch.setenv("ASCSIM_UB_BYTES", "256")
     result = cli(command)
@@ -102,3 +109,17 @@ def test_run_on_a_simulated_chip(cli, chip, monkeypatch):
 
     monkeypatch.setenv("ASCSIM_CHECKS", "off")
     assert "checks are off" in cli(command).stderr
+
+
+def test_the_profile_and_the_trace_are_json(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCSIM_PROFILE", str(tmp_path / "profile"))
+    monkeypatch.setenv("ASCSIM_TRACE", str(tmp_path / "trace"))
+    report = json.loads(cli("run silu_mul --shape 64x1000 --device sim:950 --json").stdout)
+    profile = json.loads((tmp_path / "profile").read_text())
+    assert profile["task_us"] == pytest.approx(report["time_us"], abs=1e-4)
+    for key in ("vec_us", "scalar_us", "mte2_us", "mte3_us"):
+        assert profile[key] == pytest.approx(report[key], abs=1e-4)
+    events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
+    copies = [event for event in events if event["name"] == "DataCopyPad"]
+    assert {event["args"]["file"] for event in copies} == {"src/ascend/op_kernel/arch35/copies.h"}
+    assert max(event["ts"] + event["dur"] for event in copies) < report["time_us"]

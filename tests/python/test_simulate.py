@@ -35,10 +35,20 @@ def test_all_operators(chip, dtype):
 
 def test_it_nests_and_holds_for_one_thread_only():
     with fusedops.simulate("910b3"), ThreadPoolExecutor() as pool:
+        on_910b = cores_used()
         with fusedops.simulate("950"):
-            assert cores_used() == 64
-        assert cores_used() == 40
+            assert cores_used() > on_910b
+        assert cores_used() == on_910b > 0
         assert pool.submit(cores_used).result() == 0
+
+
+def test_the_report_has_the_modelled_time():
+    x = torch.ones(1 << 21)
+    with fusedops.simulate("950"):
+        fusedops.silu_mul(x, x.clone())
+    time = fusedops.last_launch().time
+    assert time.bound == "hbm"
+    assert time.vec_us < time.hbm_us < time.task_us - time.launch_us
 
 
 def test_the_report_says_when_a_tensor_was_packed():

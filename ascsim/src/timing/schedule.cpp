@@ -25,7 +25,10 @@ std::vector<bool> find_loop_starts(std::span<const Step> steps) {
   for (std::int64_t i = size - 1; i >= 0; --i) {
     const Step& step = steps[i];
     const std::hash<const void*> hash;
-    keys[i] = (hash(step.call.file) * 1'000'003 + step.call.line) * 1'000'003 + hash(step.result);
+    for (const std::size_t part : {hash(step.call.file), hash(step.call.name), hash(step.result),
+                                   static_cast<std::size_t>(step.call.line)}) {
+      keys[i] = keys[i] * 1'000'003 + part;
+    }
     next[i] = std::exchange(seen.try_emplace(keys[i], size).first->second, i);
   }
 

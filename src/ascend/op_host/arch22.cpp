@@ -32,10 +32,10 @@ void size_input(InputPlan& plan, const Largest& largest) {
   const bool gathers = largest.walk.pitch * size % block_bytes != 0;
   const std::int64_t row_bytes = plan.strides.column != 0 ? tile.columns * size : block_bytes;
   const std::int64_t rows = plan.strides.row == 0 ? 1 : tile.rows;
-  const std::uint32_t plane_bytes =
-      gathers && plan.strides.column == 0 ? buffer_for(rows, size) : buffer_for(rows, row_bytes);
+  const std::int64_t plane_bytes =
+      round_up(rows * (gathers && plan.strides.column == 0 ? size : row_bytes), block_bytes);
   plan.plane_pitch = plane_bytes / size;
-  plan.buffer_bytes = tile.planes * plane_bytes;
+  plan.buffer_bytes = buffer_for(tile.planes, plane_bytes);
   // The offsets are made with the help of the buffer that they then fill.
   plan.spread_bytes = buffer_for(largest.room(), gathers ? sizeof(std::int32_t) : size);
   if (gathers) plan.index_bytes = buffer_for(tile.rows * tile.columns, sizeof(std::int32_t));
@@ -50,11 +50,18 @@ void size_statistic(OutputPlan& plan, const Largest& largest) {
   plan.pitch = is_strided ? block_floats : 1;
 }
 
+/// A call reads its two sources in one cycle only from opposite halves of the banks. Added to a
+/// buffer, this moves all later ones to the other half.
+constexpr std::uint32_t half_turn = bank_period / 2;
+
 void size_binary_work(BinaryTiling& tiling, core::BinaryOp op, const Largest& largest) {
-  const bool widens = largest.element_bytes < 4;
-  for (const BinaryWork buffer : {wide_a, wide_b, wide_y}) {
-    tiling.work_bytes[buffer] = widens ? buffer_for(largest.room(), sizeof(float)) : 0;
-  }
+  const std::uint32_t floats =
+      largest.element_bytes < 4 ? buffer_for(largest.room(), sizeof(float)) : 0;
+  // SiluMul combines y with each input. MulNoNan combines the inputs, and leaves y in the first.
+  const bool is_silu = op == core::BinaryOp::silu_mul;
+  tiling.work_bytes[wide_a] = floats + (is_silu ? 0 : half_turn);
+  tiling.work_bytes[wide_b] = floats + (is_silu ? half_turn : 0);
+  tiling.work_bytes[wide_y] = is_silu ? floats : 0;
   tiling.work_bytes[zero_bits] =
       op == core::BinaryOp::mul_no_nan ? buffer_for(largest.room() / 8, 1) : 0;
 }
@@ -63,10 +70,27 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   const std::uint32_t floats = buffer_for(largest.room(), sizeof(float));
   const std::int64_t block_sums =
       round_up(ceil_div(largest.tile.columns, block_floats), block_floats);
-  tiling.work_bytes[norm_input] = floats;
+  // The input alone lies on the other half, as it is combined with everything else.
+  tiling.sums_bytes += half_turn;
+  tiling.work_bytes[norm_input] = floats + half_turn;
   tiling.work_bytes[temporary] = floats;
   tiling.work_bytes[wide_z] = tiling.z.buffers != 0 && largest.element_bytes < 4 ? floats : 0;
   tiling.work_bytes[partial_sums] = buffer_for(largest.tile.rows * block_sums, sizeof(float));
+}
+
+VectorWork binary_work(const BinaryTiling& tiling, core::BinaryOp op) {
+  const Strides& b = tiling.b.strides;
+  const bool keeps_b = b.row == 0 && (b.column == 0 || tiling.walk.rows.extent > 1);
+  VectorWork work = op == core::BinaryOp::silu_mul ? VectorWork{keeps_b ? 9.5 : 10.5, 180}
+                                                   : VectorWork{keeps_b ? 4.2 : 6.5, 150};
+  for (const InputPlan* input : {&tiling.a, &tiling.b}) {
+    if (input->index_bytes != 0 && input->strides.row != 0) work.repeat_cycles += 13;  // Gather.
+  }
+  return work;
+}
+
+VectorWork norm_work(const LayerNormTiling& tiling) {
+  return {7.5 + (tiling.z.buffers != 0 ? 8 : 0) + (tiling.has_mean ? 3.5 : 0), 500};
 }
 
 }  // namespace
@@ -75,11 +99,15 @@ const Architecture architecture{
     /*reads_strided_columns=*/false,
     /*max_norm_columns=*/INT32_MAX,
     /*max_norm_rows=*/255 * block_floats,  // One Brcb.
+    /*narrow_norm_buffers=*/1,
+    /*speeds=*/{235, 48, 820},
     joins_rows,
     size_input,
     size_statistic,
     size_binary_work,
     size_norm_work,
+    binary_work,
+    norm_work,
 };
 
 }  // namespace fusedops::ascend::arch22

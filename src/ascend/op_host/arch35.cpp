@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ascend/op_host/architecture.h"
 #include "ascend/op_kernel/arch35/work.h"
 
@@ -24,17 +26,37 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   tiling.work_bytes[gated_input] = keeps_input ? buffer_for(largest.room(), sizeof(float)) : 0;
 }
 
+VectorWork binary_work(const BinaryTiling& tiling, core::BinaryOp op) {
+  VectorWork work{op == core::BinaryOp::silu_mul ? 6.5 : 4, 80};
+  for (const Strides* strides : {&tiling.a.strides, &tiling.b.strides}) {
+    if (strides->column == 0 &&
+        strides->row != 0) {  // The copy may take a cycle to spread each row.
+      work.repeat_cycles =
+          std::max(work.repeat_cycles, 64 / static_cast<double>(tiling.walk.columns.extent));
+    }
+  }
+  return work;
+}
+
+VectorWork norm_work(const LayerNormTiling& tiling) {
+  return {6.0 + (tiling.z.buffers != 0 ? 6 : 0) + (tiling.has_mean ? 4 : 0), 300};
+}
+
 }  // namespace
 
 const Architecture architecture{
     /*reads_strided_columns=*/true,
     max_norm_columns,
     /*max_norm_rows=*/UINT16_MAX,  // A hardware loop's counter.
+    /*narrow_norm_buffers=*/2,
+    /*speeds=*/{30, 48, 990},
     joins_rows,
     size_input,
     size_statistic,
     size_binary_work,
     size_norm_work,
+    binary_work,
+    norm_work,
 };
 
 }  // namespace fusedops::ascend::arch35

@@ -15,10 +15,25 @@ constexpr std::int64_t block_bytes = 32;
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a - 1) / b + 1; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
 
-/// The bytes of a buffer for `count` elements, which comes in whole blocks.
+/// UB's banks repeat after this many bytes.
+constexpr std::uint32_t bank_period = 512;
+
+/// The bytes of a buffer for `count` elements. Every buffer thus starts on the first bank.
 constexpr std::uint32_t buffer_for(std::int64_t count, std::int64_t element_bytes) {
-  return static_cast<std::uint32_t>(round_up(count * element_bytes, block_bytes));
+  return static_cast<std::uint32_t>(round_up(count * element_bytes, bank_period));
 }
+
+/// Rough figures, in cycles, that only choose among tilings which are all correct.
+struct Speeds {
+  double core_start;    ///< What each core adds to a launch.
+  double core_bytes;    ///< That one core surely copies in a cycle.
+  double memory_bytes;  ///< That all do together.
+};
+
+struct VectorWork {
+  double repeat_cycles;  ///< For 64 elements.
+  double tile_cycles;
+};
 
 /// The largest tile, and the size of its elements.
 struct Largest {
@@ -35,6 +50,10 @@ struct Architecture {
   bool reads_strided_columns;
   std::int64_t max_norm_columns;
   std::int64_t max_norm_rows;
+  /// For a 16-bit x and z. One is enough where they are widened at once and arithmetic is the
+  /// limit.
+  std::uint32_t narrow_norm_buffers;
+  Speeds speeds;
   /// Whether rows that do not end on a block should follow one another in UB without padding.
   bool (*joins_rows)(const BinaryTiling& tiling, std::int64_t element_bytes);
   /// Each fills in sizes, given the strides.
@@ -42,6 +61,8 @@ struct Architecture {
   void (*size_statistic)(OutputPlan& plan, const Largest& largest);
   void (*size_binary_work)(BinaryTiling& tiling, core::BinaryOp op, const Largest& largest);
   void (*size_norm_work)(LayerNormTiling& tiling, const Largest& largest);
+  VectorWork (*binary_work)(const BinaryTiling& tiling, core::BinaryOp op);
+  VectorWork (*norm_work)(const LayerNormTiling& tiling);
 };
 
 namespace arch22 {

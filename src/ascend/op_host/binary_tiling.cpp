@@ -75,8 +75,20 @@ Tiling<BinaryTiling> tile_binary(const BinaryProblem& problem, const Chip& chip)
                                            [&](std::int64_t n) { return fits(columns, rows, n); });
   walk.planes = split(walk.planes.extent, 1, ceil_div(walk.planes.extent, planes));
 
-  share_out(walk, blocks_for(walk, size, chip.vector_cores), true);
+  const auto bytes = [&](const Strides& strides) {
+    return distinct_elements(walk, strides) * static_cast<double>(size);
+  };
   lay_out(largest_tile(walk));
+  const Effort effort{static_cast<double>(problem.loops.size()),
+                      bytes(tiling.a.strides) + bytes(tiling.b.strides), bytes(tiling.y.strides),
+                      arch.binary_work(tiling, problem.op)};
+  share_out(walk, effort, chip, true);
+  lay_out(largest_tile(walk));
+  for (InputPlan* input : {&tiling.a, &tiling.b}) plan_reuse(*input, effort, walk, size);
+  const auto is_column = [](const Strides& strides) {
+    return strides.column == 0 && strides.row != 0;
+  };
+  walk.columns_first = is_column(tiling.a.strides) || is_column(tiling.b.strides) ? 1 : 0;
   return {static_cast<std::uint32_t>(walk.tiles.parts), key_of(problem.dtype), tiling};
 }
 

@@ -67,10 +67,10 @@ void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Arc
   set_pitches(walk, tile, size, false);
   const Largest largest{walk, tile, size};
 
-  tiling.x.buffers = 2;
+  tiling.x.buffers = size < 4 ? arch.narrow_norm_buffers : 2;
   arch.size_input(tiling.x, largest);
   if (problem.z.data != nullptr) {
-    tiling.z.buffers = 2;
+    tiling.z.buffers = tiling.x.buffers;
     arch.size_input(tiling.z, largest);
   }
   tiling.parameter_bytes = 0;
@@ -100,7 +100,7 @@ void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Arc
 /// They are sized for dense tensors, with room to spare for what broadcast ones need more.
 Split split_into_chunks(const LayerNormTiling& formula, const LayerNormProblem& problem,
                         const Architecture& arch, const Chip& chip) {
-  constexpr std::int64_t spare_bytes = 16 * block_bytes;
+  constexpr std::int64_t spare_bytes = 8 * bank_period;
   LayerNormTiling dense = formula;
   for (InputPlan* plan : {&dense.x, &dense.z, &dense.weight, &dense.bias}) {
     plan->strides = {1, 0, {}};
@@ -145,8 +145,16 @@ Tiling<LayerNormTiling> tile_layer_norm(const LayerNormProblem& problem, const C
   });
   walk.planes = split(walk.planes.extent, 1, walk.planes.extent);
 
-  share_out(walk, blocks_for(walk, size, chip.vector_cores), false);
+  const auto elements = static_cast<double>(problem.loops.size() * problem.width);
+  const double bytes = elements * static_cast<double>(size);
+  const Effort effort{elements, problem.z.data != nullptr ? 2 * bytes : bytes, bytes,
+                      arch.norm_work(tiling)};
+  share_out(walk, effort, chip, false);
   lay_out(tiling, problem, arch, largest_tile(walk), chunks);
+  for (InputPlan* input : {&tiling.x, &tiling.z}) {
+    plan_reuse(*input, effort, walk, size);
+    if (chunks > 1) input->skips_l2 = 0;  // Each pass reads it again.
+  }
   const std::uint64_t key =
       key_of(problem.dtype) + (problem.weight_dtype != problem.dtype ? 10 : 0);
   return {static_cast<std::uint32_t>(walk.tiles.parts), key, tiling};

@@ -58,7 +58,10 @@ void assign_axes(Walk& walk, const Axis& columns, std::vector<Axis> others,
 Split split(std::int64_t extent, std::int64_t unit, std::int64_t parts) {
   const std::int64_t units = ceil_div(extent, unit);
   parts = std::min(parts, units);
-  return {extent, parts, units / parts * unit, units % parts, unit};
+  const std::int64_t longer = units % parts;
+  const int shift = std::clamp(__builtin_clzll(parts) - 2, 0, 30);  // So that no product overflows.
+  const auto share = static_cast<std::int32_t>(((longer << shift) + parts - 1) / parts);
+  return {extent, parts, units / parts * unit, longer, unit, share, shift};
 }
 
 std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64_t)>& fits) {
@@ -86,21 +89,18 @@ void split_rows(Walk& walk, std::int64_t element_bytes, std::int64_t most,
   walk.rows = split(rows, run, ceil_div(ceil_div(rows, run), runs));
 }
 
-std::int64_t blocks_for(const Walk& walk, std::int64_t element_bytes, std::int64_t cores) {
-  const std::int64_t row_bytes = walk.columns.extent * element_bytes;
-  // A launch takes longer the more cores it starts, and a small copy is all latency. The last run
-  // of rows may be almost empty, so a block gets two.
-  const std::int64_t least_bytes =
-      std::max<std::int64_t>(4096, 2 * walk.rows.unit * std::min(row_bytes, line_bytes));
-  return std::clamp<std::int64_t>(row_bytes * walk.rows.extent * walk.planes.extent / least_bytes,
-                                  1, cores);
-}
-
-void share_out(Walk& walk, std::int64_t blocks, bool splits_columns) {
+void share_out(Walk& walk, const Effort& effort, const Chip& chip, bool splits_columns) {
   const auto tiles = [&] {
     return walk.planes.parts * walk.rows.parts * (splits_columns ? walk.columns.parts : 1);
   };
-  const std::int64_t wanted = round_up(tiles(), blocks);
+  // A last unit that is almost empty is not worth a tile.
+  const auto units = [](const Split& axis) {
+    return std::max<std::int64_t>(1, axis.extent / axis.unit);
+  };
+  const std::int64_t most =
+      walk.planes.extent * units(walk.rows) * (splits_columns ? units(walk.columns) : 1);
+  const auto [blocks, each] = choose_shares(effort, tiles(), most, chip);
+  const std::int64_t wanted = blocks * each;
   for (Split* axis : {&walk.planes, &walk.rows, &walk.columns}) {
     if (axis == &walk.columns && !splits_columns) break;
     const std::int64_t parts = std::max(axis->parts, wanted / (tiles() / axis->parts));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ascend/op_host/architecture.h"
+#include "ascend/op_host/effort.h"
 #include "fusedops/tensor.h"
 
 namespace fusedops::ascend {
@@ -44,11 +45,9 @@ std::int64_t largest_that(std::int64_t most, const std::function<bool(std::int64
 void split_rows(Walk& walk, std::int64_t element_bytes, std::int64_t most,
                 const std::function<bool(std::int64_t)>& fits);
 
-/// How many blocks are worth starting for the walk's output.
-std::int64_t blocks_for(const Walk& walk, std::int64_t element_bytes, std::int64_t cores);
-
-/// Cuts further, planes first, until the tiles share out evenly, and gives them to the blocks.
-void share_out(Walk& walk, std::int64_t blocks, bool splits_columns);
+/// Cuts further, planes first, until the tiles are as many as `choose_shares` finds best and share
+/// out evenly, and gives them to the blocks.
+void share_out(Walk& walk, const Effort& effort, const Chip& chip, bool splits_columns);
 
 /// Sets the pitches for tiles up to this one.
 void set_pitches(Walk& walk, const Tile& largest, std::int64_t element_bytes, bool joins_rows);

@@ -24,11 +24,15 @@ struct Split {
   int64_t extent;
   int64_t parts;
   int64_t size;    ///< Of a shorter part.
-  int64_t longer;  ///< How many parts, the first ones, have one unit more.
+  int64_t longer;  ///< How many parts have one unit more. The first is one of them.
   int64_t unit;
+  /// They are spread evenly, so that runs of parts are equal too: `share / 2^shift` of all are.
+  int32_t share;
+  int32_t shift;
 
   [[nodiscard]] FUSEDOPS_SHARED int64_t begin(int64_t part) const {
-    return part == parts ? extent : part * size + (part < longer ? part : longer) * unit;
+    const int64_t before = (part * share + (int64_t{1} << shift) - 1) >> shift;
+    return part == parts ? extent : part * size + (before < longer ? before : longer) * unit;
   }
   [[nodiscard]] FUSEDOPS_SHARED int64_t length(int64_t part) const {
     return begin(part + 1) - begin(part);
@@ -63,12 +67,17 @@ struct Walk {
   uint32_t outer_loops;
   uint32_t pitch;        ///< From one row to the next in UB, in elements.
   uint32_t plane_pitch;  ///< From one plane to the next.
+  uint32_t columns_first;
 
-  /// Rows count fastest, so that a tensor that is the same in every row stays in UB.
+  /// Rows count fastest, so that a tensor that is the same in every row stays in UB; or columns,
+  /// for one that is the same in every column.
   [[nodiscard]] FUSEDOPS_SHARED Tile tile(int64_t index) const {
-    const int64_t row = index % rows.parts;
-    const int64_t plane = index / rows.parts % planes.parts;
-    const int64_t column = index / rows.parts / planes.parts;
+    const int64_t column =
+        columns_first != 0 ? index % columns.parts : index / (rows.parts * planes.parts);
+    const int64_t rest =
+        columns_first != 0 ? index / columns.parts : index % (rows.parts * planes.parts);
+    const int64_t row = rest % rows.parts;
+    const int64_t plane = rest / rows.parts;
     return {columns.begin(column),
             rows.begin(row),
             planes.begin(plane),
@@ -103,6 +112,8 @@ struct InputPlan {
   uint32_t plane_pitch;   ///< In those buffers, in elements.
   uint32_t spread_bytes;  ///< For the broadcast tile, if the copy cannot make it.
   uint32_t index_bytes;   ///< For offsets, if spreading it takes a gather.
+  uint32_t skips_l2;
+  uint32_t is_reused;  ///< Whether one tile's values may serve the next.
 };
 
 struct OutputPlan {

@@ -23,9 +23,11 @@ class Launch {
   Launch(std::string_view op, const Context& context)
       : op_(op),
         context_(context),
-        chip_(ascsim::find_chip(context.device.name().substr(std::size("sim:") - 1))),
+        chip_(chip_of(context.device)),
         options_(ascsim::Options::from_environment()) {
     if (context.threads > 0) options_.threads = context.threads;
+    options_.timing = context.report != nullptr;
+    options_.name = op;
   }
 
   [[nodiscard]] Chip chip() const {
@@ -55,10 +57,16 @@ class Launch {
     if (static std::once_flag said; !report.checked) {
       std::call_once(said, [&] { std::fputs(to_string(report).c_str(), stderr); });
     }
-    if (context_.report != nullptr) {
+    if (context_.report != nullptr && report.timing) {
+      const ascsim::Timing& t = *report.timing;
       const Tile tile = largest_tile(tiling.data.walk);
-      *context_.report = {static_cast<int>(tiling.blocks), std::int64_t{tile.rows} * tile.planes,
-                          tile.columns, ub_bytes(tiling.data), packed};
+      *context_.report = {static_cast<int>(tiling.blocks),
+                          std::int64_t{tile.rows} * tile.planes,
+                          tile.columns,
+                          ub_bytes(tiling.data),
+                          packed,
+                          {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us,
+                           t.hbm_us, t.bank_conflict_us, name_of(t.bound)}};
     }
     return {};
   }
@@ -132,6 +140,10 @@ Status layer_norm(const core::LayerNormProblem& given, const Context& context) {
 }
 
 }  // namespace
+
+const ascsim::Chip& chip_of(Device device) {
+  return ascsim::find_chip(device.name().substr(std::size("sim:") - 1));
+}
 
 const core::Backend simulated_backend = core::folding_backend<binary, layer_norm>;
 

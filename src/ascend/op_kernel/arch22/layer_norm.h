@@ -12,7 +12,9 @@ namespace fusedops::ascend::arch22 {
 template <class W>
 __aicore__ inline void widen_and_add(const Floats& out, const LocalTensor<W>& values, float offset,
                                      uint32_t count) {
-  Adds(out, widened(values, out, count), offset, count);
+  const Floats wide = widened(values, out, count);
+  if (!is_float<W> && offset == 0) return;
+  Adds(out, wide, offset, count);
   fence();
 }
 
@@ -162,15 +164,17 @@ class NormEngine {
     fence();
   }
 
-  /// A tree whose shape depends only on the width. Block sums take a cycle for each repeat and a
-  /// whole repeat's sum takes seven, so block sums come first. `temporary_` is lost.
+  /// A tree whose shape depends only on the width. It is all block sums, which take a cycle for
+  /// each repeat where a whole repeat's sum takes seven. `temporary_` is lost.
   __aicore__ void sum_rows(const Floats& sums, const Floats& values) const {
     View in{values, pitch_, 1};
     uint32_t columns = columns_;
-    for (bool to_partials = true; columns > float_lanes; to_partials = !to_partials) {
+    for (bool to_partials = true; columns > block_floats; to_partials = !to_partials) {
       const uint32_t fewer = ceil_div(columns, block_floats);
       const View out{to_partials ? partials_ : temporary_, round_up(fewer, block_floats), 1};
-      for (Strips<float> s(rows_, columns, in.pitch); s.next();) {
+      // Rows of whole repeats, with no gaps, are one long row.
+      const uint32_t joined = columns == in.pitch && columns % float_lanes == 0 ? rows_ : 1;
+      for (Strips<float> s(rows_ / joined, columns * joined, in.pitch * joined); s.next();) {
         BlockReduceSum(s.start(out, block_floats), s.start(in), s.repeats(),
                        static_cast<int32_t>(s.mask()), s.stride(out, block_floats), 1,
                        s.stride(in));
@@ -179,12 +183,23 @@ class NormEngine {
       in = out;
       columns = fewer;
     }
-    for (uint32_t row = 0; row < rows_; row += max_repeats) {
-      WholeReduceSum(sums[row], in.values[row * in.pitch], static_cast<int32_t>(columns),
-                     static_cast<int32_t>(smaller(max_repeats, rows_ - row)), 1, 1,
-                     static_cast<int32_t>(in.pitch / block_floats));
+    // Each row is now part of one block, and a repeat takes eight rows.
+    const uint64_t lanes = 0x0101010101010101ULL * ((1U << columns) - 1);
+    const uint32_t whole = rows_ / block_floats;
+    const uint32_t rest = rows_ % block_floats;
+    if (whole != 0) sum_blocks(sums, in, 0, whole, lanes);
+    if (rest != 0) {
+      sum_blocks(sums, in, whole * block_floats, 1, lanes >> (64 - rest * block_floats));
     }
     fence();
+  }
+
+  __aicore__ static void sum_blocks(const Floats& sums, const View& in, uint32_t row,
+                                    uint32_t repeats, uint64_t lanes) {
+    const uint64_t mask[2] = {lanes, 0};  // NOLINT(modernize-avoid-c-arrays)
+    const auto blocks = static_cast<int32_t>(in.pitch / block_floats);
+    BlockReduceSum(sums[row], in.values[row * in.pitch], static_cast<int32_t>(repeats), mask, 1,
+                   blocks, 8 * blocks);
   }
 
   const LayerNormTiling& tiling_;

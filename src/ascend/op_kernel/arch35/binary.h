@@ -40,14 +40,20 @@ __simd_vf__ inline void binary_function(__ubuf__ T* y, __ubuf__ T* a, __ubuf__ T
 }
 
 template <class Formula, class T>
-struct BinaryEngine {
+class BinaryEngine {
+ public:
   __aicore__ BinaryEngine(TPipe& /*pipe*/, const BinaryTiling& /*tiling*/) {}
 
-  __aicore__ void compute(const LocalTensor<T>& y, const LocalTensor<T>& a, const LocalTensor<T>& b,
-                          uint32_t count) const {
-    asc_vf_call<binary_function<Formula, T>>(address_of(y), address_of(a), address_of(b), count,
-                                             registers_for(count));
+  __aicore__ void take_first(const LocalTensor<T>& a, uint32_t /*count*/) { a_ = address_of(a); }
+  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t /*count*/) { b_ = address_of(b); }
+
+  __aicore__ void compute(const LocalTensor<T>& y, uint32_t count) const {
+    asc_vf_call<binary_function<Formula, T>>(address_of(y), a_, b_, count, registers_for(count));
   }
+
+ private:
+  __ubuf__ T* a_ = nullptr;
+  __ubuf__ T* b_ = nullptr;
 };
 
 }  // namespace fusedops::ascend::arch35

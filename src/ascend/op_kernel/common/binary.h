@@ -20,15 +20,21 @@ __aicore__ inline void run_binary(GM_ADDR first, GM_ADDR second, GM_ADDR out,
   Input<T> a(pipe, first, walk, tiling.a);
   Input<T> b(pipe, second, walk, tiling.b);
   Output<T> y(pipe, out, walk, tiling.y);
-  const BinaryEngine<Formula, T> engine(pipe, tiling);
+  BinaryEngine<Formula, T> engine(pipe, tiling);
 
   const int64_t end = walk.tiles.begin(GetBlockIdx() + 1);
   for (int64_t index = walk.tiles.begin(GetBlockIdx()); index < end; ++index) {
     const Tile tile = walk.tile(index);
+    const uint32_t count = walk.span(tile);
     a.load(tile);
-    b.load(tile);
+    engine.take_first(a.values(), count);
+    if (copies_inputs<T>) a.finish_tile();
+    if (const Tile full = b.widest(tile); b.load(full)) {
+      engine.take_second(b.values(), walk.span(full));
+    }
+    if (copies_inputs<T>) b.finish_tile();
     const LocalTensor<T> result = y.allocate();
-    engine.compute(result, a.values(), b.values(), walk.span(tile));
+    engine.compute(result, count);
     y.store(result, tile);
   }
   a.release();

@@ -148,6 +148,7 @@ class LayerNorm {
       const FloatRows* bias = bias_.load(tile);
       const LocalTensor<T> y = y_.allocate();
       engine_.write(y, mean, rstd, *weight, bias, z_.values());
+      z_.finish_tile();
       y_.store(y, tile);
     }
 
@@ -165,6 +166,8 @@ class LayerNorm {
       x_.load(tile);
       if (tiling_.gate_first != GateKind::none) z_.load(tile);
       engine_.take(tile, x_.values(), z_.values());
+      if (copies_inputs<T>) x_.finish_tile();
+      if (tiling_.gate_first != GateKind::none) z_.finish_tile();
       fetched_ = chunk;
     }
     return tile;

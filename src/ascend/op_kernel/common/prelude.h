@@ -24,6 +24,10 @@ constexpr uint32_t float_lanes = 64;  // In a repeat, or a register.
 template <class T>
 constexpr bool is_float = sizeof(T) == sizeof(float);
 
+/// Whether an engine's first step widens its inputs into buffers of its own.
+template <class T>
+constexpr bool copies_inputs = __NPU_ARCH__ == 2201 && !is_float<T>;
+
 __aicore__ inline uint32_t smaller(uint32_t a, uint32_t b) { return a < b ? a : b; }
 __aicore__ inline uint32_t ceil_div(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 __aicore__ inline uint32_t round_up(uint32_t a, uint32_t b) { return ceil_div(a, b) * b; }

@@ -19,10 +19,19 @@ class Input {
       : walk_(walk), plan_(plan), reader_(pipe, walk, plan) {
     if (!exists()) return;
     global_.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(data));
+    if (plan.skips_l2 != 0) global_.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
     pipe.InitBuffer(queue_, plan.buffers, plan.buffer_bytes);
   }
 
   [[nodiscard]] __aicore__ bool exists() const { return plan_.buffers != 0; }
+
+  /// The tile at its largest along each axis where the tensor is broadcast, which serves all
+  /// others.
+  [[nodiscard]] __aicore__ Tile widest(Tile tile) const {
+    if (plan_.strides.row == 0) tile.rows = static_cast<uint32_t>(walk_.rows.length(0));
+    if (plan_.strides.column == 0) tile.columns = static_cast<uint32_t>(walk_.columns.length(0));
+    return tile;
+  }
 
   /// Brings in a tile, unless UB has its values already. Returns whether it did.
   __aicore__ bool load(const Tile& tile) {
@@ -48,6 +57,11 @@ class Input {
 
   /// The last tile. It may serve again, so it must not be written.
   [[nodiscard]] __aicore__ const LocalTensor<T>& values() const { return values_; }
+
+  /// The arithmetic has no more use for `values()`, so a later tile can be on its way.
+  __aicore__ void finish_tile() {
+    if (plan_.is_reused == 0) release();
+  }
 
   __aicore__ void release() {
     if (offset_ >= 0) queue_.FreeTensor(staged_);

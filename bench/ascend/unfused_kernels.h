@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ascend/op_kernel/tiling_data.h"
+#include "ascend/sim/kernels.h"
+
+namespace fusedops::ascend {
+
+/// In bfloat16, on the engine of the fused kernels. `silu` ignores its second input.
+using UnfusedKernel = void(Address a, Address b, Address y, const BinaryTiling* tiling);
+
+namespace arch22 {
+UnfusedKernel silu_alone, mul_alone;
+}
+namespace arch35 {
+UnfusedKernel silu_alone, mul_alone;
+}
+
+}  // namespace fusedops::ascend

@@ -1,0 +1,232 @@
+// The causes in the timing model, one at a time. Its times are computed, so these cannot flake.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "ascsim/support.h"
+
+namespace kit {
+namespace {
+
+using ascsim::Bound;
+using ascsim::Timing;
+
+constexpr double cycles_per_us = is_2201 ? 1800 : 1650;
+constexpr uint32_t tile = 8192;  // Bytes.
+
+Timing time(const std::function<void()>& kernel, int blocks = 1, ascsim::Options options = {}) {
+  options.checks = false;
+  options.timing = true;
+  return run(kernel, blocks, options).timing.value_or(Timing{});
+}
+
+double work_us(const Timing& timing) { return timing.task_us - timing.launch_us; }
+
+/// Each block reads its share of `bytes`, into one buffer and without waiting.
+void read_share(const Gm<uint8_t>& memory, std::int64_t bytes, bool uses_l2 = true) {
+  GlobalTensor<uint8_t> tensor = memory.at(bytes / GetBlockNum() * GetBlockIdx());
+  if (!uses_l2) tensor.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+  for (std::int64_t at = 0; at < bytes / GetBlockNum(); at += tile) {
+    DataCopy(slot<uint8_t>(0), tensor[at], tile);
+  }
+}
+
+ARCH_TEST(Timing, IsGivenOnlyIfAskedForAndClean) {
+  EXPECT_FALSE(run([] {}).timing);
+  EXPECT_TRUE(run([] {}, 1, {.timing = true}).timing);
+  EXPECT_FALSE(run([] { Trap(); }, 1, {.timing = true}).timing);
+}
+
+ARCH_TEST(Timing, ALaunchTakesLongerOnMoreCores) {
+  const Timing one = time([] {});
+  EXPECT_DOUBLE_EQ(one.task_us, one.launch_us);
+  EXPECT_EQ(one.bound, Bound::launch);
+  EXPECT_GT(time([] {}, 40).task_us, one.task_us + 0.5);
+}
+
+ARCH_TEST(Timing, BlocksBeyondTheCoresWaitTheirTurn) {
+  const int cores = ascsim::find_chip(chip).vector_cores;
+  const auto kernel = [] { Duplicate(slot<float>(0), 1.0F, 2048); };
+  EXPECT_NEAR(time(kernel, 3 * cores).vec_us, 3 * time(kernel, cores).vec_us, 1e-9);
+}
+
+ARCH_TEST(Timing, PipesOverlapUnlessAFlagHoldsThemBack) {
+  const Gm<uint8_t> memory(tile);
+  const auto kernel = [&](bool waits) {
+    return time([&] {
+      for (int i = 0; i < 200; ++i) {
+        DataCopy(slot<uint8_t>(0), memory.at(), tile);
+        if (waits) sync<HardEvent::MTE2_V>();
+        Exp(slot<float>(1, 8192), slot<float>(1, 8192), 8192);
+        if (waits) sync<HardEvent::V_MTE2>();
+      }
+    });
+  };
+  const Timing apart = kernel(false);
+  const Timing in_turn = kernel(true);
+  EXPECT_EQ(apart.bound, Bound::vector);
+  EXPECT_NEAR(work_us(apart), apart.vec_us, 0.1);
+  EXPECT_NEAR(work_us(in_turn), in_turn.vec_us + in_turn.mte2_us, 0.1);
+}
+
+ARCH_TEST(Timing, AScalarLoopHoldsBackWhatFollowsIt) {
+  const Timing timing = time([] {
+    for (int i = 0; i < 2000; ++i) slot<float>(0).SetValue(i, 1);
+    Duplicate(slot<float>(1), 1.0F, 64);
+  });
+  EXPECT_EQ(timing.bound, Bound::scalar);
+  EXPECT_NEAR(work_us(timing), timing.scalar_us - 1 + timing.vec_us, 0.01);
+}
+
+ARCH_TEST(Timing, BlocksInOneBankGroupTakeTurns) {
+  const auto with_stride = [](uint16_t blocks) {
+    return time(
+        [=] { Adds(slot<float>(10, 8192), slot<float>(0), 1.0F, 64, 100, {blocks, 1, 0, 0}); });
+  };
+  EXPECT_EQ(with_stride(17).bank_conflict_us, 0);
+  EXPECT_NEAR(with_stride(16).bank_conflict_us * cycles_per_us, 700, 1e-6);
+  EXPECT_NEAR((with_stride(16).vec_us - with_stride(17).vec_us) * cycles_per_us, 700, 1e-6);
+}
+
+ARCH_TEST(Timing, CoresShareHbm) {
+  constexpr std::int64_t bytes = 16 << 20;
+  const Gm<uint8_t> memory(bytes);
+  const auto on = [&](int blocks) { return time([&] { read_share(memory, bytes); }, blocks); };
+  EXPECT_EQ(on(2).bound, Bound::mte2);
+  EXPECT_NEAR(work_us(on(2)) / work_us(on(4)), 2, 0.05);
+  EXPECT_EQ(on(32).bound, Bound::hbm);
+  EXPECT_NEAR(work_us(on(32)), on(32).hbm_us, 0.5);
+}
+
+ARCH_TEST(Timing, L2StartsEmptyUnlessKeptAndTakesNothingThatSkipsIt) {
+  constexpr std::int64_t bytes = 1 << 20;
+  const Gm<uint8_t> memory(bytes);
+  const auto hbm_us = [&](const ascsim::Options& options, bool uses_l2) {
+    return time([&] { read_share(memory, bytes, uses_l2); }, 4, options).hbm_us;
+  };
+  const double cold = hbm_us({}, true);
+  EXPECT_GT(cold, 0);
+  EXPECT_EQ(hbm_us({}, true), cold);
+  const ascsim::Options kept{.l2 = ascsim::make_l2()};
+  EXPECT_EQ(hbm_us(kept, false), cold);
+  EXPECT_EQ(hbm_us(kept, true), cold);
+  EXPECT_EQ(hbm_us(kept, true), 0);
+}
+
+ARCH_TEST(Timing, WritesReachHbmOnlyWhenL2Overflows) {
+  const double l2 = is_2201 ? 192 << 20 : 128 << 20;
+  const auto rate = [](double bytes) {
+    return bytes / ascsim::streaming_us(chip, 0, static_cast<std::size_t>(bytes));
+  };
+  EXPECT_GT(rate(l2 / 8), 1.3 * rate(2 * l2));
+}
+
+ARCH_TEST(Timing, ShortAndMisalignedCopiesCostMore) {
+  const Gm<uint8_t> memory(1 << 20);
+  const auto copying = [&](uint32_t bytes, uint32_t shift) {
+    return time([&] {
+      for (uint32_t i = 0; i < 65536 / bytes; ++i) {
+        DataCopy(slot<uint8_t>(0), memory.at(2 * i * bytes + shift), bytes);
+      }
+    });
+  };
+  EXPECT_GT(work_us(copying(128, 0)), 3 * work_us(copying(tile, 0)));
+  EXPECT_GT(copying(512, 32).hbm_us, 1.2 * copying(512, 0).hbm_us);
+}
+
+ARCH_TEST(Timing, TheRoofIsARealKernelsTime) {
+  constexpr std::int64_t bytes = 8 << 20;
+  const Gm<uint8_t> memory(bytes);
+  const double real = time([&] { read_share(memory, bytes, false); }, 16).task_us;
+  EXPECT_LE(ascsim::streaming_us(chip, bytes, 0), real + 0.01);
+  EXPECT_GT(ascsim::streaming_us(chip, bytes, 0), 0.92 * real);
+}
+
+ARCH_TEST(Timing, DoesNotDependOnTheHostsThreads) {
+  const Gm<uint8_t> memory(1 << 20);
+  const auto on = [&](int threads) {
+    return time([&] { read_share(memory, 1 << 20); }, 16, {.threads = threads}).task_us;
+  };
+  EXPECT_EQ(on(1), on(3));
+}
+
+std::vector<std::string> lines_of(const std::string& path) {
+  std::ifstream file(path);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  std::filesystem::remove(path);
+  return lines;
+}
+
+ARCH_TEST(Timing, AppendsToTheProfileAndReplacesTheTrace) {
+  const std::string stem = testing::TempDir() + "ascsim_" + std::to_string(getpid());
+  const ascsim::Options options{.profile_file = stem + ".jsonl", .trace_file = stem + ".json"};
+  run_clean([] { Duplicate(slot<float>(0), 1.0F, 64); }, 1, options);
+  run_clean([] { FAULTY(CreateVecIndex(slot<float>(0), 1.0F, 64)); }, 2, options);
+  EXPECT_THAT(lines_of(options.profile_file),
+              ElementsAre(HasSubstr(R"("blocks":1,)"), HasSubstr(R"("blocks":2,)")));
+  const std::vector<std::string> trace = lines_of(options.trace_file);
+  EXPECT_THAT(trace, testing::Contains(
+                         HasSubstr(R"(timing_test.cpp","line":)" + std::to_string(faulty_line)))
+                         .Times(2));
+  EXPECT_THAT(trace, testing::Not(testing::Contains(HasSubstr("Duplicate"))));
+}
+
+ARCH_TEST(Timing, RefusesAFileThatCannotBeWrittenBeforeItRuns) {
+  bool has_run = false;
+  EXPECT_THROW(run([&] { has_run = true; }, 1, {.trace_file = "/dev/null/trace"}),
+               std::invalid_argument);
+  EXPECT_FALSE(has_run);
+}
+
+#if __NPU_ARCH__ == 3510
+using Register = Reg::RegTensor<float>;
+
+/// The cycles of one call of `body`, in a long loop over two registers.
+template <class Body>
+double cycles_of(Body body) {
+  const auto with = [&](int times) {
+    return time([&] {
+             __VEC_SCOPE__ {
+               Register a;
+               Register b;
+               Reg::MaskReg all = Reg::CreateMask<float>();
+               for (int i = 0; i < times; ++i) body(a, b, all);
+             }
+           }).vec_us *
+           cycles_per_us;
+  };
+  return (with(2000) - with(1000)) / 1000;
+}
+
+TEST(Sim3510Timing, IndependentStepsIssueInPairsAndDependentOnesWait) {
+  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Add(a, b, b, all); }), 0.5, 0.01);
+  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Add(a, a, b, all); }), 7, 0.01);
+  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Exp(a, b, all); }), 2, 0.01);
+}
+
+TEST(Sim3510Timing, AShortInnerLoopCostsItsStart) {
+  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) {
+                for (int i = 0; i < 2; ++i) Reg::Add(a, b, b, all);
+                Reg::Mul(a, b, b, all);
+              }),
+              6.6, 0.05);
+}
+
+TEST(Sim3510Timing, ABarrierHoldsALoadBackUntilTheStoreHasEnded) {
+  const auto with = [](bool barrier) {
+    return cycles_of([barrier](auto& a, auto& /*b*/, auto& all) {
+      Reg::LoadAlign(a, slot<float>(0).GetPhyAddr());
+      Reg::StoreAlign(slot<float>(1).GetPhyAddr() + 64, a, all);
+      if (barrier) Reg::LocalMemBar<Reg::MemType::VEC_STORE, Reg::MemType::VEC_LOAD>();
+    });
+  };
+  EXPECT_NEAR(with(false), 1, 0.01);
+  EXPECT_NEAR(with(true), 18, 0.01);
+}
+#endif
+
+}  // namespace
+}  // namespace kit
