@@ -55,7 +55,7 @@ if(FUSEDOPS_CUDA)
   enable_language(CUDA)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake knows it only from 3.25.2.
   set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
-  find_package(CUDAToolkit 12.1 REQUIRED)
+  find_package(CUDAToolkit 12.4 REQUIRED)
 endif()
 
 # After the dependencies, so that downloaded ones keep their own warnings.

@@ -151,7 +151,9 @@ Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description
     return data;
   };
   const bool every = c.values == Values::every;
-  const Distribution first{.mean = c.values == Values::shifted ? 100.0 : 0.0,
+  // A small x would make its product with a tiny gate subnormal, where the contract promises less.
+  const bool is_shifted = c.values == Values::shifted || (every && is_norm);
+  const Distribution first{.mean = is_shifted ? 100.0 : 0.0,
                            .extreme = c.values == Values::extreme,
                            .every = every && c.op == Op::silu_mul};
   const Distribution second{.zeros = c.op == Op::mul_no_nan ? 0.25 : 0,

@@ -142,7 +142,7 @@ TEST_F(Cuda, ANormsBitsDoNotDependOnThePacketsThatAThreadHolds) {
                          .dtype = DType::float32,
                          .a = x,
                          .b = x,
-                         .norm = {.options = {.norm_before_gate = rms, .is_rms_norm = rms}}});
+                         .norm = {.options = {.norm_before_gate = false, .is_rms_norm = rms}}});
       const auto result_on = [&](int multiprocessors) {
         change_gpu(multiprocessors);
         harness::require(trial.run({.device = Device::cuda()}));

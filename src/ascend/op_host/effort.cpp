@@ -32,9 +32,10 @@ Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64
     const double tiles = std::max(std::ceil(static_cast<double>(fewest_tiles) / n),
                                   std::ceil(units / std::ceil(units / wanted)));
     // More than the longest stage, as stages of nearly equal length hold one another up.
-    const auto power = [](double x) { return x * x * x * x * x * x * x * x; };
-    const double stages = std::pow(
-        power(compute + tiles * effort.vector.tile_cycles) + power(in) + power(out), 0.125);
+    constexpr double softness = 12;
+    const double stages = std::pow(std::pow(compute + tiles * effort.vector.tile_cycles, softness) +
+                                       std::pow(in, softness) + std::pow(out, softness),
+                                   1 / softness);
     const double cycles = n * speeds.core_start + stages + exposed / tiles;
     if (cycles < least) {
       least = cycles;

@@ -45,7 +45,7 @@ struct Operand {
   __device__ T& operator[](Index step) const { return data[walk(step)[0]]; }
 
   [[nodiscard]] __device__ Packet load(Index step) const {
-    if (access == Access::packet) return stream_packet(&(*this)[step]);
+    if (access == Access::packet) return load_packet(&(*this)[step]);
     if (access == Access::repeated) return repeat((*this)[step]);
     return gather<T>([&](int i) { return (*this)[step + i]; });
   }
@@ -75,7 +75,7 @@ template <class Op, class T, class Walk>
 __global__ void __launch_bounds__(binary_block, sizeof(typename Walk::Index) == 4 ? 8 : 4)
     binary_by_packet(const __grid_constant__ BinaryArgs<T, Walk> args) {
   using Index = typename Walk::Index;
-  const Index thread = Index{blockIdx.x} * binary_block + threadIdx.x;
+  const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   const Index packets = args.size / packet_size<T>;
   await_earlier_kernels();
   if (thread < packets) {

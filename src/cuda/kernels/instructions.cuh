@@ -45,15 +45,10 @@ __device__ std::uint32_t round_pair(float low, float high) {
   }
 }
 
-/// `from` is aligned to 16 bytes.
+/// `from` is aligned to 16 bytes. Hints that the data is read once only make it slower.
 __device__ inline Packet load_packet(const void* from) {
   const uint4 words = *static_cast<const uint4*>(from);
   return {words.x, words.y, words.z, words.w};
-}
-
-/// The same for data that is read once.
-__device__ inline Packet stream_packet(const void* from) {
-  return load_packet(from);
 }
 
 /// `to` is aligned to 16 bytes.

@@ -50,8 +50,6 @@ inline Packet load_packet(const void* from) {
   return packet;
 }
 
-inline Packet stream_packet(const void* from) { return load_packet(from); }
-
 inline void store_packet(void* to, const Packet& packet) {
   ++host_cuda::gpu.packets_stored;
   std::memcpy(aligned(to), &packet, sizeof(Packet));
