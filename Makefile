@@ -15,7 +15,8 @@ define build
 endef
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
 # With nvcc at hand, the tests compile the CUDA back end too.
-WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(shell command -v nvcc),ON,OFF)
+NVCC := $(realpath $(shell command -v nvcc))
+WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON,OFF)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
@@ -52,7 +53,10 @@ CXX_FILES = $(shell find ascsim bench cli examples harness include python src te
                          -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
 
 # build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/cann/
-# without CANN's headers.
+# without CANN's headers, or harness/gpu.cpp without CUDA's. It reads src/cuda/ as built for the host.
+UNTIDY := src/cann/% $(if $(NVCC),,harness/gpu.cpp)
+TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
+              $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
 lint: test-packages .venv/has-test
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
@@ -61,9 +65,8 @@ lint: test-packages .venv/has-test
 	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
 	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON \
 	    -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
-	@echo $(filter-out src/cann/%,$(filter %.cpp,$(CXX_FILES))) | \
-	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint \
-	    --quiet --extra-arg=-idirafter$$($(CXX) -print-file-name=include)
+	@echo $(filter-out $(UNTIDY),$(filter %.cpp %.cu,$(CXX_FILES))) | \
+	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint --quiet $(TIDY_FLAGS:%=--extra-arg=%)
 
 format: .venv/has-test
 	$(VENV)/ruff check --select I --fix

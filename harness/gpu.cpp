@@ -20,7 +20,7 @@ void check(cudaError_t error) {
 
 /// Owns the handle that `create(&handle)` makes.
 template <class Object, class Create>
-std::shared_ptr<Object> own(Create create, cudaError_t (*destroy)(Object*)) {
+std::shared_ptr<Object> own(const Create& create, cudaError_t (*destroy)(Object*)) {
   Object* handle = nullptr;
   check(create(&handle));
   return {handle, destroy};

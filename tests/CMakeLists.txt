@@ -35,9 +35,10 @@ add_subdirectory(ascsim)
 add_library(fusedops_report OBJECT device/report.cpp)
 target_link_libraries(fusedops_report PUBLIC fusedops_cases)
 
-if(FUSEDOPS_CUDA)
-  add_executable(cuda_check device/cuda_check.cpp)
-  target_link_libraries(cuda_check PRIVATE fusedops_report fusedops_cases)
+add_executable(cuda_check device/cuda_check.cpp)
+target_link_libraries(cuda_check PRIVATE fusedops_report fusedops_cases)
+if(NOT FUSEDOPS_CUDA)
+  set_target_properties(cuda_check PROPERTIES EXCLUDE_FROM_ALL ON) # It is only linted.
 endif()
 
 # The check for a real NPU. Without FUSEDOPS_CANN_HOME it rehearses on fusedops-acl.

@@ -77,9 +77,8 @@ def draw(points: list[Point], path: Path) -> None:
     figure = Figure(figsize=(6.4, 5.6), layout="constrained")
     axes = figure.subplots()
     ends = [min(p.measured for p in points) / 2, max(p.measured for p in points) * 2]
-    axes.fill_between(
-        ends, *([f * end for end in ends] for f in (0.75, 1.25)), color="0.88", label="within 25%"
-    )
+    low, high = ([factor * end for end in ends] for factor in (0.75, 1.25))
+    axes.fill_between(ends, low, high, color="0.88", label="within 25%")
     for use, colour in (("fit", "0.45"), ("check", "tab:red")):
         for quantity, marker in (("task", "o"), ("vector", "^")):
             chosen = [p for p in points if (p.use, p.quantity) == (use, quantity)]

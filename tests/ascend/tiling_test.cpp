@@ -67,6 +67,8 @@ TEST_P(TilingOn, ASmallProblemUsesFewCores) {
   EXPECT_EQ(gated_rms(48, 128, chip()).blocks, 3);
 }
 
+TEST_P(TilingOn, ManyTinyGroupsUseSeveralCores) { EXPECT_GT(gated_rms(1000, 4, chip()).blocks, 3); }
+
 TEST_P(TilingOn, OnlyLargeInputsThatAreReadOnceSkipL2) {
   const auto skips = [](const BinaryTiling& t) { return std::pair(t.a.skips_l2, t.b.skips_l2); };
   EXPECT_EQ(skips(binary({2048, 17408}, {2048, 17408}, chip()).data), std::pair(1U, 1U));
@@ -191,7 +193,9 @@ void check_launch(const Tiling<Data>& tiling, const Chip& chip, std::int64_t ele
   for (std::int64_t i = walk.tiles.begin(block); i < walk.tiles.begin(block + 1) && share < 1024;
        ++i) {
     const Tile part = walk.tile(i);
-    share += (whole_rows ? walk.columns.extent : part.columns) * part.rows * part.planes * size;
+    // A short row can cost as much as a whole repeat.
+    share += std::max<std::int64_t>(whole_rows ? walk.columns.extent : part.columns, 64) *
+             part.rows * part.planes * size;
   }
   RC_ASSERT(tiling.blocks == 1 || share >= 256 * 4);
 }

@@ -80,6 +80,18 @@ ARCH_TEST(Timing, AScalarLoopHoldsBackWhatFollowsIt) {
   EXPECT_NEAR(work_us(timing), timing.scalar_us - 1 + timing.vec_us, 0.01);
 }
 
+ARCH_TEST(Timing, AScalarReadOfGlobalMemoryWaitsOnceForEachLine) {
+  const Gm<float> memory(4096);
+  const auto reading = [&](int step) {
+    return work_us(time([&] {
+      for (int i = 0; i < 64; ++i) {
+        for (const int start : {0, 2048}) static_cast<void>(memory.at(start).GetValue(i * step));
+      }
+    }));
+  };
+  EXPECT_GT(reading(16), 5 * reading(1));
+}
+
 ARCH_TEST(Timing, BlocksInOneBankGroupTakeTurns) {
   const auto with_stride = [](uint16_t blocks) {
     return time(
@@ -162,11 +174,12 @@ std::vector<std::string> lines_of(const std::string& path) {
 
 ARCH_TEST(Timing, AppendsToTheProfileAndReplacesTheTrace) {
   const std::string stem = testing::TempDir() + "ascsim_" + std::to_string(getpid());
-  const ascsim::Options options{.profile_file = stem + ".jsonl", .trace_file = stem + ".json"};
+  const ascsim::Options options{
+      .profile_file = stem + ".jsonl", .trace_file = stem + ".json", .name = "a\"\u00a0"};
   run_clean([] { Duplicate(slot<float>(0), 1.0F, 64); }, 1, options);
   run_clean([] { FAULTY(CreateVecIndex(slot<float>(0), 1.0F, 64)); }, 2, options);
   EXPECT_THAT(lines_of(options.profile_file),
-              ElementsAre(HasSubstr(R"("blocks":1,)"), HasSubstr(R"("blocks":2,)")));
+              ElementsAre(HasSubstr("\"a\\u0022\u00a0\","), HasSubstr(R"("blocks":2,)")));
   const std::vector<std::string> trace = lines_of(options.trace_file);
   EXPECT_THAT(trace, testing::Contains(
                          HasSubstr(R"(timing_test.cpp","line":)" + std::to_string(faulty_line)))
@@ -179,6 +192,11 @@ ARCH_TEST(Timing, RefusesAFileThatCannotBeWrittenBeforeItRuns) {
   EXPECT_THROW(run([&] { has_run = true; }, 1, {.trace_file = "/dev/null/trace"}),
                std::invalid_argument);
   EXPECT_FALSE(has_run);
+}
+
+ARCH_TEST(Timing, ThrowsIfTheDiskIsFull) {
+  EXPECT_THROW(run([] {}, 1, {.profile_file = "/dev/full"}), std::system_error);
+  EXPECT_THROW(run([] {}, 1, {.trace_file = "/dev/full"}), std::system_error);
 }
 
 #if __NPU_ARCH__ == 3510

@@ -32,6 +32,8 @@ constexpr Constants ascend_910b1{
             .vector_call = 4,  // fitted: add_a2_1, which gives only the sum of these three
             .copy_call = 4,
             .sync = 1.25,
+            .cache_bytes = 32768,    // CANN
+            .cache_line_bytes = 64,  // CANN
         },
     .vector =
         {
@@ -73,10 +75,12 @@ constexpr Constants ascend_950pr{
         },
     .scalar =
         {
-            .element = 10,      // fitted: add_950_0
-            .vector_call = 12,  // fitted: gelu_950_0 less gelu_950_1
-            .copy_call = 4,     // assumed, as on 2201
-            .sync = 1.25,       // assumed, as on 2201
+            .element = 10,           // fitted: add_950_0
+            .vector_call = 12,       // fitted: gelu_950_0 less gelu_950_1
+            .copy_call = 4,          // assumed, as on 2201
+            .sync = 1.25,            // assumed, as on 2201
+            .cache_bytes = 32768,    // assumed, as on 2201
+            .cache_line_bytes = 64,  // CANN
         },
     .vector =
         {

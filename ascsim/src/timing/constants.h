@@ -24,6 +24,8 @@ struct ScalarCosts {
   double vector_call;
   double copy_call;
   double sync;
+  std::int64_t cache_bytes;  // For global memory. A read that misses it waits for L2.
+  std::int64_t cache_line_bytes;
 };
 
 // In cycles.

@@ -40,33 +40,43 @@ void Recorder::add_vector(const Call& call, double issue_cycles, double cycles) 
 }
 
 void Recorder::add_scalar(const Instruction& instruction) {
-  constexpr std::int64_t cache_line = 64;
   const bool is_access = instruction.op == Op::load || instruction.op == Op::store;
   double cycles = is_access ? chip_.scalar.element : chip_.scalar.sync;
-  if (instruction.variant == Variant::tiling_data) {
-    // A core's start includes fetching it, which leaves the copy to the stack.
-    const Range extent = instruction.global.value()
-                             .footprint.extent();  // NOLINT(bugprone-unchecked-optional-access)
-    cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
-  } else if (instruction.global) {
+  if (instruction.global) {
     const Range extent = instruction.global->footprint.extent();
-    if (instruction.op == Op::load && !scalar_line_.meets(extent)) {
+    if (instruction.variant == Variant::tiling_data) {
+      // A core's start includes fetching it, which leaves the copy to the stack.
+      cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
+    } else if (instruction.op == Op::load && misses_scalar_cache(*instruction.global)) {
       cycles += chip_.copy.l2_latency_ns * chip_.cycles_per_ns;
-      const std::int64_t buffer = memory_.region(instruction.global->region).begin;
-      const std::int64_t line = extent.begin - (extent.begin - buffer) % cache_line;
-      scalar_line_ = {line, line + cache_line};
     }
   } else if (is_access && auto_sync_ && std::exchange(vector_is_ahead_, false)) {
     await(instruction.call, Pipe::s, signal(instruction.call, Pipe::v));
   }
 
-  // A scalar loop may run for billions of steps.
+  // A scalar loop may run for billions of steps, so only its first ones keep their own lines.
+  constexpr std::size_t most_kept = 1 << 14;
   std::vector<Action>& actions = program_.actions;
-  if (actions.empty() || actions.back().kind != ActionKind::work ||
-      actions.back().pipe != Pipe::s) {
+  const bool continues =
+      !actions.empty() && actions.back().kind == ActionKind::work &&
+      actions.back().pipe == Pipe::s &&
+      (actions.back().call.line == instruction.call.line || actions.size() >= most_kept);
+  if (!continues) {
     program_.add({.kind = ActionKind::work, .pipe = Pipe::s, .call = instruction.call});
   }
   actions.back().cycles += cycles;
+}
+
+bool Recorder::misses_scalar_cache(const GmAccess& access) {
+  const std::int64_t line_bytes = chip_.scalar.cache_line_bytes;
+  const std::int64_t address = access.footprint.address();
+  const std::int64_t line = address - (address - memory_.region(access.region).begin) % line_bytes;
+  if (std::find(scalar_lines_.rbegin(), scalar_lines_.rend(), line) != scalar_lines_.rend()) {
+    return false;
+  }
+  if (std::ssize(scalar_lines_) == chip_.scalar.cache_bytes / line_bytes) scalar_lines_.pop_front();
+  scalar_lines_.push_back(line);
+  return true;
 }
 
 void Recorder::add_copy(const Instruction& instruction, const GmAccess& access) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <span>
 
 #include "machine/global_memory.h"
@@ -30,6 +31,7 @@ class Recorder {
 
  private:
   void add_scalar(const Instruction& instruction);
+  bool misses_scalar_cache(const GmAccess& access);
   void add_copy(const Instruction& instruction, const GmAccess& access);
   void add_vector(const Call& call, double issue_cycles, double cycles);
 
@@ -37,8 +39,8 @@ class Recorder {
   const GlobalMemory& memory_;
   bool auto_sync_;
   Program& program_;
-  bool vector_is_ahead_ = false;  // Of the scalar pipe's last wait for it.
-  Range scalar_line_{};           // What the scalar pipe last fetched of global memory.
+  bool vector_is_ahead_ = false;           // Of the scalar pipe's last wait for it.
+  std::deque<std::int64_t> scalar_lines_;  // In the scalar cache, the oldest first.
 };
 
 }  // namespace ascsim::detail

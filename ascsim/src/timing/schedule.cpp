@@ -92,7 +92,8 @@ BankUse banks_of(const Step& step) {
 
 Demand demand_of(const Constants& chip, const Step& step) {
   const Rate rate = rate_of(chip, step.op, step.type, step.variant);
-  Demand demand{.latency = rate.latency, .takes = {.results = step.op != Op::store}};
+  Demand demand{.latency = rate.latency,
+                .takes = {.results = static_cast<std::uint8_t>(step.op != Op::store)}};
   if (step.route != nullptr) {
     const BankUse use = banks_of(step);
     const bool is_scattered = step.variant == Variant::scattered;

@@ -23,7 +23,8 @@ constexpr std::uint32_t buffer_for(std::int64_t count, std::int64_t element_byte
   return static_cast<std::uint32_t>(round_up(count * element_bytes, bank_period));
 }
 
-/// Rough figures, in cycles, that only choose among tilings which are all correct.
+/// Rough figures, in cycles, read off the timing model. They only choose among tilings that are all
+/// correct, and `make bench-ascend` shows what a change to one does.
 struct Speeds {
   double core_start;    ///< What each core adds to a launch.
   double core_bytes;    ///< That one core surely copies in a cycle.

@@ -13,16 +13,18 @@ namespace fusedops::ascend {
 Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64_t most_tiles,
                      const Chip& chip) {
   const Speeds& speeds = architecture_of(chip.arch).speeds;
-  // A smaller copy is all latency.
-  constexpr double least_block_bytes = 4096;
-  const std::int64_t most_blocks =
-      std::min({std::int64_t{chip.vector_cores}, most_tiles,
-                static_cast<std::int64_t>(effort.bytes_written / least_block_bytes)});
+  // A block with less to do than either of these is all latency.
+  constexpr double least_bytes = 4096;
+  constexpr double least_cycles = 2048;
+  const double arithmetic = effort.elements / 64 * effort.vector.repeat_cycles;
+  const double worthwhile = std::max(effort.bytes_written / least_bytes, arithmetic / least_cycles);
+  const std::int64_t most_blocks = std::min(
+      {std::int64_t{chip.vector_cores}, most_tiles, static_cast<std::int64_t>(worthwhile)});
   Shares best{1, 1};
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t blocks = 1; blocks <= most_blocks; ++blocks) {
     const auto n = static_cast<double>(blocks);
-    const double compute = effort.elements / 64 * effort.vector.repeat_cycles / n;
+    const double compute = arithmetic / n;
     const double in = effort.bytes_read / std::min(speeds.memory_bytes, n * speeds.core_bytes);
     const double out = effort.bytes_written / (n * speeds.core_bytes);
     const double exposed = compute + in + out - std::max({compute, in, out});

@@ -147,8 +147,10 @@ Tiling<LayerNormTiling> tile_layer_norm(const LayerNormProblem& problem, const C
 
   const auto elements = static_cast<double>(problem.loops.size() * problem.width);
   const double bytes = elements * static_cast<double>(size);
-  const Effort effort{elements, problem.z.data != nullptr ? 2 * bytes : bytes, bytes,
-                      arch.norm_work(tiling)};
+  VectorWork work = arch.norm_work(tiling);
+  work.repeat_cycles *=
+      std::max(1.0, 64 / static_cast<double>(problem.width));  // A row is a repeat at least.
+  const Effort effort{elements, problem.z.data != nullptr ? 2 * bytes : bytes, bytes, work};
   share_out(walk, effort, chip, false);
   lay_out(tiling, problem, arch, largest_tile(walk), chunks);
   for (InputPlan* input : {&tiling.x, &tiling.z}) {

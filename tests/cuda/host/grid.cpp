@@ -9,8 +9,8 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <deque>
 #include <memory>
+#include <vector>
 
 namespace host_cuda {
 namespace {
@@ -40,7 +40,7 @@ struct Fiber {
   int other_lane = 0;
 };
 
-thread_local std::deque<Fiber> fibers;
+thread_local std::vector<Fiber> fibers;  // A fiber reaches its own only through `running`.
 thread_local Fiber* running;
 thread_local Place scheduler;
 thread_local const std::function<void()>* kernel;
