@@ -52,9 +52,9 @@ Tiling<LayerNormTiling> gated_rms(std::int64_t rows, std::int64_t n, const Chip&
                          chip);
 }
 
-TEST_P(TilingOn, ALargeProblemUsesMostCoresAndMostOfUb) {
+TEST_P(TilingOn, ALargeProblemFillsEveryCoreAndMostOfUb) {
   const auto [blocks, key, data] = binary({2048, 17408}, {2048, 17408}, chip());
-  EXPECT_GT(blocks, 0.9 * chip().vector_cores);
+  EXPECT_EQ(blocks, chip().vector_cores);
   EXPECT_EQ(key, 2);
   EXPECT_EQ(data.walk.tiles.extent % blocks, 0);
   EXPECT_GT(ub_bytes(data), 0.75 * chip().ub_bytes);

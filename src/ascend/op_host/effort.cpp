@@ -39,7 +39,8 @@ Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64
                                        std::pow(in, softness) + std::pow(out, softness),
                                    1 / softness);
     const double cycles = n * speeds.core_start + stages + exposed / tiles;
-    if (cycles < least) {
+    // A long launch gains too little from idle cores to stake it on these figures.
+    if (cycles < least * (blocks == chip.vector_cores ? 1.005 : 1)) {
       least = cycles;
       best = {blocks, static_cast<std::int64_t>(tiles)};
     }
