@@ -14,7 +14,8 @@ namespace fusedops::cli {
 #ifdef FUSEDOPS_CUDA
 namespace {
 
-/// Times one graph of calls on copies of the tensors, enough of them to overflow the cache.
+/// Times one graph of calls on copies of the tensors, which overflow the cache unless they are
+/// small.
 Measurement measure_on_gpu(const harness::Trial& trial) {
   constexpr std::size_t calls = 128;
   const harness::Gpu gpu;

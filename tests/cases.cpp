@@ -216,6 +216,19 @@ std::vector<Case> sweep_cases() {
   return cases;
 }
 
+std::vector<Case> norm_batch_cases() {
+  const Layout x{{1100, 1024}};
+  std::vector<Case> cases;
+  for (const bool is_rms : {true, false}) {
+    NormCase how = is_rms ? rms : with_bias;
+    cases.push_back(norm("no gate", how, x));
+    cases.push_back(norm("gate last", how, x, x));
+    how.options.norm_before_gate = false;
+    cases.push_back(norm("gate first", how, x, x));
+  }
+  return cases;
+}
+
 std::vector<Case> large_cases(DType dtype) {
   const std::int64_t rows = 13'000 / element_size(dtype);  // Of about 1000 elements: 13 MB.
   const Layout heads{{6 * rows, 128}};

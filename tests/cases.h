@@ -24,6 +24,9 @@ std::vector<harness::Case> edge_cases();
 /// contract's tests have sweeps of their own; these are for devices that those cannot reach.
 std::vector<harness::Case> sweep_cases();
 
+/// Each common form of the norm, with more groups than a GPU has threads for at once.
+std::vector<harness::Case> norm_batch_cases();
+
 /// Tens of megabytes each: enough for any path that only large tensors take.
 std::vector<harness::Case> large_cases(DType dtype);
 

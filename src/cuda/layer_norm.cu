@@ -46,7 +46,8 @@ Form form_of(const Problem& p) {
   };
   bool is_common = p.width % packet_size<T> == 0 && starts_well(p.x, p.z, p.y, p.weight, p.bias) &&
                    p.loops.depth() <= 2 && p.loops.size() <= INT32_MAX / 2 &&
-                   p.weight_dtype == p.dtype && p.options.gate == Gate::silu;
+                   p.weight_dtype == p.dtype &&
+                   (p.z.data == nullptr || p.options.gate == Gate::silu);
   for (std::size_t level = 0; level < p.loops.depth(); ++level) {
     for (const Problem::Tensor tensor : {Problem::of_x, Problem::of_z, Problem::of_y}) {
       is_common = is_common && p.loops[level].stride[tensor] % packet_size<T> == 0;

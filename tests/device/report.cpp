@@ -47,7 +47,7 @@ class Report {
     int refused = 0;
     int failed = 0;
     for (Case c : cases) {
-      if (seen_++ % options_.one_in != 0) continue;
+      if (std::ssize(cases) > options_.one_in && seen_++ % options_.one_in != 0) continue;
       c.dtype = dtype;
       const Trial trial(c);
       const std::string_view refusal = options_.refusal ? options_.refusal(c, trial) : "";
@@ -86,6 +86,7 @@ bool report_cases(const Accelerator& device, const ReportOptions& options) {
       "| --- | --- | --- | --- | --- |\n",
       device.name());
   Report report(device, options);
+  const bool is_gpu = device.context().device == Device::cuda();
   for (const DType dtype : {DType::bfloat16, DType::float16, DType::float32}) {
     report.add("Model shapes", dtype, harness::model_cases(7));
     report.add("Elementwise layouts", dtype, elementwise_cases());
@@ -93,11 +94,11 @@ bool report_cases(const Accelerator& device, const ReportOptions& options) {
     report.add("Norm layouts", dtype, norm_layout_cases());
     report.add("Lengths and misalignments", dtype, edge_cases());
     report.add("Graph capture and replay", dtype, harness::model_cases(3), run_in_a_graph);
+    if (is_gpu) report.add("Large batches", dtype, norm_batch_cases());
     if (options.one_in > 1) continue;
     report.add("Every value", dtype, sweep_cases());
     report.add("Large tensors", dtype, large_cases(dtype));
-    if (device.context().device != Device::cuda()) continue;
-    report.add("Model shapes at 512 tokens", dtype, harness::model_cases(512));
+    if (is_gpu) report.add("Model shapes at 512 tokens", dtype, harness::model_cases(512));
   }
   fmt::print("\n{}\n", report.failures().empty() ? "Nothing failed.\n" : report.failures());
   return report.failures().empty();

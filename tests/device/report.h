@@ -11,7 +11,7 @@
 namespace fusedops::tests {
 
 struct ReportOptions {
-  /// Runs only one case in so many, and none of the largest.
+  /// Of a list that is longer than this, runs only one case in so many; and none of the largest.
   int one_in = 1;
   /// For a case that the device is documented to refuse, words of that refusal; otherwise empty.
   std::function<std::string_view(const harness::Case&, const harness::Trial&)> refusal{};

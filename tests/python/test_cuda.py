@@ -49,14 +49,15 @@ def test_matches_the_cpu(case, dtype):
 
 @pytest.mark.parametrize("width", [8, 100, 128, 1024, 5120, 8192, 16384, 40000])
 @pytest.mark.parametrize("rms", [False, True])
-@pytest.mark.parametrize("gate_last", [False, True])
-def test_a_rows_bits_depend_on_neither_batch_nor_alignment(width, rms, gate_last, dtype):
+@pytest.mark.parametrize("gate", [None, "first", "last"])
+def test_a_rows_bits_depend_on_neither_batch_nor_alignment(width, rms, gate, dtype):
     x, z = torch.randn(2, 2**24 // width, width, device="cuda").to(dtype)
     weight = torch.randn(width, device="cuda").to(dtype)
 
     def first_rows(x, z):
+        bias, z = None if rms else weight, z if gate else None
         y, _, rstd = fusedops.layer_norm_fwd(
-            x, weight, weight, z, norm_before_gate=gate_last, is_rms_norm=rms
+            x, weight, bias, z, norm_before_gate=gate == "last", is_rms_norm=rms
         )
         return torch.cat([y[:7].flatten().float(), rstd[:7]])
 

@@ -72,7 +72,7 @@ __device__ Packet apply(const Packet& a, const Packet& b) {
 /// For an output with `Access::packet`. Each thread writes one packet, or one of the elements that
 /// are left after the last.
 template <class Op, class T, class Walk>
-__global__ void __launch_bounds__(binary_block, sizeof(typename Walk::Index) == 4 ? 8 : 4)
+__global__ void __maxnreg__(sizeof(typename Walk::Index) == 4 ? 32 : 64)
     binary_by_packet(const __grid_constant__ BinaryArgs<T, Walk> args) {
   using Index = typename Walk::Index;
   const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
