@@ -18,8 +18,9 @@ TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
 NVCC := $(realpath $(shell command -v nvcc))
 WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON,OFF)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
-# Under a sanitizer or an emulator, the simulated chips run one type and no large tensor.
-SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim
+# Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
+# CUDA on the host runs large tensors in one type.
+SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*/cuda_on_host_float
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
         bench-ascend calibrate example cann-package npu-check clean cxx-packages test-packages test-build package

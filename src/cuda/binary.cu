@@ -43,12 +43,8 @@ cudaError_t launch_with(const Problem& p, const Nests& nests, const Queue& queue
                                  operand<Walk>(static_cast<T*>(p.out), nests[Problem::of_out])};
   constexpr int n = packet_size<T>;
   if (args.out.access == Access::packet) {
-    // A GPU starts only so many blocks in a microsecond, but a few should be spread widely.
-    const std::int64_t threads = size / n + size % n;
-    const int block = threads < std::int64_t{binary_block} * queue.multiprocessors
-                          ? binary_block / 2
-                          : binary_block;
-    return launch(binary_by_packet<Op, T, Walk>, divide_up(threads, block), block, args, queue);
+    return launch(binary_by_packet<Op, T, Walk>, divide_up(size / n + size % n, binary_block),
+                  binary_block, args, queue);
   }
   return launch(binary_by_element<Op, T, Walk>, divide_up(size, binary_block * n), binary_block,
                 args, queue);

@@ -12,7 +12,7 @@ namespace {
 
 using Problem = core::LayerNormProblem;
 
-NormCall call_of(const Problem& p) {
+NormArgs arguments_of(const Problem& p) {
   const LayerNormOptions& options = p.options;
   const int exponent = options.eps > 0x1p64 ? std::ilogb(options.eps) / 2 : 0;
   return {.groups = p.loops.size(),
@@ -30,82 +30,56 @@ NormCall call_of(const Problem& p) {
           .bias = p.bias,
           .y = p.y,
           .mean = p.mean,
-          .rstd = p.rstd};
-}
-
-template <Form form>
-NormArgs<form> arguments_of(const Problem& p) {
-  return {call_of(p), decltype(NormArgs<form>::walk)(p.loops)};
+          .rstd = p.rstd,
+          .walk = decltype(NormArgs::walk)(p.loops)};
 }
 
 template <class T>
-Form form_of(const Problem& p) {
+Layout layout_of(const Problem& p) {
   const auto starts_well = [](const auto&... tensor) {
     return ((tensor.data == nullptr || (tensor.stride == 1 && is_packet_aligned(tensor.data))) &&
             ...);
   };
-  bool is_common = p.width % packet_size<T> == 0 && starts_well(p.x, p.z, p.y, p.weight, p.bias) &&
-                   p.loops.depth() <= 2 && p.loops.size() <= INT32_MAX / 2 &&
-                   p.weight_dtype == p.dtype &&
-                   (p.z.data == nullptr || p.options.gate == Gate::silu);
+  bool packets = p.width % packet_size<T> == 0 && starts_well(p.x, p.z, p.y, p.weight, p.bias);
   for (std::size_t level = 0; level < p.loops.depth(); ++level) {
     for (const Problem::Tensor tensor : {Problem::of_x, Problem::of_z, Problem::of_y}) {
-      is_common = is_common && p.loops[level].stride[tensor] % packet_size<T> == 0;
+      packets = packets && p.loops[level].stride[tensor] % packet_size<T> == 0;
     }
   }
-  if (!is_common || (p.options.is_rms_norm && p.bias.data != nullptr)) return Form::any;
-  return p.options.is_rms_norm ? Form::rms : Form::layer;
+  return packets ? Layout::packets : Layout::any;
 }
 
-template <class T, Gating gating, Form form, int held, int registers>
-cudaError_t launch_in_registers(const Problem& p, const Queue& queue) {
+template <class T, Gating gating, Norm norm, Layout layout, int held>
+cudaError_t launch_in_registers(const NormArgs& args, int packets, const Queue& queue) {
   constexpr int shared_block = 128;  // The threads of a block of several teams.
-  const int team = Team<held>::size_for(static_cast<int>(divide_up(p.width, packet_size<T>)));
+  const int team = Team<held>::size_for(packets);
   const int teams = team <= warp_size ? shared_block / team : 1;
-  return launch(norm_in_registers<T, gating, form, held, registers>,
-                divide_up(p.loops.size(), teams), dim3(team, teams), arguments_of<form>(p), queue);
+  return launch(norm_in_registers<T, gating, norm, layout, held>, divide_up(args.groups, teams),
+                dim3(team, teams), args, queue);
 }
 
-struct Budget {
-  int held;
-  int registers;
-};
-
-/// For large batches, measured in bfloat16 at the shapes of a model. Fewer registers let more
-/// threads wait for memory at once.
-constexpr Budget budget_of(Gating gating, Form form) {
-  if (form == Form::layer) return {2, 56};
-  if (gating == Gating::none) return {2, 32};
-  if (gating == Gating::first) return {2, 48};
-  return {2, 40};
-}
-
-template <class T, Gating gating, Form form>
-cudaError_t launch_common(const Problem& p, const Queue& queue) {
-  constexpr Budget large = budget_of(gating, form);
-  const std::int64_t packets = p.width / packet_size<T>;
+template <class T, Gating gating, Norm norm>
+cudaError_t launch_in_packets(const NormArgs& args, int packets, const Queue& queue) {
   // If the GPU can hold a thread for every packet, that has the shortest wait.
-  if (packets <= max_team &&
-      p.loops.size() * packets <= std::int64_t{max_team} * queue.multiprocessors) {
-    return launch_in_registers<T, gating, form, 1, 64>(p, queue);
-  }
-  if (packets > large.held * max_team) {
-    return launch_in_registers<T, gating, Form::any, 2, 64>(p, queue);
-  }
-  return launch_in_registers<T, gating, form, large.held, large.registers>(p, queue);
+  const bool is_small = packets <= max_team &&
+                        args.groups * packets <= std::int64_t{max_team} * queue.multiprocessors;
+  return is_small ? launch_in_registers<T, gating, norm, Layout::packets, 1>(args, packets, queue)
+                  : launch_in_registers<T, gating, norm, Layout::packets, 2>(args, packets, queue);
 }
 
 template <class T, Gating gating>
 cudaError_t launch_with(const Problem& p, const Queue& queue) {
-  // These two add in different orders, so only the width may choose between them.
+  const NormArgs args = arguments_of(p);
+  // The two forms add in different orders, so only the width may choose between them.
   if (p.width > 2 * max_team * packet_size<T>) {
-    return launch(norm_looped<T, gating>, p.loops.size(), max_team, arguments_of<Form::any>(p),
-                  queue);
+    return launch(norm_looped<T, gating>, args.groups, max_team, args, queue);
   }
-  const Form form = form_of<T>(p);
-  if (form == Form::any) return launch_in_registers<T, gating, Form::any, 2, 64>(p, queue);
-  return form == Form::rms ? launch_common<T, gating, Form::rms>(p, queue)
-                           : launch_common<T, gating, Form::layer>(p, queue);
+  const auto packets = static_cast<int>(divide_up(p.width, packet_size<T>));
+  if (layout_of<T>(p) == Layout::any) {
+    return launch_in_registers<T, gating, Norm::either, Layout::any, 2>(args, packets, queue);
+  }
+  return args.is_rms_norm ? launch_in_packets<T, gating, Norm::rms>(args, packets, queue)
+                          : launch_in_packets<T, gating, Norm::layer>(args, packets, queue);
 }
 
 }  // namespace

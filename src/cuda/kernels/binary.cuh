@@ -72,10 +72,12 @@ __device__ Packet apply(const Packet& a, const Packet& b) {
 /// For an output with `Access::packet`. Each thread writes one packet, or one of the elements that
 /// are left after the last.
 template <class Op, class T, class Walk>
-__global__ void __maxnreg__(sizeof(typename Walk::Index) == 4 ? 32 : 64)
+__global__ void __launch_bounds__(binary_block, sizeof(typename Walk::Index) == 4
+                                                    ? resident_threads / binary_block
+                                                    : 4)
     binary_by_packet(const __grid_constant__ BinaryArgs<T, Walk> args) {
   using Index = typename Walk::Index;
-  const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+  const Index thread = Index{blockIdx.x} * binary_block + threadIdx.x;
   const Index packets = args.size / packet_size<T>;
   await_earlier_kernels();
   if (thread < packets) {

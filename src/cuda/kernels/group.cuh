@@ -3,7 +3,6 @@
 // One group of a norm in memory, read and written by the packet.
 
 #include <cstdint>
-#include <type_traits>
 
 #include "core/layer_norm.h"
 #include "cuda/kernels/packet.cuh"
@@ -11,18 +10,7 @@
 
 namespace fusedops::cuda {
 
-/// What a kernel is compiled to assume. Registers decide how many loads a multiprocessor keeps in
-/// flight, so the common calls have kernels that spend none on other cases.
-///
-/// In those, every group of every tensor is dense, aligned and a whole number of packets, there are
-/// at most two loops over fewer than 2^31 groups, the weight has the type of x, and a gate is silu.
-enum class Form : std::uint8_t {
-  rms,  ///< Without a bias.
-  layer,
-  any,
-};
-
-struct NormCall {
+struct NormArgs {
   std::int64_t groups;  ///< In all rows.
   std::int64_t width;
   float inverse_width;
@@ -33,53 +21,41 @@ struct NormCall {
   core::Strided<const void> x, z, weight, bias;
   core::Strided<void> y;
   core::Strided<float> mean, rstd;
+  Walk<std::uint64_t, max_rank, core::LayerNormProblem::tensors> walk;
 };
 
-template <Form form>
-struct NormArgs : NormCall {
-  using Index = std::conditional_t<form == Form::any, std::uint64_t, std::uint32_t>;
-
-  Walk<Index, form == Form::any ? max_rank : 2, core::LayerNormProblem::tensors> walk;
-
-  [[nodiscard]] __device__ bool is_rms() const {
-    return form == Form::any ? is_rms_norm : form == Form::rms;
-  }
-  [[nodiscard]] __device__ bool has_bias() const {
-    return form != Form::rms && bias.data != nullptr;
-  }
-  template <class T>
-  [[nodiscard]] __device__ bool has_wider_weight() const {
-    return form == Form::any && sizeof(T) == 2 && has_float32_weight;
-  }
+/// What the launch has found true of every group of every tensor.
+enum class Layout : std::uint8_t {
+  packets,  ///< It is dense, aligned, and a whole number of packets.
+  any,
 };
 
-/// Weights or biases for one packet of x. They take the second packet only if they are wider.
+/// The first `count` elements of the packet at `column`.
+struct Slot {
+  std::int64_t column;
+  int count;
+};
+
+/// Weights or biases for one packet of x. float32 ones take two packets if x has 16 bits.
 using Parameters = Array<Packet, 2>;
 
-template <class T, Form form>
+template <class T, Layout layout>
 class Group {
  public:
-  using Index = typename NormArgs<form>::Index;
-
-  /// The first `count` elements of the packet at `column`.
-  struct Slot {
-    Index column;
-    int count;
-  };
-
   /// A number past the last group gives an empty one.
-  __device__ Group(const NormArgs<form>& args, Index number)
+  __device__ Group(const NormArgs& args, std::uint64_t number)
       : args_(args),
-        number_(number),
-        width_(number < static_cast<Index>(args.groups) ? args.width : 0),
+        width_(number < static_cast<std::uint64_t>(args.groups) ? args.width : 0),
         offsets_(args.walk(number)) {}
 
-  [[nodiscard]] __device__ bool has(Index packet) const { return packet * packet_size<T> < width_; }
+  [[nodiscard]] __device__ bool has(std::int64_t packet) const {
+    return packet * packet_size<T> < width_;
+  }
 
   /// For a packet that the group has.
-  [[nodiscard]] __device__ Slot slot(Index packet) const {
-    const Index column = packet * packet_size<T>;
-    const bool whole = form != Form::any || width_ - column >= packet_size<T>;
+  [[nodiscard]] __device__ Slot slot(std::int64_t packet) const {
+    const std::int64_t column = packet * packet_size<T>;
+    const bool whole = layout == Layout::packets || width_ - column >= packet_size<T>;
     return {column, whole ? packet_size<T> : static_cast<int>(width_ - column)};
   }
 
@@ -92,10 +68,9 @@ class Group {
 
   [[nodiscard]] __device__ Parameters parameters(core::Strided<const void> tensor,
                                                  Slot slot) const {
-    const std::int64_t stride = form == Form::any ? tensor.stride : 1;
-    const std::uint64_t offset =
-        std::uint64_t{static_cast<Index>(offsets_[Problem::of_group])} * width_ * stride;
-    if (!args_.template has_wider_weight<T>()) return {load<T>(tensor, offset, slot)};
+    const std::int64_t stride = layout == Layout::packets ? 1 : tensor.stride;
+    const std::uint64_t offset = offsets_[Problem::of_group] * args_.width * stride;
+    if (sizeof(T) == 4 || !args_.has_float32_weight) return {load<T>(tensor, offset, slot)};
     constexpr int half = packet_size<float>;
     return {load<float>(tensor, offset, slot),
             load<float>(tensor, offset, {slot.column + half, slot.count - half})};
@@ -110,14 +85,8 @@ class Group {
     }
   }
 
-  __device__ void store_statistics(float mean, float rstd) const {
-    if (threadIdx.x != 0 || width_ == 0) return;
-    // Found again here, as only one thread of a team needs it.
-    const std::uint64_t index = args_.walk(number_)[Problem::of_stats];
-    if (form != Form::rms && args_.mean.data != nullptr) {
-      args_.mean.data[index * args_.mean.stride] = mean;
-    }
-    if (args_.rstd.data != nullptr) args_.rstd.data[index * args_.rstd.stride] = rstd;
+  __device__ void store_statistic(core::Strided<float> tensor, float value) const {
+    if (tensor.data != nullptr) tensor.data[offsets_[Problem::of_stats] * tensor.stride] = value;
   }
 
  private:
@@ -125,7 +94,7 @@ class Group {
 
   template <class Element>
   static __device__ bool is_packet(const Element* first, std::int64_t stride, Slot slot) {
-    return form != Form::any ||
+    return layout == Layout::packets ||
            (stride == 1 && slot.count >= packet_size<Element> && is_packet_aligned(first));
   }
 
@@ -139,9 +108,8 @@ class Group {
     });
   }
 
-  const NormArgs<form>& args_;
-  Index number_;
-  Index width_;
+  const NormArgs& args_;
+  std::int64_t width_;
   Array<std::uint64_t, Problem::tensors> offsets_;
 };
 

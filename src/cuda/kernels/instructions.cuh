@@ -12,6 +12,13 @@
 
 namespace fusedops::cuda {
 
+/// That a multiprocessor can hold.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+inline constexpr int resident_threads = 2048;
+#else
+inline constexpr int resident_threads = 1536;
+#endif
+
 /// 2^x within 2 ULP. A subnormal result becomes zero.
 __device__ inline float approximate_exp2(float x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -45,7 +52,7 @@ __device__ std::uint32_t round_pair(float low, float high) {
   }
 }
 
-/// `from` is aligned to 16 bytes. Hints that the data is read once only make it slower.
+/// `from` is aligned to 16 bytes. Hints that the data is read once only make large tensors slower.
 __device__ inline Packet load_packet(const void* from) {
   const uint4 words = *static_cast<const uint4*>(from);
   return {words.x, words.y, words.z, words.w};

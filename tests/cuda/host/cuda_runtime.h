@@ -14,7 +14,6 @@
 #define __global__
 #define __grid_constant__
 #define __launch_bounds__(...)
-#define __maxnreg__(count)
 #define __shared__ static thread_local
 
 struct dim3 {
