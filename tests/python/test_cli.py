@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -121,5 +122,7 @@ def test_the_profile_and_the_trace_are_json(cli, tmp_path, monkeypatch):
         assert profile[key] == pytest.approx(report[key], abs=1e-4)
     events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
     copies = [event for event in events if event["name"] == "DataCopyPad"]
-    assert {event["args"]["file"] for event in copies} == {"src/ascend/op_kernel/arch35/copies.h"}
+    for event in copies:
+        lines = (Path(__file__).parents[2] / event["args"]["file"]).read_text().splitlines()
+        assert "DataCopyPad" in lines[event["args"]["line"] - 1]
     assert max(event["ts"] + event["dur"] for event in copies) < report["time_us"]
