@@ -23,7 +23,7 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*/cuda_on_host_float
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        bench-ascend calibrate example cann-package npu-check clean cxx-packages test-packages test-build package
+        bench-ascend bench-model calibrate example cann-package npu-check clean cxx-packages test-packages test-build package
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -79,6 +79,10 @@ bench: .venv/has-bench package
 	$(call build,release,,fusedops_roof)
 	$(VENV)/python -m bench $(or $(BENCH),--chart docs/speedup.svg)
 
+# For another model or device, add for example BENCH="Qwen/Qwen3.5-0.8B --device cuda".
+bench-model: .venv/has-bench package
+	$(VENV)/python -m bench.model $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded)
+
 bench-ascsim: cxx-packages
 	$(call build,release,,ascsim_add_2201 ascsim_add_3510)
 	@build/release/bench/ascsim_add_2201 && build/release/bench/ascsim_add_3510
@@ -94,6 +98,7 @@ calibrate: cxx-packages .venv/has-bench
 
 example: .venv/has-example package
 	$(VENV)/python examples/real_activations.py
+	$(VENV)/python examples/patched_model.py
 
 # For fewer chips, add for example CHIPS=ascend910b.
 CHIPS ?= ascend910b;ascend910_93;ascend950

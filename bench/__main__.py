@@ -4,8 +4,6 @@ import argparse
 import json
 import multiprocessing
 import os
-import platform
-import re
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -14,7 +12,8 @@ import torch
 import fusedops
 from bench import chart, report
 from bench.cases import awkward_cases, model_cases
-from bench.measure import Row, compiler_vector_isa
+from bench.machine import compiler_vector_isa, cpu_name
+from bench.measure import Row
 from bench.parts import run_part
 
 DTYPES = ["bfloat16", "float16", "float32"]
@@ -51,9 +50,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def describe_machine() -> Row:
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return {
-        "cpu": names[0] if names else platform.machine(),
+        "cpu": cpu_name(),
         "threads": torch.get_num_threads(),
         "vector_isa": compiler_vector_isa(),
         "torch": torch.__version__,

@@ -9,25 +9,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._inductor import cpu_vec_isa
 
 from bench.cases import Case
 from bench.roof import streaming_loop
 from bench.timing import Task, paired_ratio, time_interleaved
 
 Row = dict[str, Any]
-
-
-def compiler_vector_isa() -> str:
-    """What torch.compile vectorises for. Exits if it would silently emit scalar code."""
-    isa = cpu_vec_isa.pick_vec_isa()
-    if not isa:
-        raise SystemExit(
-            "torch.compile found no vector instructions and would emit scalar code, which is no "
-            "fair peer. Check that a C++ compiler and Python's headers are installed, and that "
-            "ATEN_CPU_CAPABILITY is not set."
-        )
-    return str(isa)
 
 
 def _first(result: Tensor | tuple[Tensor, ...]) -> Tensor:

@@ -6,17 +6,28 @@ strides. A call that breaks an operator's contract raises ``RuntimeError`` and w
 
 from importlib.metadata import version as _version
 
-from fusedops import _npu  # noqa: F401 (it registers the NPU kernels)
+from torch.distributed import is_available as _has_distributed
+
+# Each private one registers kernels with PyTorch.
+from fusedops import _autocast, _gradients, _npu, _shapes, nn  # noqa: F401
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
+from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
+
+if _has_distributed():
+    from fusedops import _sharding  # noqa: F401
 
 __all__ = [
     "Launch",
     "ModelledTime",
+    "PatchReport",
     "last_launch",
     "layer_norm_fwd",
     "mul_no_nan",
+    "nn",
+    "patch",
     "silu_mul",
     "simulate",
+    "unpatch",
 ]
 __version__ = _version("fusedops")

@@ -1,12 +1,11 @@
 """The three operators."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Literal, cast
+from typing import Literal
 
 from torch import Tensor
 
-from fusedops._autograd import WithoutGradient, call_with_out, is_tracked
+from fusedops._call import call, call_with_out
 from fusedops._library import ops
 
 # Naming the overloads here spares each call the search for one.
@@ -31,9 +30,7 @@ def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     if out is not None:
         call_with_out(ops.silu_mul, x, other, out=out)
         return out
-    if is_tracked(x, other):
-        return cast(Tensor, WithoutGradient.apply(_silu_mul, x, other))
-    return _silu_mul(x, other)
+    return call(_silu_mul, x, other)
 
 
 def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -50,9 +47,7 @@ def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
     if out is not None:
         call_with_out(ops.mul_no_nan, x1, x2, out=out)
         return out
-    if is_tracked(x1, x2):
-        return cast(Tensor, WithoutGradient.apply(_mul_no_nan, x1, x2))
-    return _mul_no_nan(x1, x2)
+    return call(_mul_no_nan, x1, x2)
 
 
 def layer_norm_fwd(
@@ -114,9 +109,4 @@ def layer_norm_fwd(
     if out is not None:
         mean, rstd = call_with_out(ops.layer_norm_fwd, x, weight, bias, z, out=out, **options)
         return out, mean, rstd
-    if is_tracked(x, weight, bias, z):
-        y, mean, rstd = WithoutGradient.apply(
-            partial(_layer_norm_fwd, **options), x, weight, bias, z
-        )
-        return y, mean, rstd
-    return _layer_norm_fwd(x, weight, bias, z, **options)
+    return call(_layer_norm_fwd, x, weight, bias, z, **options)

@@ -126,18 +126,6 @@ def test_refusals(call, message):
     assert X.eq(1).all()
 
 
-@pytest.mark.parametrize("op", [*ELEMENTWISE, "layer_norm_fwd"])
-def test_parameters_go_forward_but_not_backward(op):
-    def call(weight):
-        result = getattr(fusedops, op)(torch.arange(4.0), weight)
-        return result[0] if isinstance(result, tuple) else result
-
-    result = call(torch.nn.Parameter(W))
-    assert torch.equal(result, call(W))
-    with pytest.raises(NotImplementedError, match="no gradients"):
-        result.sum().backward()
-
-
 def test_autograd_notices_that_out_has_changed():
     saved = torch.ones(3)
     loss = (saved * torch.ones(3, requires_grad=True)).sum()

@@ -1,0 +1,1 @@
+"""The end-to-end benchmark: a whole model, stock and patched."""

@@ -1,0 +1,74 @@
+"""The measurements on one batch of prompts."""
+
+import statistics
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from torch import Tensor
+
+from bench.model.generation import alternating, first_token_seconds, step_seconds
+from bench.model.paired import compare
+from bench.model.report import Results
+from bench.model.share import Profiled
+
+Series = dict[str, list[float]]
+WARM_UP_TOKENS = 3
+PAIRS = [("patched", "stock"), ("patched", "compiled"), ("compiled", "stock")]
+
+
+def progress(prompts: Tensor, text: str) -> None:
+    print(f"{len(prompts)} at once: {text}", file=sys.stderr, flush=True)
+
+
+def first_token_times(models: dict[str, Any], prompts: Tensor, pairs: int) -> Series:
+    for name, model in models.items():
+        progress(prompts, f"warming up {name}")
+        first_token_seconds(model, prompts)
+    seconds: Series = {name: [] for name in models}
+    for turn, name in alternating(list(models), pairs):
+        seconds[name].append(first_token_seconds(models[name], prompts))
+        progress(prompts, f"first token {turn + 1} of {pairs}, {name} {seconds[name][-1]:.3f} s")
+    return seconds
+
+
+def decode_rates(models: dict[str, Any], prompts: Tensor, pairs: int, tokens: int) -> Series:
+    """The models take turns at every token, since a machine drifts by more than they differ."""
+    steps = {name: step_seconds(model, prompts) for name, model in models.items()}
+    for _, name in alternating(list(models), WARM_UP_TOKENS):
+        next(steps[name])
+    rates: Series = {name: [] for name in models}
+    for pair in range(pairs):
+        seconds = dict.fromkeys(models, 0.0)
+        for _, name in alternating(list(models), tokens):
+            seconds[name] += next(steps[name])
+        for name in models:
+            rates[name].append(len(prompts) * tokens / seconds[name])
+        progress(prompts, f"decode {pair + 1} of {pairs}")
+    return rates
+
+
+def race(models: dict[str, Any], prompts: Tensor, pairs: int, tokens: int) -> Results:
+    samples = {
+        "first_token_s": first_token_times(models, prompts, pairs),
+        "decode_tokens_per_s": decode_rates(models, prompts, pairs, tokens),
+    }
+    comparisons = [
+        {"metric": metric, "new": new, "old": old} | asdict(compare(series[new], series[old]))
+        for metric, series in samples.items()
+        for new, old in PAIRS
+        if new in models and old in models
+    ]
+    return {"samples": samples, "comparisons": comparisons}
+
+
+def fusable_share(models: dict[str, Any], names: list[str], prompts: Tensor, pairs: int) -> Results:
+    """In runs of its own, so that its clocks do not slow the race."""
+    profiled = {name: Profiled(models[name], names) for name in ("stock", "patched")}
+    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in profiled}
+    for turn, name in alternating(list(profiled), pairs):
+        runs[name].append(profiled[name].seconds(prompts))
+        progress(prompts, f"profile {turn + 1} of {pairs}, {name}")
+    stock, patched = (statistics.median(inside for inside, _ in runs[name]) for name in profiled)
+    share = statistics.median(inside / whole for inside, whole in runs["stock"])
+    return {"share": share, "stock_s": stock, "patched_s": patched, "removed": 1 - patched / stock}

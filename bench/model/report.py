@@ -1,0 +1,78 @@
+"""The results as Markdown, and as a chart."""
+
+import statistics
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+Results = dict[str, Any]
+METRICS = {"first_token_s": "Time to first token", "decode_tokens_per_s": "Decode rate"}
+UNITS = {"first_token_s": "s", "decode_tokens_per_s": "tokens/s"}
+
+
+def _heading(results: Results) -> str:
+    return (
+        "{model}, {weights} weights, {dtype}, {tokens}-token prompts\n"
+        "Measured on {device_name}, PyTorch {torch}, Transformers {transformers}"
+    ).format(**results)
+
+
+def _change(change: Results) -> str:
+    verdict = ", includes zero" if change["low"] <= 0 <= change["high"] else ""
+    return "{mean:+.1%} ({low:+.1%} to {high:+.1%}{verdict})".format(**change, verdict=verdict)
+
+
+def markdown(results: Results) -> str:
+    lines = [_heading(results)]
+    for run in results["runs"]:
+        share = run["fusable"]
+        lines += [
+            f"\n## {run['prompts']} at once\n",
+            f"The fusable modules take {share['share']:.1%} of the stock time to first token, "
+            f"which is the most that fusing can save. Patching removes {share['removed']:.0%} "
+            "of that.\n",
+            "| | Pair | Medians | Change, and its 95% interval | Outliers | Without them |",
+            "| --- " * 6 + "|",
+        ]
+        for row in run["comparisons"]:
+            metric, pair = row["metric"], (row["new"], row["old"])
+            new, old = (statistics.median(run["samples"][metric][name]) for name in pair)
+            cells = [
+                *(METRICS[metric], " against ".join(pair), f"{new:.4g}, {old:.4g} {UNITS[metric]}"),
+                _change(row["outliers_kept"]),
+                f"{len(row['outliers'])} of {len(row['changes'])}",
+                _change(row["outliers_dropped"]),
+            ]
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def draw(results: Results, path: Path) -> None:
+    """A dot for each pair, a cross for an outlier, and a bar for the interval of them all."""
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    for axes, (metric, title) in zip(figure.subplots(1, 2), METRICS.items(), strict=True):
+        rows = {
+            f"{run['prompts']} at once,\nagainst {row['old']}": row
+            for run in results["runs"]
+            for row in run["comparisons"]
+            if row["metric"] == metric and row["new"] == "patched"
+        }
+        for place, row in enumerate(rows.values()):
+            for i, change in enumerate(row["changes"]):
+                x = place - 0.3 + 0.4 * i / len(row["changes"])
+                axes.plot(x, change, "x" if i in row["outliers"] else ".", color="tab:blue")
+            mean, low, high = (row["outliers_kept"][key] for key in ("mean", "low", "high"))
+            axes.errorbar(place + 0.2, mean, [[mean - low], [high - mean]], fmt="ko", capsize=4)
+            axes.annotate(f"  {mean:+.1%}", (place + 0.2, mean), va="center", fontsize=8)
+        axes.axhline(0, color="black", linewidth=0.8)
+        axes.set_xticks(range(len(rows)), list(rows), fontsize=8)
+        axes.set_xlim(-0.5, len(rows) - 0.3)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_title(f"{title}: change by patching, with its 95% interval", fontsize=10)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(_heading(results), fontsize=9)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fusedops"}):
+        figure.savefig(path, metadata={"Date": None})

@@ -1,0 +1,53 @@
+"""Tiny seeded models of each family."""
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM
+
+DENSE = {
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 2,
+    "head_dim": 16,
+}
+HYBRID = {
+    "layer_types": ["linear_attention", "full_attention"],
+    **{f"linear_{kind}_head_dim": 8 for kind in ("key", "value")},
+    **{f"linear_num_{kind}_heads": 2 for kind in ("key", "value")},
+}
+EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+SHARED = {"shared_expert_intermediate_size": 16}
+MAMBA = {"hidden_size": 32, "num_heads": 4, "head_dim": 16, "n_groups": 2, "state_size": 8}
+
+# The settings of each, and how many of its modules can be fused.
+FAMILIES = {
+    "llama": (DENSE, 7),
+    "qwen2": (DENSE, 7),
+    "qwen2_moe": (DENSE | EXPERTS | SHARED, 9),
+    "qwen3": (DENSE, 11),
+    "qwen3_moe": (DENSE | EXPERTS, 11),
+    "qwen3_next": (DENSE | HYBRID | EXPERTS | SHARED, 12),
+    "qwen3_5_text": (DENSE | HYBRID, 10),
+    "qwen3_5_moe_text": (DENSE | HYBRID | EXPERTS | SHARED, 12),
+    "mamba2": (MAMBA | {"chunk_size": 4}, 5),
+}
+TOKENS = torch.arange(3, 21).view(2, 9)
+
+
+def config(family, **settings):
+    settings = FAMILIES[family][0] | settings
+    return AutoConfig.for_model(family, vocab_size=64, num_hidden_layers=2, **settings)
+
+
+@torch.no_grad()
+def tiny(family="llama", dtype=torch.float32, **settings):
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_config(config(family, **settings))
+    for name, parameter in model.named_parameters():
+        # Weights of 1 would hide a wrong norm, and small ones a wrong FFN.
+        parameter.add_(torch.randn_like(parameter), alpha=0.3 if "norm" in name else 0.1)
+    return model.to(dtype).eval()
+
+
+def logits(model):
+    return model(TOKENS.to(model.device), use_cache=False).logits

@@ -1,0 +1,101 @@
+"""That the end-to-end benchmark and its statistics work. No test depends on a speed."""
+
+import itertools
+import json
+import math
+import sys
+
+import pytest
+import torch
+from models import TOKENS, config, tiny
+
+import fusedops
+from bench.model import __main__ as command
+from bench.model import generation, race, share
+from bench.model.paired import compare
+from examples import patched_model
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path):
+    def run(*arguments):
+        files = ["--json", tmp_path / "out.json", "--chart", tmp_path / "out.svg"]
+        monkeypatch.setattr(sys, "argv", ["", *map(str, [*arguments, *files])])
+        command.main()
+        return json.loads((tmp_path / "out.json").read_text())
+
+    return run
+
+
+def test_a_folder_gives_a_report_json_and_a_chart(run, tmp_path, capsys, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda module, **_: compiled.append(module))
+    monkeypatch.setattr(command, "compiler_vector_isa", str)
+    tiny("qwen3_next").save_pretrained(tmp_path / "model")
+    results = run(tmp_path / "model", "--tokens=8", "--new-tokens=2", "--pairs=3", "--compile")
+    assert len(compiled) == len(results["fused"]) == 12
+    assert all(type(module).__module__.startswith("transformers.") for module in compiled)
+    assert [each["prompts"] for each in results["runs"]] == [4, 1]
+    for each in results["runs"]:
+        assert 0 < each["fusable"]["share"] < 1
+        assert [len(row["changes"]) for row in each["comparisons"]] == [3] * 6
+    output = capsys.readouterr()
+    assert "real weights" in output.out
+    assert "first token 3 of 3" in output.err
+    assert "Time to first token" in (tmp_path / "out.svg").read_text()
+
+
+def test_refusals(run, tmp_path):
+    config("llama").save_pretrained(tmp_path / "bare")
+    with pytest.raises(SystemExit, match="Could not load"):
+        run(tmp_path / "bare")
+    (tmp_path / "bare/config.json").write_text('{"model_type": "gpt2", "n_layer": 1, "n_embd": 12}')
+    with pytest.raises(SystemExit, match="Nothing was fused"):
+        run(tmp_path / "bare", "--seeded")
+    assert not (tmp_path / "out.json").exists()
+
+
+def test_the_clocks(monkeypatch):
+    clock = type("Clock", (), {"perf_counter": itertools.count().__next__})
+    for module in (generation, share):
+        monkeypatch.setattr(module, "time", clock)
+    model = tiny()
+    rates = race.decode_rates({"a": model, "b": model}, TOKENS, pairs=2, tokens=5)
+    assert rates == {"a": [len(TOKENS)] * 2, "b": [len(TOKENS)] * 2}
+    # A norm takes one tick. An FFN takes seven, of which three are inside its projections.
+    inside, whole = share.Profiled(model, fusedops.patch(model).fused).seconds(TOKENS)
+    assert (inside, whole) == (5 * 1 + 2 * (7 - 3), 5 * 2 + 2 * 8 + 1)
+
+
+@pytest.mark.parametrize("family", ["qwen3_5_text", "mamba2"])
+def test_decode_steps_continue_the_prompt(family):
+    model, seen = tiny(family), []
+    model.register_forward_hook(lambda _, inputs, output: seen.append((inputs[0], output.logits)))
+    list(itertools.islice(generation.step_seconds(model, TOKENS), 3))
+    tokens, logits = (torch.cat(column, 1) for column in zip(*seen, strict=True))
+    expected = model(torch.cat([TOKENS, tokens], 1), use_cache=False).logits[:, -3:]
+    torch.testing.assert_close(logits, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_the_order_alternates():
+    assert "".join(name for _, name in generation.alternating("abc", 3)) == "abccbaabc"
+
+
+def test_the_interval_with_and_without_outliers():
+    logs = [-0.12, -0.11, -0.10, -0.09, -0.08, 0.5]
+    comparison = compare([2 * math.exp(log) for log in logs], [2] * 6)
+    kept, dropped = comparison.outliers_kept, comparison.outliers_dropped
+    assert (comparison.outliers, kept.pairs, dropped.pairs) == ([5], 6, 5)
+    assert kept.mean == pytest.approx(0)
+    margin = 2.7764 * math.sqrt(0.00025 / 5)  # Student's t for four degrees of freedom.
+    expected = [math.expm1(-0.1 + side * margin) for side in (-1, 0, 1)]
+    assert [dropped.low, dropped.mean, dropped.high] == pytest.approx(expected, rel=1e-4)
+
+
+@torch.inference_mode()
+def test_the_examples_distance_shows_the_rounding():
+    truth, model = tiny(), tiny(dtype=torch.bfloat16)
+    texts = [patched_model.answer(truth, TOKENS, 4)]
+    stock = patched_model.distance(model, truth, texts)
+    fusedops.patch(model)
+    assert 0 < patched_model.distance(model, truth, texts) < 1.1 * stock

@@ -1,0 +1,148 @@
+"""The checks of test_sharding.py, which runs this once for each rank."""
+
+import copy
+import itertools
+import sys
+from datetime import timedelta
+
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor.debug import CommDebugMode
+from torch.distributed.tensor.parallel import (
+    ColwiseParallel,
+    RowwiseParallel,
+    SequenceParallel,
+    parallelize_module,
+)
+from torch.testing import assert_close
+
+import fusedops
+
+R, P = Replicate(), Partial()
+
+
+def spread(tensor, mesh, placement):
+    if placement == P:
+        return DTensor.from_local(tensor * [0.25, 0.75][mesh.get_rank()], mesh, [P])
+    placements = placement if isinstance(placement, list) else [placement]
+    return distribute_tensor(tensor, mesh, placements, src_data_rank=None)
+
+
+def leaves(result):
+    return list(result) if isinstance(result, tuple) else [result]
+
+
+def check(mesh, op, tensors, placements, **options):
+    """Checks results and gradients. Returns y's placement, or None if the ranks had to talk."""
+    whole = [tensor.clone().requires_grad_() for tensor in tensors]
+    parts = [spread(t, mesh, p).requires_grad_() for t, p in zip(tensors, placements, strict=True)]
+    with CommDebugMode() as traffic:
+        results = leaves(op(*parts, **options))
+    sides = [[result.full_tensor() for result in results], leaves(op(*whole, **options))]
+    assert_close(*sides)
+    for side in sides:
+        sum(output.sin().sum() for output in side).backward()
+    gradients = [part.grad.full_tensor() for part in parts]
+    assert_close(gradients, [tensor.grad for tensor in whole], rtol=1e-4, atol=1e-4)
+    return None if traffic.get_total_counts() else results[0].placements[-1]
+
+
+def elementwise(mesh):
+    x = torch.randn(3, 5, 4)
+    for op in (fusedops.silu_mul, fusedops.mul_no_nan):
+        for other, placements, expected in [
+            *[(x.cos(), [Shard(axis)] * 2, Shard(axis)) for axis in range(3)],
+            (x.cos(), [R, R], R),
+            (x.cos(), [R, Shard(1)], Shard(1)),
+            (x[0, 0].relu(), [Shard(2), Shard(0)], Shard(2)),
+            (x[0, :, :1], [Shard(2), R], Shard(2)),
+            (x[0, 0, 0], [Shard(0), R], Shard(0)),
+            (x.cos(), [Shard(0), Shard(1)], None),
+            (x.cos(), [P, R], P if op is fusedops.mul_no_nan else None),
+            (x.cos(), [R, P], P if op is fusedops.silu_mul else None),
+            (x.cos(), [P, P], None),
+        ]:
+            assert check(mesh, op, [x, other], placements) == expected, (op, placements)
+
+
+def norm(mesh):
+    x, z = torch.randn(2, 3, 5, 12)
+    tensors, columns = [x, *torch.randn(2, 12), z], Shard(0)
+    cases = [
+        ([R, R, R, R], -1, R),
+        ([Shard(0), R, R, Shard(0)], -1, Shard(0)),
+        ([Shard(1), R, R, Shard(1)], 4, Shard(1)),
+        ([R, R, R, Shard(1)], -1, Shard(1)),
+        ([Shard(2), columns, columns, Shard(2)], 3, Shard(2)),
+        ([Shard(2), R, R, R], 6, Shard(2)),
+        ([R, columns, columns, R], 6, Shard(2)),
+        ([Shard(2), columns, columns, Shard(2)], 4, None),
+        ([Shard(2), R, R, Shard(2)], -1, None),
+        ([Shard(0), columns, R, Shard(1)], -1, None),
+        ([P, R, R, P], -1, None),
+    ]
+    for (placements, size, expected), rms in itertools.product(cases, [False, True]):
+        options = {"group_size": size, "is_rms_norm": rms, "norm_before_gate": rms}
+        found = check(mesh, fusedops.layer_norm_fwd, tensors, placements, **options)
+        assert found == expected, (placements, options)
+    one_row = [x[0, :1], tensors[1]]  # The second rank has none.
+    assert check(mesh, fusedops.layer_norm_fwd, one_row, [Shard(0), R]) == Shard(0)
+    grid, placements = init_device_mesh("cpu", (1, 2)), [[Shard(0), Shard(2)], [R, R]]
+    assert check(grid, fusedops.layer_norm_fwd, tensors[:2], placements, group_size=3) == Shard(2)
+
+
+def out(mesh):
+    x = torch.randn(3, 4)
+    for op, second in [(fusedops.silu_mul, x[0]), (fusedops.layer_norm_fwd, x[0])]:
+        for placement in (Shard(0), Shard(1), R):
+            target = spread(torch.zeros(3, 4), mesh, placement)
+            results = leaves(op(spread(x, mesh, Shard(0)), spread(second, mesh, R), out=target))
+            assert results[0] is target
+            assert_close([result.full_tensor() for result in results], leaves(op(x, second)))
+
+
+def compiled(mesh):
+    def function(x, weight):
+        return fusedops.layer_norm_fwd(fusedops.silu_mul(x, weight), weight)
+
+    function = torch.compile(function, fullgraph=True, backend="aot_eager")
+    x = torch.randn(2, 4, 6)
+    parts = [spread(x, mesh, Shard(1)).requires_grad_(), spread(x[0, 0], mesh, R)]
+    results = [result.full_tensor() for result in function(*parts)]
+    expected = function(x.requires_grad_(), x[0, 0].detach())
+    assert_close(results, list(expected))
+    for side in (results, expected):
+        sum(output.sin().sum() for output in side).backward()
+    assert_close(parts[0].grad.full_tensor(), x.grad)
+
+
+def parallel_model(mesh):
+    from models import tiny
+
+    layer = tiny().model.layers[0]
+    stock = torch.nn.Sequential(layer.input_layernorm, layer.mlp)
+    model = copy.deepcopy(stock)
+    column = ColwiseParallel(input_layouts=Shard(1), use_local_output=False)
+    plan = {"0": SequenceParallel(), "1.gate_proj": column, "1.up_proj": column}
+    parallelize_module(model, mesh, plan | {"1.down_proj": RowwiseParallel()})
+    x, counts = torch.randn(2, 6, 32), []
+    for step in (fusedops.unpatch, fusedops.patch):
+        report = step(model)
+        with CommDebugMode() as traffic:
+            assert_close(model(spread(x, mesh, Shard(1))) + 0, stock(x))
+        counts.append(traffic.get_total_counts())
+    assert (len(report.fused), counts[1]) == (2, counts[0])
+
+
+if __name__ == "__main__":
+    store, rank = sys.argv[1:]
+    dist.init_process_group(
+        "gloo", f"file://{store}", timedelta(seconds=120), world_size=2, rank=int(rank)
+    )
+    for part in (elementwise, norm, out, compiled, parallel_model):
+        torch.manual_seed(0)
+        part(init_device_mesh("cpu", (2,)))
+        print(part.__name__)
+    dist.destroy_process_group()
