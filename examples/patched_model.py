@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+from pydoc_data.topics import topics
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ import fusedops
 
 QUESTIONS = [
     "What is the capital of France?",
-    "Name three kinds of fruit.",
+    "Translate 'good morning' into Spanish.",
     "Write a Python function that adds two numbers.",
     "Why is the sky blue?",
     "Write one sentence about the sea.",
@@ -31,8 +32,8 @@ def answer(model: Any, prompt: Tensor, tokens: int) -> Tensor:
 
 def distance(model: Any, truth: Any, texts: list[Tensor]) -> float:
     """The root mean square of the difference in logits, over every position of the texts."""
-    errors = [(model(text).logits.float() - truth(text).logits).flatten() for text in texts]
-    return float(torch.cat(errors).double().square().mean().sqrt())
+    squares = [(model(text).logits - truth(text).logits).square().mean(-1) for text in texts]
+    return float(torch.cat(squares, dim=1).mean().sqrt())
 
 
 @torch.inference_mode()
@@ -59,8 +60,14 @@ def main() -> None:
 
     print("\nPatched, in bfloat16 on the CPU:")
     texts = [ask(question, 48) for question in QUESTIONS]
-    before, after = (distance(each, truth, texts) for each in (stock, model))
-    print(f"\nDistance from the float32 logits: stock {before:.4f}, patched {after:.4f}")
+    # One text is a poor sample: its distance varies by a fifth with the luck of the rounding.
+    passages = [
+        tokenizer.encode(text[:2000], return_tensors="pt")[:, :128] for text in topics.values()
+    ]
+    print("\nDistance from the float32 model's logits:")
+    for title, sample in [("chats above", texts), ("passages of Python's manual", passages)]:
+        before, after = (distance(each, truth, sample) for each in (stock, model))
+        print(f"  {len(sample)} {title}: stock {before:.3f}, patched {after:.3f}")
 
     for chip in CHIPS:
         print(f"\nOn a simulated {chip}, where any finding raises an error:")

@@ -22,7 +22,8 @@ def _gate_and_slope(z: Tensor, gate: str = "silu") -> tuple[Tensor, Tensor]:
     rising, falling = torch.sigmoid(z), torch.sigmoid(-z)  # 1 - rising would cancel.
     if gate == "sigmoid":
         return rising, rising * falling
-    return z * rising, rising * (1 + z * falling)
+    silu = z * rising
+    return silu, rising + silu * falling  # PyTorch 2.10 adds a scalar to a Partial once per rank.
 
 
 def _save_inputs(ctx: Any, inputs: tuple[Tensor, Tensor], output: Tensor) -> None:

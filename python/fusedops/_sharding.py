@@ -82,7 +82,7 @@ def _norm(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[
     mesh, layout = x.device_mesh, _norm_layout(x, weight, z, groups)
     by_column = [Shard(0) if p == Shard(x.ndim - 1) else Replicate() for p in layout]
     shards = [
-        None if tensor is None else tensor.redistribute(mesh, placements).to_local()
+        None if tensor is None else tensor.detach().redistribute(mesh, placements).to_local()
         for tensor, placements in [(x, layout), (weight, by_column), (bias, by_column), (z, layout)]
     ]
     y, mean, rstd = op(*shards, *rest[2:], **options)
