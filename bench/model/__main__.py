@@ -38,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--pairs must be 2 or more")
     if arguments.chart.suffix not in (".svg", ".png"):
         parser.error("--chart must end in .svg or .png")
+    if arguments.json.is_dir() or arguments.chart.is_dir():
+        parser.error("--json and --chart must name files")
     if not (hasattr(torch, arguments.device) and getattr(torch, arguments.device).is_available()):
         parser.error(f"PyTorch finds no {arguments.device} device")
     return arguments
@@ -65,7 +67,7 @@ def main() -> None:
     try:
         stock = load(arguments.model, dtype, device, arguments.seeded)
     except (OSError, ValueError) as error:
-        sys.exit(f"Could not load {arguments.model}: {error}")
+        sys.exit(f"Could not load {arguments.model}: {error}\nWith --seeded, a config is enough.")
     models = {"stock": stock, "patched": twin(stock)}
     patched = fusedops.patch(models["patched"])
     print(patched, end="\n\n", flush=True)
@@ -82,7 +84,7 @@ def main() -> None:
         prompts = torch.randint(vocabulary, (count, arguments.tokens), generator=generator)
         prompts = prompts.to(device)
         run = race(models, prompts, arguments.pairs, arguments.new_tokens)
-        share = fusable_share(models, list(patched.fused), prompts, arguments.pairs // 2)
+        share = fusable_share(models, list(patched.fused), prompts, arguments.pairs)
         results["runs"].append({"prompts": count, "fusable": share, **run})
         arguments.json.write_text(json.dumps(results, indent=1))
     print(report.markdown(results))

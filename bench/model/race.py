@@ -1,5 +1,6 @@
 """The measurements on one batch of prompts."""
 
+import itertools
 import statistics
 import sys
 from dataclasses import asdict
@@ -38,9 +39,10 @@ def decode_rates(models: dict[str, Any], prompts: Tensor, pairs: int, tokens: in
     for _, name in alternating(list(models), WARM_UP_TOKENS):
         next(steps[name])
     rates: Series = {name: [] for name in models}
+    turns = alternating(list(models), pairs * tokens)
     for pair in range(pairs):
         seconds = dict.fromkeys(models, 0.0)
-        for _, name in alternating(list(models), tokens):
+        for _, name in itertools.islice(turns, len(models) * tokens):
             seconds[name] += next(steps[name])
         for name in models:
             rates[name].append(len(prompts) * tokens / seconds[name])
@@ -69,6 +71,7 @@ def fusable_share(models: dict[str, Any], names: list[str], prompts: Tensor, pai
     for turn, name in alternating(list(profiled), pairs):
         runs[name].append(profiled[name].seconds(prompts))
         progress(prompts, f"profile {turn + 1} of {pairs}, {name}")
-    stock, patched = (statistics.median(inside for inside, _ in runs[name]) for name in profiled)
+    stock, patched = ([inside for inside, _ in runs[name]] for name in profiled)
     share = statistics.median(inside / whole for inside, whole in runs["stock"])
-    return {"share": share, "stock_s": stock, "patched_s": patched, "removed": 1 - patched / stock}
+    change = asdict(compare(patched, stock).outliers_kept)
+    return {"share": share, "stock_s": stock, "patched_s": patched, "change": change}

@@ -32,8 +32,8 @@ def markdown(results: Results) -> str:
         lines += [
             f"\n## {run['prompts']} at once\n",
             f"The fusable modules take {share['share']:.1%} of the stock time to first token, "
-            f"which is the most that fusing can save. Patching removes {share['removed']:.0%} "
-            "of that.\n",
+            "which is the most that fusing can save. Patching changes their time by "
+            f"{_change(share['change'])}.\n",
             "| | Pair | Medians | Change, and its 95% interval | Outliers | Without them |",
             "| --- " * 6 + "|",
         ]
@@ -51,7 +51,6 @@ def markdown(results: Results) -> str:
 
 
 def draw(results: Results, path: Path) -> None:
-    """A dot for each pair, a cross for an outlier, and a bar for the interval of them all."""
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     for axes, (metric, title) in zip(figure.subplots(1, 2), METRICS.items(), strict=True):
         rows = {
@@ -71,8 +70,10 @@ def draw(results: Results, path: Path) -> None:
         axes.set_xticks(range(len(rows)), list(rows), fontsize=8)
         axes.set_xlim(-0.5, len(rows) - 0.3)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_title(f"{title}: change by patching, with its 95% interval", fontsize=10)
+        better = "lower" if metric == "first_token_s" else "higher"
+        axes.set_title(f"{title}: change by patching ({better} is better)", fontsize=10)
         axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("A dot is a pair, a cross an outlier, and a bar the 95% interval", fontsize=8)
     figure.suptitle(_heading(results), fontsize=9)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fusedops"}):
         figure.savefig(path, metadata={"Date": None})

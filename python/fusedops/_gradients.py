@@ -1,6 +1,7 @@
 """The backward passes, in plain PyTorch. Like the kernels, they work in float32 and round once.
 
-They start again from the inputs, so they can be differentiated in turn.
+They start again from the inputs, so they can be differentiated in turn. They also take DTensors, of
+which only the norm's need placing, since it reshapes them.
 """
 
 from typing import Any
@@ -32,7 +33,7 @@ def _save_inputs(ctx: Any, inputs: tuple[Tensor, Tensor], output: Tensor) -> Non
 
 def _silu_mul(ctx: Any, dy: Tensor) -> Gradients:
     x, other = ctx.saved_tensors
-    silu, slope = _gate_and_slope(x.float())
+    dy, (silu, slope) = dy.float(), _gate_and_slope(x.float())
     return (
         _fit(dy * slope * other, x) if ctx.needs_input_grad[0] else None,
         _fit(dy * silu, other) if ctx.needs_input_grad[1] else None,

@@ -117,16 +117,16 @@ def patch(model: Module) -> PatchReport:
     report, chosen = PatchReport({}, {}), []
     for name, module in _modules("patch", model).items():
         kind = type(module)
-        if isinstance(module, Form):
-            report.fused[name] = module.title
-        elif (form := form_of(kind)) is None:
+        form = kind if issubclass(kind, Form) else form_of(kind)
+        if form is None:
             if _is_candidate(kind):
                 report.left[name] = f"{kind.__name__}: not a class that we know"
-        elif objection := _objection(module, form):
+        elif objection := (form.objection(module) if form is kind else _objection(module, form)):
             report.left[name] = f"{kind.__name__}: {objection}"
         else:
             report.fused[name] = form.title
-            chosen.append(module)
+            if form is not kind:
+                chosen.append(module)
     for module in chosen:
         swap_class(module, _fused_class(type(module)))
     return report

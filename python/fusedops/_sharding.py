@@ -1,4 +1,8 @@
-"""The operators on DTensors: each rank works on its own shard wherever the mathematics allows."""
+"""The operators on DTensors: each rank works on its own shard wherever the mathematics allows.
+
+These are handlers, because register_sharding's tables cannot place a norm's statistics or count its
+groups over a whole mesh, and they gather an axis that is flattened or shorter than the mesh.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,39 +11,79 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
-from torch.distributed.tensor.experimental import register_sharding
 
+from fusedops._checks import check_elementwise, check_like, check_norm
 from fusedops._library import ops
-from fusedops._shapes import check_like, check_norm
 
-Rule = tuple[list[Placement], list[Placement]]  # Of the output, and of the inputs.
+Layout = list[Placement]  # One for each axis of the mesh.
 
-
-def _broadcast_rules(*inputs: Any) -> list[Rule]:
-    shape = torch.broadcast_shapes(*(tensor.shape for tensor in inputs))
-
-    def along(axis: int, tensor: Any) -> Placement:
-        own = axis - len(shape) + tensor.ndim
-        return Shard(own) if own >= 0 and tensor.shape[own] == shape[axis] else Replicate()
-
-    rules: list[Rule] = [([Replicate()], [Replicate(), Replicate()])]
-    return rules + [
-        ([Shard(i)], [along(i, tensor) for tensor in inputs]) for i in range(len(shape))
-    ]
+# The input that each is linear in. A sum over ranks that is pending there can wait.
+_LINEAR_INPUT = {ops.silu_mul.default: 1, ops.mul_no_nan.default: 0}
 
 
-# Each is linear in one input, so a sum over ranks that is pending there can wait.
-def _silu_mul_rules(x: Any, other: Any) -> list[Rule]:
-    return [*_broadcast_rules(x, other), ([Partial()], [Replicate(), Partial()])]
+def _on_one_mesh(op: Any, tensors: Sequence[Tensor | None]) -> list[Any]:
+    """As in PyTorch, a plain tensor counts as replicated if it is a scalar, or on request."""
+    mesh = next((t.device_mesh for t in tensors if isinstance(t, DTensor)), None)
+    implicit = DTensor._op_dispatcher._allow_implicit_replication
+
+    def joined(tensor: Tensor | None) -> Tensor | None:
+        if tensor is None or (isinstance(tensor, DTensor) and tensor.device_mesh == mesh):
+            return tensor
+        if isinstance(tensor, DTensor) or not (implicit or tensor.ndim == 0):
+            raise RuntimeError(
+                f"{op._opname}: got DTensors with plain tensors, or on two meshes; expected all to "
+                "be DTensors on one mesh"
+            )
+        return DTensor.from_local(tensor.detach(), mesh)
+
+    return list(map(joined, tensors))
 
 
-def _mul_no_nan_rules(x1: Any, x2: Any) -> list[Rule]:
-    return [*_broadcast_rules(x1, x2), ([Partial()], [Partial(), Replicate()])]
+def _local(tensor: Any, layout: Layout) -> Any:
+    if list(tensor.placements) != layout:
+        tensor = tensor.detach().redistribute(placements=layout)
+    return tensor.to_local()
 
 
-def _norm_layout(x: DTensor, weight: DTensor, z: DTensor | None, groups: int) -> list[Placement]:
+def _whole(local: Tensor, like: DTensor, layout: Layout, shape: torch.Size) -> DTensor:
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return DTensor.from_local(local, like.device_mesh, layout, shape=shape, stride=strides)
+
+
+def _seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
+    """The same sharding on a tensor of another shape, or none if either broadcasts along it."""
+    if placement.is_replicate() or placement.is_partial():
+        return Replicate()
+    axis = placement.dim + len(target) - len(source)
+    if axis < 0 or target[axis] != source[placement.dim]:
+        return Replicate()
+    if type(placement) is Shard:
+        return Shard(axis)
+    return type(placement)(axis, split_factor=placement.split_factor)  # As flattening leaves it.
+
+
+def _elementwise(_: type, op: Any, __: object, arguments: Sequence[Tensor], ___: object) -> DTensor:
+    inputs, linear = _on_one_mesh(op, arguments), _LINEAR_INPUT[op]
+    shape = check_elementwise(op, *inputs)
+    layout, wanted = Layout(), (Layout(), Layout())
+    for axis in range(inputs[0].device_mesh.ndim):
+        # If the two disagree, the one with more axes stays where it is.
+        offers = [
+            _seen_from(tensor.placements[axis], tensor.shape, shape)
+            for tensor in sorted(inputs, key=lambda tensor: tensor.ndim, reverse=True)
+        ]
+        chosen = next((offer for offer in offers if not offer.is_replicate()), Replicate())
+        for tensor, placements in zip(inputs, wanted, strict=True):
+            placements.append(_seen_from(chosen, shape, tensor.shape))
+        if chosen.is_replicate() and inputs[linear].placements[axis] in (Partial(), Partial("avg")):
+            chosen = wanted[linear][axis] = inputs[linear].placements[axis]
+        layout.append(chosen)
+    return _whole(op(*map(_local, inputs, wanted)), inputs[0], layout, shape)
+
+
+def _norm_layout(x: DTensor, weight: DTensor, z: DTensor | None, groups: int) -> Layout:
     """For each axis of the mesh, the first input's sharding that splits no group, or else none."""
-    last, layout = x.ndim - 1, list[Placement]()
+    last, layout = x.ndim - 1, Layout()
     for axis, ranks in enumerate(x.device_mesh.shape):
         offers = [tensor.placements[axis] for tensor in (x, z) if tensor is not None]
         offers += [Shard(last)] if weight.placements[axis] == Shard(0) else []
@@ -55,7 +99,7 @@ def _norm_layout(x: DTensor, weight: DTensor, z: DTensor | None, groups: int) ->
     return layout
 
 
-def _statistic(local: Tensor, x: DTensor, layout: Sequence[Placement], groups: int) -> DTensor:
+def _statistic(local: Tensor, x: DTensor, layout: Layout, groups: int) -> DTensor:
     """No Shard describes a rank's part of ``group * m + row``, but a sum of padded parts does."""
     mesh, rows = x.device_mesh, x.shape[:-1]
     size = groups * math.prod(rows)
@@ -63,32 +107,23 @@ def _statistic(local: Tensor, x: DTensor, layout: Sequence[Placement], groups: i
         return DTensor.from_local(local, mesh)
     # With the groups last, the positions are sharded just as x is.
     positions = torch.arange(size, device=local.device).view(groups, *rows).movedim(0, -1)
-    own = DTensor.from_local(positions, mesh).redistribute(mesh, layout).to_local()
+    own = _local(DTensor.from_local(positions, mesh), layout)
     spread = local.new_zeros(size).index_copy(0, own.movedim(-1, 0).flatten(), local)
     return DTensor.from_local(spread, mesh, [p if p.is_replicate() else Partial() for p in layout])
 
 
 def _norm(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
-    """A table of rules could neither place the statistics nor count groups over a whole mesh."""
-    x, weight, *rest = arguments
-    bias, z = (*rest, None, None)[:2]
-    meshes = {getattr(t, "device_mesh", None) for t in (x, weight, bias, z) if t is not None}
-    if len(meshes) > 1:
-        raise RuntimeError(
-            "layer_norm_fwd: got DTensors with plain tensors, or on two meshes; expected all to be "
-            "DTensors on one mesh"
-        )
+    x, weight, bias, z = _on_one_mesh(op, (*arguments, None, None)[:4])
     means, groups = check_norm(*arguments, **options)
-    mesh, layout = x.device_mesh, _norm_layout(x, weight, z, groups)
-    by_column = [Shard(0) if p == Shard(x.ndim - 1) else Replicate() for p in layout]
+    layout = _norm_layout(x, weight, z, groups)
+    by_column: Layout = [Shard(0) if p == Shard(x.ndim - 1) else Replicate() for p in layout]
     shards = [
-        None if tensor is None else tensor.detach().redistribute(mesh, placements).to_local()
+        None if tensor is None else _local(tensor, placements)
         for tensor, placements in [(x, layout), (weight, by_column), (bias, by_column), (z, layout)]
     ]
-    y, mean, rstd = op(*shards, *rest[2:], **options)
-    strides = torch.empty(x.shape, device="meta").stride()
+    y, mean, rstd = op(*shards, *arguments[4:], **options)
     return (
-        DTensor.from_local(y, mesh, layout, shape=x.shape, stride=strides),
+        _whole(y, x, layout, x.shape),
         _statistic(mean, x, layout, means),
         _statistic(rstd, x, layout, groups),
     )
@@ -105,8 +140,8 @@ def _into(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[
     return tuple(statistics) or None
 
 
-register_sharding(ops.silu_mul.default)(_silu_mul_rules)
-register_sharding(ops.mul_no_nan.default)(_mul_no_nan_rules)
+for _op in _LINEAR_INPUT:
+    torch.library.register_torch_dispatch(_op, DTensor, _elementwise)
 torch.library.register_torch_dispatch(ops.layer_norm_fwd.default, DTensor, _norm)
 for _op in (ops.silu_mul.out, ops.mul_no_nan.out, ops.layer_norm_fwd.out):
     torch.library.register_torch_dispatch(_op, DTensor, _into)

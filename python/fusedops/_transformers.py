@@ -34,10 +34,14 @@ class Form(Module):
         raise NotImplementedError
 
 
+def _takes(x: Tensor) -> bool:
+    return x.dtype in DTYPES and x.ndim <= 8 and not x.is_nested
+
+
 def _fits(x: Tensor, weight: Tensor, z: Tensor | None = None) -> bool:
-    if z is not None and (z.dtype not in DTYPES or z.shape != x.shape):
+    if not (_takes(x) and weight.dtype in DTYPES and x.shape[-1:] == weight.shape):
         return False
-    return x.dtype in DTYPES and weight.dtype in DTYPES and x.shape[-1:] == weight.shape
+    return z is None or (z.dtype in DTYPES and z.shape == x.shape)
 
 
 def _rms_norm(
@@ -127,13 +131,11 @@ def _is_silu(activation: object) -> bool:
     return (kind.__module__, kind.__name__) in _SILUS
 
 
-def _has_hooks(module: Module) -> bool:
-    return bool(
-        module._forward_hooks
-        or module._forward_pre_hooks
-        or module._backward_hooks
-        or module._backward_pre_hooks
-    )
+def _must_be_called(module: Module) -> bool:
+    """A hook must see a result that the fused operator never makes."""
+    forward = module._forward_hooks or module._forward_pre_hooks
+    backward = module._backward_hooks or module._backward_pre_hooks
+    return bool(forward or backward) or has_own_forward(module)
 
 
 class _SiluMul(Form):
@@ -147,13 +149,7 @@ class _SiluMul(Form):
 
     def _gated(self, gate: Tensor, up: Tensor) -> Any:
         act_fn = self.act_fn
-        # A hook on the activation must see a result that the fused operator never makes.
-        if (
-            gate.dtype in DTYPES
-            and up.dtype in DTYPES
-            and _is_silu(act_fn)
-            and not _has_hooks(act_fn)
-        ):
+        if _takes(gate) and _takes(up) and _is_silu(act_fn) and not _must_be_called(act_fn):
             return silu_mul(*widen_pair(gate, up))
         return act_fn(gate) * up
 

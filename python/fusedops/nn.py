@@ -5,8 +5,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from fusedops._checks import check_norm
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
-from fusedops._shapes import check_norm
 from fusedops._widen import widen_norm, widen_pair
 
 __all__ = ["LayerNorm", "MulNoNan", "RMSNorm", "SiluMul"]
@@ -57,6 +57,11 @@ class _Norm(torch.nn.Module):
         The other options are those of ``layer_norm_fwd``.
         """
         super().__init__()
+        if not isinstance(size, int) or not isinstance(eps, int | float):
+            raise TypeError(
+                f"{type(self).__name__}: size is {size!r} and eps is {eps!r}; expected the extent "
+                "of the last axis, and a number"
+            )
         row = torch.empty(size, device="meta", dtype=torch.float32)
         check_norm(row, row, eps=eps, group_size=group_size, gate=gate, weight_offset=weight_offset)
         self.eps = eps

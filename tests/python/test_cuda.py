@@ -136,3 +136,22 @@ def test_tensors_on_two_devices_are_refused():
     ]:
         with pytest.raises(RuntimeError, match=message):
             call()
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3_next", "mamba2"])
+@pytest.mark.parametrize("autocast", [False, True])
+def test_a_patched_model_goes_forward_and_backward(family, autocast):
+    pytest.importorskip("transformers", "5")
+    from models import FAMILIES, logits, tiny
+
+    stock, model = tiny(family).cuda(), tiny(family).cuda()
+    assert len(fusedops.patch(model).fused) == FAMILIES[family][1]
+    results = []
+    for each in (stock, model):
+        with torch.autocast("cuda", torch.float16, enabled=autocast):
+            y = logits(each)
+        y.sum().backward()
+        results.append([y, each.get_input_embeddings().weight.grad])
+    for expected, result in zip(*results, strict=True):
+        assert result.dtype == expected.dtype
+        assert (result - expected).norm() < (0.05 if autocast else 1e-3) * expected.norm()

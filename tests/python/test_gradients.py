@@ -32,7 +32,7 @@ def check_gradients(ours, formula, tensors, order=1):
 @pytest.mark.parametrize("op", ["silu_mul", "mul_no_nan"])
 @pytest.mark.parametrize(
     "shapes",
-    [((), ()), ((0, 3), (3,)), ((5, 1, 7), (4, 1)), ((), (9, 4)), ((300, 7), (7,)), ((6,), (6,))],
+    [((), ()), ((0, 3), (3,)), ((5, 1, 7), (4, 1)), ((), (900, 4)), ((300, 7), (7,)), ((6,), (6,))],
 )
 def test_elementwise(op, shapes, dtype):
     a, b = (torch.randn(shape).to(dtype) for shape in shapes)

@@ -50,11 +50,12 @@ def test_elementwise_modules():
     ("call", "message"),
     [
         (lambda: fusedops.nn.SiluMul()(torch.ones(3)), "expected an even last extent"),
+        (lambda: fusedops.nn.LayerNorm((2, 4)), r"LayerNorm: size is \(2, 4\)"),
         (lambda: fusedops.nn.RMSNorm(8, group_size=3), "group_size is 3"),
         (lambda: fusedops.nn.LayerNorm(8, gate="gelu"), "gate is 'gelu'"),
         (lambda: fusedops.nn.LayerNorm(8)(torch.ones(8).double()), "x has type float64"),
     ],
 )
 def test_refusals(call, message):
-    with pytest.raises(RuntimeError, match=message):
+    with pytest.raises((RuntimeError, TypeError), match=message):
         call()

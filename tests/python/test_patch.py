@@ -109,6 +109,8 @@ def test_what_the_operators_refuse_goes_to_the_stock_code():
     stock = tiny("qwen3_5_text", torch.float64).model.layers[0]
     layer, x = patched(stock), torch.randn(3, 32, dtype=torch.float64)
     assert torch.equal(layer.mlp(x=x), stock.mlp(x))
+    jagged = torch.nested.nested_tensor([x.float(), x[:1].float()], layout=torch.jagged)
+    assert torch.equal(*(each.mlp.float()(jagged).values() for each in (layer, stock)))
     arguments = {"hidden_states": torch.randn(3, 8), "gate": torch.randn(8)}
     assert torch.equal(*(each.linear_attn.norm.float()(**arguments) for each in (layer, stock)))
 
@@ -143,6 +145,7 @@ def test_later_changes_to_a_module_take_effect():
     for each in (stock, model):
         each.model.norm.variance_epsilon = 0.5
         each.model.layers[0].mlp.act_fn = torch.nn.GELU()
+        each.model.layers[1].mlp.act_fn.forward = torch.relu
     assert distance(logits(model), logits(stock)) < 1e-5
 
 
@@ -177,9 +180,9 @@ def test_unknown_formulas_are_left_and_reported(monkeypatch):
         monkeypatch.setattr(LlamaRMSNorm, "forward", forward)
         assert reason in fusedops.patch(LlamaRMSNorm(32)).left[""]
 
-    model = tiny("qwen3_moe")
-    model.set_experts_implementation("eager")
-    assert "is eager" in fusedops.patch(model).left["model.layers.0.mlp.experts"]
+    for model in (tiny("qwen3_moe"), patched(tiny("qwen3_moe"))):
+        model.set_experts_implementation("eager")
+        assert "is eager" in fusedops.patch(model).left["model.layers.0.mlp.experts"]
 
 
 def test_refusals():

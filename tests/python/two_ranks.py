@@ -5,11 +5,13 @@ import itertools
 import sys
 from datetime import timedelta
 
+import pytest
 import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
 from torch.distributed.tensor.debug import CommDebugMode
+from torch.distributed.tensor.experimental import implicit_replication
 from torch.distributed.tensor.parallel import (
     ColwiseParallel,
     RowwiseParallel,
@@ -60,11 +62,33 @@ def elementwise(mesh):
             (x[0, :, :1], [Shard(2), R], Shard(2)),
             (x[0, 0, 0], [Shard(0), R], Shard(0)),
             (x.cos(), [Shard(0), Shard(1)], None),
+            (x[:, :1], [Shard(1), Shard(1)], None),
+            (x[:, :1], [R, Shard(1)], None),
+            (x.cos(), [P, Shard(1)], None),
             (x.cos(), [P, R], P if op is fusedops.mul_no_nan else None),
             (x.cos(), [R, P], P if op is fusedops.silu_mul else None),
             (x.cos(), [P, P], None),
         ]:
             assert check(mesh, op, [x, other], placements) == expected, (op, placements)
+
+
+def unusual_layouts(mesh):
+    """A decode step under sequence parallelism, a flattened sequence, and plain tensors."""
+    x, weight = torch.randn(3, 4, 6), torch.randn(6)
+    for op in (fusedops.silu_mul, fusedops.mul_no_nan, fusedops.layer_norm_fwd):
+        assert check(mesh, op, [x[:, :1], weight], [Shard(1), R]) == Shard(1)
+        flat = spread(x, mesh, Shard(1)).flatten(0, 1)
+        with implicit_replication(), CommDebugMode() as traffic:
+            results = leaves(op(flat, weight))
+        assert (traffic.get_total_counts(), results[0].placements) == (0, flat.placements)
+        expected = leaves(op(x.flatten(0, 1), weight))
+        assert_close([result.full_tensor() for result in results], expected)
+        with pytest.raises(RuntimeError, match="DTensors with plain tensors"):
+            op(flat, weight)
+    assert_close(
+        fusedops.silu_mul(flat, weight[0]).full_tensor(),
+        fusedops.silu_mul(x, weight[0]).flatten(0, 1),
+    )
 
 
 def norm(mesh):
@@ -141,7 +165,7 @@ if __name__ == "__main__":
     dist.init_process_group(
         "gloo", f"file://{store}", timedelta(seconds=120), world_size=2, rank=int(rank)
     )
-    for part in (elementwise, norm, out, compiled, parallel_model):
+    for part in (elementwise, unusual_layouts, norm, out, compiled, parallel_model):
         torch.manual_seed(0)
         part(init_device_mesh("cpu", (2,)))
         print(part.__name__)

@@ -45,6 +45,7 @@ class Group {
   /// A number past the last group gives an empty one.
   __device__ Group(const NormArgs& args, std::uint64_t number)
       : args_(args),
+        // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): std::cmp_less is host code.
         width_(number < static_cast<std::uint64_t>(args.groups) ? args.width : 0),
         offsets_(args.walk(number)) {}
 
