@@ -24,7 +24,8 @@ def first_token_seconds(model: Any, prompts: Tensor) -> float:
 def step_seconds(model: Any, prompts: Tensor) -> Iterator[float]:
     """Decodes greedily, a token at a time, so that models can take turns between tokens."""
     state = model.base_model(prompts, use_cache=True)
-    cache = {name: state[name] for name in ("past_key_values", "cache_params") if name in state}
+    # Its name differs between families, and between versions of Transformers.
+    cache = {name: value for name, value in state.items() if "cache" in name or "past" in name}
     token = prompts[:, -1:]
     while True:
         start = time.perf_counter()
