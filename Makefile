@@ -19,8 +19,8 @@ NVCC := $(realpath $(shell command -v nvcc))
 WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON,OFF)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
-# CUDA on the host runs large tensors in one type.
-SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*/cuda_on_host_float
+# the other devices run large tensors in one type.
+SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float
 
 .PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
         bench-ascend bench-model calibrate example cann-package npu-check clean cxx-packages test-packages test-build package
@@ -30,10 +30,14 @@ demo: cxx-packages
 	$(call build,release,,fusedops_cli)
 	build/release/bin/fusedops demo
 
-test: test-cpp test-sanitize lint test-python
+# pip uses one core, so it installs while the C++ tests build.
+test: test-packages $(VENV)/pip
+	@printf '%s\n' .venv/has-test test-build | xargs -n 1 -P 2 $(MAKE) --no-print-directory
+	@$(MAKE) --no-print-directory test-cpp test-sanitize lint test-python
 
+# Sizes and layouts test addressing, which inexact arithmetic does not change.
 test-cpp: test-build
-	$(CTEST) --test-dir build/test
+	$(CTEST) --test-dir build/test -E '(Large|Layout).*inexact'
 
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
@@ -65,7 +69,7 @@ lint: test-packages .venv/has-test
 	@echo "clang-format and clang-tidy"
 	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
 	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON \
-	    -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
+	    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
 	@echo $(filter-out $(UNTIDY),$(filter %.cpp %.cu,$(CXX_FILES))) | \
 	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint --quiet $(TIDY_FLAGS:%=--extra-arg=%)
 

@@ -47,6 +47,8 @@ target_include_directories(ascsim_objects PUBLIC include src)
 target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads)
 # Every rounding is spelt out, and must stay where it is.
 target_compile_options(ascsim_objects PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
+target_precompile_headers(ascsim_objects PRIVATE <algorithm> <cmath> <deque> <fmt/format.h>
+                          <functional> <map> <memory> <mutex> <optional> <span> <vector>)
 
 # For a library that keeps a copy of its own, and exports none of it.
 add_library(ascsim_static STATIC)

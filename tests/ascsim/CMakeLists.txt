@@ -6,7 +6,8 @@ foreach(arch 2201 3510)
   add_library(ascsim_tests_${arch} OBJECT bounds_test.cpp launch_test.cpp layout_test.cpp
                                           numerics_test.cpp sync_test.cpp timing_test.cpp)
   target_compile_definitions(ascsim_tests_${arch} PRIVATE __NPU_ARCH__=${arch})
-  target_compile_options(ascsim_tests_${arch} PRIVATE -O0)
+  # UBSan makes these slow to compile. It still checks the simulator that they call.
+  target_compile_options(ascsim_tests_${arch} PRIVATE -O0 -fno-sanitize=undefined)
   target_include_directories(ascsim_tests_${arch} PRIVATE ..)
   target_link_libraries(ascsim_tests_${arch} PRIVATE ascsim_objects GTest::gmock)
   target_link_libraries(ascsim_tests PRIVATE ascsim_tests_${arch})
