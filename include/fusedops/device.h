@@ -96,6 +96,9 @@ struct Context {
   LaunchReport* report = nullptr;
   /// On an NPU, for a norm that leaves out a statistic or has an input with a last stride above 1.
   Workspace* workspace = nullptr;
+  /// A simulated chip asks this several times a second, on the calling thread, and gives up with
+  /// `StatusCode::cancelled` once it says yes.
+  bool (*cancelled)() = nullptr;
 };
 
 /// The devices that can run operators in this build, on this machine. It does not look for an NPU.

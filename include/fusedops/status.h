@@ -13,6 +13,7 @@ enum class StatusCode : std::uint8_t {
   unavailable,       ///< The device is not in this build or not on this machine.
   out_of_memory,     ///< Scratch memory could not be allocated.
   device_error,  ///< A kernel failed, or the simulator found a fault in it. Outputs are undefined.
+  cancelled,     ///< `Context::cancelled` ended the call early. Outputs are undefined.
 };
 
 /// The outcome of a call. A call that is refused has written nothing.
