@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cfenv>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -22,6 +23,8 @@ namespace ascsim::detail {
 namespace {
 
 constexpr std::int64_t most_blocks = 65535;
+// How long the calling thread waits for another before it checks for cancellation again.
+constexpr auto patience = Cancellation::interval / 4;
 
 // The caller may flush subnormals or round another way.
 class DefaultArithmetic {
@@ -52,24 +55,23 @@ class Run {
                 {options.buffers, kernel.arguments},
                 {},
                 constants_of(chip),
-                std::vector<Program>(is_timed(options) ? kernel.blocks : 0)},
+                std::vector<Program>(is_timed(options) ? kernel.blocks : 0),
+                Cancellation(options.cancelled)},
         files_(options),
         findings_(kernel.blocks),
         histories_(kernel.blocks),
         errors_(kernel.blocks) {}
 
-  // Takes blocks until there are none left.
-  void work() {
-    const DefaultArithmetic arithmetic;
-    std::optional<UnifiedBuffer> ub;
-    for (int block = next_++; block < launch_.blocks; block = next_++) {
-      try {
-        if (!ub) ub.emplace(launch_.chip.arch, launch_.options.usable_ub_bytes);
-        run_block(block, *ub);
-      } catch (...) {
-        errors_[block] = std::current_exception();
-      }
-      launch_.printer.finish(block);
+  // On this thread, and `threads` - 1 more.
+  void run_blocks(std::int64_t threads) {
+    std::vector<std::future<void>> helpers;
+    for (std::int64_t i = 1; i < threads; ++i) {
+      helpers.push_back(std::async(std::launch::async, [this] { work(); }));
+    }
+    work();
+    for (std::future<void>& helper : helpers) {
+      while (helper.wait_for(patience) != std::future_status::ready) launch_.cancellation.check();
+      helper.get();
     }
   }
 
@@ -77,7 +79,7 @@ class Run {
     for (const std::exception_ptr& error : errors_) {
       if (error) std::rethrow_exception(error);
     }
-    findings_.push_back(find_core_conflicts(launch_.memory, histories_));
+    findings_.push_back(find_core_conflicts(launch_.memory, histories_, launch_.cancellation));
     Report report{{}, launch_.options.checks};
     using Line = std::pair<std::string, int>;
     std::set<std::tuple<Kind, Line, Line>> seen;
@@ -95,14 +97,36 @@ class Run {
   }
 
  private:
+  // Takes blocks until there are none left.
+  void work() {
+    const DefaultArithmetic arithmetic;
+    std::optional<UnifiedBuffer> ub;
+    for (int block = next_++; block < launch_.blocks; block = next_++) {
+      launch_.cancellation.check();
+      try {
+        if (!ub) ub.emplace(launch_.chip.arch, launch_.options.usable_ub_bytes);
+        run_block(block, *ub);
+      } catch (...) {
+        errors_[block] = std::current_exception();
+      }
+      launch_.printer.finish(block);
+    }
+  }
+
   Timing time() {
     const std::shared_ptr<L2> l2 = launch_.options.l2 ? launch_.options.l2 : make_l2();
     std::vector<Span> timeline;
-    const std::scoped_lock lock(l2->mutex);
-    const Timing timing =
-        replay(launch_.chip, launch_.programs, *l2, files_.wants_timeline() ? &timeline : nullptr);
-    files_.write(launch_.chip, kernel_, timing, timeline);
-    return timing;
+    std::unique_lock lock(l2->mutex, std::defer_lock);
+    while (!lock.try_lock_for(patience)) launch_.cancellation.check();
+    try {
+      const Timing timing = replay(launch_.chip, launch_.programs, *l2, launch_.cancellation,
+                                   files_.wants_timeline() ? &timeline : nullptr);
+      files_.write(launch_.chip, kernel_, timing, timeline);
+      return timing;
+    } catch (const Cancelled&) {
+      l2->clear();  // It has requests that would end in the time of a later launch.
+      throw;
+    }
   }
 
   void run_block(int block, UnifiedBuffer& ub) {
@@ -143,15 +167,9 @@ Report launch(const std::string& chip, const Options& options, const Kernel& ker
         fmt::format("the usable UB is {} bytes; expected 0 to {}", usable, ub_bytes));
   }
   Run run(found, options, kernel);
-  {
-    const std::int64_t threads =
-        options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};
-    std::vector<std::jthread> helpers;
-    for (std::int64_t i = 1; i < std::min(threads, kernel.blocks); ++i) {
-      helpers.emplace_back([&] { run.work(); });
-    }
-    run.work();
-  }
+  const std::int64_t threads =
+      options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};
+  run.run_blocks(std::min(threads, kernel.blocks));
   return run.report();
 }
 

@@ -81,6 +81,24 @@ TEST(Simulated, TheMeanOfEqualValuesIsExact) {
   }
 }
 
+TEST(Simulated, ACancelledCallLeavesTheRestUndone) {
+  const Dims shape{512, 17408};
+  static std::vector<float> y;
+  for (const char* chip : {"910b", "950"}) {
+    y.assign(shape[0] * shape[1], 0);
+    const std::vector<float> row(shape[1], 1);
+    const ConstTensorView x(row.data(), DType::float32, shape, {0, 1});
+    Context context = simulated(chip);
+    context.threads = 1;
+    context.cancelled = [] { return y.front() != 0; };
+    const Status status = silu_mul(x, x, {y.data(), DType::float32, shape}, context);
+    EXPECT_EQ(status.code(), StatusCode::cancelled);
+    EXPECT_EQ(status.message(), "silu_mul: cancelled");
+    EXPECT_EQ(y.back(), 0);
+  }
+  y = std::vector<float>();
+}
+
 TEST(Simulated, AFindingIsAnError) {
   const harness::Trial trial({.a = {{1000}}, .b = Layout{{1000}}});
   setenv("ASCSIM_UB_BYTES", "1024", /*overwrite=*/1);

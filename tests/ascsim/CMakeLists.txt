@@ -12,7 +12,7 @@ foreach(arch 2201 3510)
   target_link_libraries(ascsim_tests_${arch} PRIVATE ascsim_objects GTest::gmock)
   target_link_libraries(ascsim_tests PRIVATE ascsim_tests_${arch})
 endforeach()
-target_sources(ascsim_tests_3510 PRIVATE reg_test.cpp)
+target_sources(ascsim_tests_3510 PRIVATE cancel_test.cpp reg_test.cpp)
 gtest_discover_tests(ascsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
 if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

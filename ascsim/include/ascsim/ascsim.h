@@ -5,8 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -61,8 +63,16 @@ struct Options {
   // Launches that share one find in it what the earlier ones left. Without one, L2 starts empty.
   std::shared_ptr<L2> l2{};
 
+  // Asked about 25 times a second, on the thread that called launch. It must not throw.
+  std::function<bool()> cancelled{};
+
   // The defaults, changed by the ASCSIM_* variables. Throws std::invalid_argument for a bad value.
   ASCSIM_API static Options from_environment();
+};
+
+// Thrown by a launch once Options::cancelled says yes. Its outputs are then partly written.
+struct ASCSIM_API Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("the launch was cancelled") {}
 };
 
 enum class Kind : std::uint8_t {

@@ -145,7 +145,8 @@ std::vector<Origin> origins_in(int region, std::span<const GmHistory> cores) {
 }  // namespace
 
 std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
-                                         std::span<const GmHistory> cores) {
+                                         std::span<const GmHistory> cores,
+                                         Cancellation& cancellation) {
   std::vector<Finding> findings;
   if (cores.size() < 2) return findings;
   // By argument, since the order of host addresses differs from run to run.
@@ -161,6 +162,7 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
     Sweep sweep(memory, region, findings);
     const Range range = memory.region(region);
     for (std::int64_t begin = line_of(range.begin); begin < range.end; begin += window_bytes) {
+      cancellation.check();
       sweep.check(origins, {begin, begin + window_bytes});
     }
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "ascsim/detail/cancellation.h"
 #include "check/history.h"
 #include "machine/global_memory.h"
 
@@ -12,6 +13,7 @@ namespace ascsim::detail {
 
 // `cores` has the history of each.
 std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
-                                         std::span<const GmHistory> cores);
+                                         std::span<const GmHistory> cores,
+                                         Cancellation& cancellation);
 
 }  // namespace ascsim::detail

@@ -34,7 +34,8 @@ Core::Core(Launch& shared, int block, UnifiedBuffer& buffer)
       data_cache(launch.memory, findings),
       flags(*this),
       queues(*this),
-      vector_function(*this) {
+      vector_function(*this),
+      checkpoint(launch.cancellation) {
   if (!launch.programs.empty()) {
     recorder.emplace(launch.constants, launch.memory, launch.options.auto_sync,
                      launch.programs[block]);
@@ -86,6 +87,8 @@ Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int
 }
 
 void Core::issue() {
+  // Destructors synchronise, and nothing may be thrown through one.
+  if (instruction.op != Op::sync) checkpoint.pass();
   check();
   if (recorder) recorder->add(instruction);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ascsim/ascsim.h"
+#include "ascsim/detail/cancellation.h"
 #include "ascsim/detail/transfer.h"
 #include "check/data_cache.h"
 #include "check/races.h"
@@ -27,6 +28,7 @@ struct Launch {
   Printer printer;
   Constants constants;
   std::vector<Program> programs;  // One for each block, if the launch is timed.
+  Cancellation cancellation;
 };
 
 // A host thread keeps this from one block to the next.
@@ -102,6 +104,7 @@ class Core {
   Queues queues;
   VectorFunction vector_function;
   std::optional<Recorder> recorder;
+  Checkpoint<32> checkpoint;
 
  private:
   void check_polling();

@@ -84,6 +84,7 @@ void VectorFunction::finish() {
 }
 
 Step& VectorFunction::add_step(const Call& call, Op op, Type type, Register* result) {
+  core_.checkpoint.pass();
   if (steps_.size() == most_steps) {
     // What the registers have computed so far may yet reach a store.
     for (const Register* reg : registers_) {

@@ -15,6 +15,13 @@ L2::Line& L2::line(std::int64_t buffer, std::int64_t index) {
   return (*last_page_)[index % page_lines];
 }
 
+void L2::clear() {
+  pages_.clear();
+  last_key_ = -1;
+  ring_.older = ring_.newer = &ring_;
+  held_ = 0;
+}
+
 void L2::unlink(Line& line) {
   line.older->newer = line.newer;
   line.newer->older = line.older;

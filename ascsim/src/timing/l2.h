@@ -34,8 +34,10 @@ class L2 {
   // Holds the line as the most recent, and returns the dirty sectors that it has pushed out.
   int touch(Line& line, std::int64_t capacity);
 
-  std::mutex mutex;     // Held by a launch.
-  double clock_ns = 0;  // The end of the last launch.
+  void clear();
+
+  std::timed_mutex mutex;  // Held by a launch.
+  double clock_ns = 0;     // The end of the last launch.
 
  private:
   static constexpr std::int64_t page_lines = 64;

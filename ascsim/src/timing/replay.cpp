@@ -26,6 +26,7 @@ struct Shared {
   int cores;
   MemorySystem memory;
   std::vector<Span>* timeline;
+  Checkpoint<256> checkpoint;
   std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda{};
 };
 
@@ -50,6 +51,7 @@ class TimedCore {
   // As far as it can without knowing when a copy ends.
   void advance() {
     for (bool moved = true; moved && block_ < std::ssize(shared_.blocks);) {
+      shared_.checkpoint.pass();
       moved = issue();
       for (const Pipe pipe : {Pipe::v, Pipe::mte2, Pipe::mte3}) moved = run(pipe) || moved;
       if (!moved && is_idle()) {
@@ -61,6 +63,7 @@ class TimedCore {
   }
 
   void send(Pipe pipe) {
+    shared_.checkpoint.pass();
     CopyEngine& engine = engine_of(pipe);
     engine.step();
     if (engine.is_sending()) return shared_.agenda.emplace(engine.next_ns(), index_, pipe);
@@ -188,11 +191,11 @@ Bound find_bound(const Shared& shared, const std::deque<TimedCore>& cores, const
 
 }  // namespace
 
-Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2,
+Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
               std::vector<Span>* timeline) {
   const int count = static_cast<int>(std::min<std::int64_t>(std::ssize(blocks), chip.vector_cores));
   const Constants constants = constants_of(chip);
-  Shared shared{constants, blocks, count, {constants, l2}, timeline};
+  Shared shared{constants, blocks, count, {constants, l2}, timeline, Checkpoint<256>(cancellation)};
   std::deque<TimedCore> cores;
   for (int i = 0; i < count; ++i) cores.emplace_back(shared, i).advance();
   while (!shared.agenda.empty()) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ascsim/ascsim.h"
+#include "ascsim/detail/cancellation.h"
 #include "timing/program.h"
 
 namespace ascsim::detail {
@@ -19,7 +20,7 @@ struct Span {
 };
 
 // Blocks go to the cores in turn. If there is a `timeline`, it gets every span.
-Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2,
+Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
               std::vector<Span>* timeline = nullptr);
 
 }  // namespace ascsim::detail

@@ -64,7 +64,8 @@ double time_stream(const Chip& chip, const Stream& in, const Stream& out, int bl
     }
   }
   L2 l2;
-  return replay(chip, programs, l2).task_us;
+  detail::Cancellation never;
+  return replay(chip, programs, l2, never).task_us;
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ class Launch {
     if (context.threads > 0) options_.threads = context.threads;
     options_.timing = context.report != nullptr;
     options_.name = op;
+    options_.cancelled = context.cancelled;
   }
 
   [[nodiscard]] Chip chip() const {
@@ -89,6 +90,8 @@ Status guarded(std::string_view op, Body body) {
     return body();
   } catch (const std::invalid_argument& error) {  // A bad ASCSIM_* variable.
     return core::refuse(op, "{}", error.what());
+  } catch (const ascsim::Cancelled&) {
+    return {StatusCode::cancelled, fmt::format("{}: cancelled", op)};
   } catch (const std::bad_alloc&) {
     return {StatusCode::out_of_memory, fmt::format("{}: out of memory in the simulator", op)};
   } catch (const std::exception& error) {
@@ -121,7 +124,7 @@ Status binary(const core::BinaryProblem& p, const Context& context) {
 Status layer_norm(const core::LayerNormProblem& given, const Context& context) {
   return guarded(core::layer_norm_name, [&]() -> Status {
     Launch launch(core::layer_norm_name, context);
-    const PackedNorm packed(given);
+    PackedNorm packed(given, context);
     const core::LayerNormProblem& p = packed.problem();
     const Tiling<LayerNormTiling> tiling = tile_layer_norm(p, launch.chip());
     const LayerNormTiling& t = tiling.data;

@@ -9,14 +9,6 @@ namespace {
 
 using core::LayerNormProblem;
 
-void copy_elements(void* to, std::int64_t to_stride, const void* from, std::int64_t from_stride,
-                   std::int64_t count, std::int64_t size) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::memcpy(static_cast<std::byte*>(to) + i * to_stride * size,
-                static_cast<const std::byte*>(from) + i * from_stride * size, size);
-  }
-}
-
 /// In bytes. A dense copy has the groups in this same order.
 std::int64_t start_of_group(const LayerNormProblem& p, std::size_t tensor, std::int64_t group) {
   std::int64_t offset = 0;
@@ -29,7 +21,8 @@ std::int64_t start_of_group(const LayerNormProblem& p, std::size_t tensor, std::
 
 }  // namespace
 
-PackedNorm::PackedNorm(const LayerNormProblem& problem) : given_(problem), packed_(problem) {
+PackedNorm::PackedNorm(const LayerNormProblem& problem, const Context& context)
+    : given_(problem), packed_(problem), cancellation_(context.cancelled) {
   const std::int64_t weight_size = element_size(problem.weight_dtype);
   const std::int64_t n = problem.groups * problem.width;
   for (core::Strided<const void>* parameter : {&packed_.weight, &packed_.bias}) {
@@ -73,7 +66,16 @@ PackedNorm::PackedNorm(const LayerNormProblem& problem) : given_(problem), packe
   }
 }
 
-void PackedNorm::unpack() const {
+void PackedNorm::copy_elements(void* to, std::int64_t to_stride, const void* from,
+                               std::int64_t from_stride, std::int64_t count, std::int64_t size) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    checkpoint_.pass();
+    std::memcpy(static_cast<std::byte*>(to) + i * to_stride * size,
+                static_cast<const std::byte*>(from) + i * from_stride * size, size);
+  }
+}
+
+void PackedNorm::unpack() {
   if (packed_.y.data == given_.y.data) return;
   const std::int64_t size = element_size(given_.dtype);
   for (std::int64_t group = 0; group < given_.loops.size(); ++group) {
