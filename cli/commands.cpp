@@ -36,7 +36,7 @@ const char* time_kind(const Context& context) {
 
 std::string describe(const Context& context) {
   if (is_simulated(context)) return context.device.name() + " (simulated)";
-  if (context.device == Device::cuda()) return context.device.name();
+  if (context.device.kind() == DeviceKind::cuda) return context.device.name();
   return fmt::format("{} ({}, threads: {})", context.device.name(), cpu_vector_target(),
                      cpu_threads(context));
 }

@@ -55,7 +55,7 @@ struct DeviceArguments {
     for (const std::string& name : device ? std::vector{*device} : otherwise) {
       harness::require(
           Device::parse(name, contexts.emplace_back(Context{.threads = threads}).device));
-      if (contexts.back().device == Device::npu()) {
+      if (contexts.back().device.kind() == DeviceKind::npu) {
         throw std::invalid_argument(
             "device is npu, but this command's tensors are in host memory; `make npu-check` runs "
             "on an NPU");

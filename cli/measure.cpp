@@ -39,7 +39,7 @@ Measurement measure_on_gpu(const harness::Trial& trial) {
 
 Measurement measure(const harness::Trial& trial, const Context& context) {
 #ifdef FUSEDOPS_CUDA
-  if (context.device == Device::cuda()) return measure_on_gpu(trial);
+  if (context.device.kind() == DeviceKind::cuda) return measure_on_gpu(trial);
 #endif
   constexpr int rounds = 21;
   const harness::Traffic traffic = trial.traffic();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +17,9 @@ enum class DeviceKind : std::uint8_t { cpu, cuda, sim, npu };
 /// Where an operator runs. The default is the CPU.
 class FUSEDOPS_API Device {
  public:
-  /// Reads, in any letter case, `cpu`, `cuda`, `npu` or `sim:CHIP` (a simulated Ascend chip). A
-  /// device can be named even if this build lacks it; operators then return
-  /// `StatusCode::unavailable`.
+  /// Reads, in any letter case, `cpu`, `cuda`, `cuda:N`, `npu`, `npu:N` or a simulated Ascend chip,
+  /// such as `sim:910b3`, `Ascend910B3` or `A3`. A device can be named even if this build lacks it;
+  /// operators then return `StatusCode::unavailable`.
   static Status parse(std::string_view name, Device& device);
 
   /// The calling thread's current NVIDIA GPU.
@@ -28,23 +29,33 @@ class FUSEDOPS_API Device {
   static Device npu() { return of_kind(DeviceKind::npu); }
 
   [[nodiscard]] DeviceKind kind() const { return kind_; }
-  /// The canonical spelling, such as `sim:910b3`.
-  [[nodiscard]] std::string name() const { return spelling(); }
+  /// The N of `cuda:N` or `npu:N`. A call is refused unless that is the thread's current device.
+  [[nodiscard]] std::optional<int> index() const {
+    if (kind_ == DeviceKind::sim || unit_ < 0) return std::nullopt;
+    return unit_;
+  }
+  /// The canonical spelling, such as `sim:910b3` or `cuda:1`.
+  [[nodiscard]] std::string name() const {
+    std::string text = spelling();
+    if (const std::optional<int> number = index()) text.append(":").append(std::to_string(*number));
+    return text;
+  }
 
   friend bool operator==(Device a, Device b) { return a.kind_ == b.kind_ && a.unit_ == b.unit_; }
   friend bool operator!=(Device a, Device b) { return !(a == b); }
 
  private:
-  static Device of_kind(DeviceKind kind) {
+  static Device of_kind(DeviceKind kind, int unit = -1) {
     Device device;
     device.kind_ = kind;
+    device.unit_ = unit;
     return device;
   }
 
   [[nodiscard]] const char* spelling() const;
 
   DeviceKind kind_ = DeviceKind::cpu;
-  int unit_ = 0;  // Which device of that kind.
+  int unit_ = -1;  // Which device of that kind, if one was named.
 };
 
 /// What the simulator expects a chip to take: modelled, not measured. Pipes overlap, and their
@@ -79,7 +90,8 @@ class Workspace {
  public:
   virtual ~Workspace() = default;
 
-  /// Aligned to 32 bytes, or null if there is not enough. It may be called several times.
+  /// Aligned to 32 bytes, or null if there is not enough. It may be called several times. Memory
+  /// that overlaps a tensor of the call, or what it has lent to that call already, is refused.
   virtual void* allocate(std::size_t bytes) = 0;
 };
 
@@ -90,11 +102,11 @@ struct Context {
   /// ignores this, and its results are ready when the call returns.
   void* stream = nullptr;
   /// The most host threads to use. 0 takes OpenMP's count for the calling thread, or for a
-  /// simulated chip the number of processors.
+  /// simulated chip the number of processors. The CPU uses fewer if the system cannot start them.
   int threads = 0;
   /// If not null, a call that succeeds describes its launch here.
   LaunchReport* report = nullptr;
-  /// On an NPU, for a norm that leaves out a statistic or has an input with a last stride above 1.
+  /// On an NPU, for a norm that leaves out a statistic, or a call whose inputs must be packed.
   Workspace* workspace = nullptr;
   /// A simulated chip asks this several times a second, on the calling thread, and gives up with
   /// `StatusCode::cancelled` once it says yes.

@@ -4,7 +4,7 @@
 
 namespace fusedops::cuda {
 
-Status find_backend(std::string_view op, const core::Backend*& /*backend*/) {
+Status find_backend(std::string_view op, Device /*device*/, const core::Backend*& /*backend*/) {
   return {StatusCode::unavailable,
           fmt::format("{}: device is cuda, for which this build has no back end; expected cpu, "
                       "npu, sim:CHIP, or a build with -DFUSEDOPS_CUDA=ON",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/checks.h"
 #include "cuda/launch.h"
 
 namespace fusedops::cuda {
@@ -32,8 +33,17 @@ cudaError_t look_at_current_gpu() {
 /// What would work instead, for an error that means there is no GPU to use; otherwise null.
 const char* remedy_for(cudaError_t error) {
   switch (error) {
+    case cudaErrorSystemDriverMismatch:
+      return "an NVIDIA kernel module of the same version as the driver's libraries";
+    case cudaErrorCompatNotSupportedOnDevice:
+      return "a newer NVIDIA driver, since this GPU cannot use CUDA's compatibility package";
+    case cudaErrorSystemNotReady: return "NVIDIA's daemons, such as the fabric manager, running";
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorCallRequiresNewerDriver:
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary: return "an NVIDIA driver as new as the CUDA toolkit of this build";
+    case cudaErrorDevicesUnavailable:
+      return "a GPU that no other process holds, in a compute mode that allows work";
     case cudaErrorNoDevice: return "an NVIDIA GPU that CUDA_VISIBLE_DEVICES does not hide";
     case cudaErrorNoKernelImageForDevice: return "a GPU among this build's CUDA architectures";
     default: return nullptr;
@@ -69,9 +79,14 @@ Status layer_norm(const core::LayerNormProblem& problem, const Context& context)
 
 }  // namespace
 
-Status find_backend(std::string_view op, const core::Backend*& backend) {
+Status find_backend(std::string_view op, Device device, const core::Backend*& backend) {
   backend = &core::folding_backend<binary, layer_norm>;
-  return to_status(op, look_at_current_gpu());
+  FUSEDOPS_TRY(to_status(op, look_at_current_gpu()));
+  if (device.index().value_or(current.ordinal) == current.ordinal) return {};
+  return core::refuse(op,
+                      "device is {}, but this thread's current GPU is cuda:{}; expected "
+                      "cudaSetDevice first",
+                      device.name(), current.ordinal);
 }
 
 }  // namespace fusedops::cuda

@@ -9,6 +9,7 @@
 namespace fusedops::cuda {
 
 /// Fails with `StatusCode::unavailable`, and the reason, unless this thread has a GPU to run on.
-Status find_backend(std::string_view op, const core::Backend*& backend);
+/// Refuses a device that names another GPU than that one.
+Status find_backend(std::string_view op, Device device, const core::Backend*& backend);
 
 }  // namespace fusedops::cuda

@@ -35,6 +35,22 @@ Status to_status(const Package& package, aclnnStatus code) {
                       code)};
 }
 
+/// Finds the package, and readies this thread for a call in `context`.
+Status prepare(std::string_view op, const Context& context, const Package*& package) {
+  FUSEDOPS_TRY(find_package(op, package));
+  if (const std::optional<int> index = context.device.index()) {
+    std::int32_t current = 0;
+    FUSEDOPS_TRY(to_status(*package, package->get_device(&current)));
+    if (current != *index) {
+      return core::refuse(op,
+                          "device is npu:{}, but this thread's current NPU is npu:{}; expected "
+                          "aclrtSetDevice first",
+                          *index, current);
+    }
+  }
+  return {};
+}
+
 Status allocate(std::string_view op, const Context& context, std::uint64_t bytes, void*& memory) {
   if (bytes == 0) return {};
   if (context.workspace == nullptr) {
@@ -73,7 +89,7 @@ Status binary(core::BinaryOp op, const ConstTensorView& a, const ConstTensorView
               const TensorView& out, const Context& context) {
   const std::string_view name = core::names_of(op).op;
   const Package* p = nullptr;
-  FUSEDOPS_TRY(find_package(name, p));
+  FUSEDOPS_TRY(prepare(name, context, p));
   const auto [first, second] = op == core::BinaryOp::silu_mul ? p->silu_mul : p->mul_no_nan;
   return call(name, *p, context, first, second, describe(*p, a).get(), describe(*p, b).get(),
               describe(*p, out).get());
@@ -82,7 +98,7 @@ Status binary(core::BinaryOp op, const ConstTensorView& a, const ConstTensorView
 Status layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
                   const LayerNormOptions& options, const Context& context) {
   const Package* p = nullptr;
-  FUSEDOPS_TRY(find_package(core::layer_norm_name, p));
+  FUSEDOPS_TRY(prepare(core::layer_norm_name, context, p));
   const std::int64_t groups = core::group_count(in.x, options);
   auto [y, mean, rstd] = out;
   FUSEDOPS_TRY(complete(mean, options.is_rms_norm ? 0 : groups, context));

@@ -34,8 +34,8 @@ bool bind(void* library, Package& p) {
     function = reinterpret_cast<Function>(dlsym(library, name));
     return function != nullptr;
   };
-  return find(p.recent_error, "fusedopsRecentErrMsg") && find(p.create_tensor, "aclCreateTensor") &&
-         find(p.destroy_tensor, "aclDestroyTensor") &&
+  return find(p.recent_error, "fusedopsRecentErrMsg") && find(p.get_device, "aclrtGetDevice") &&
+         find(p.create_tensor, "aclCreateTensor") && find(p.destroy_tensor, "aclDestroyTensor") &&
          find(p.destroy_executor, "aclDestroyAclOpExecutor") &&
          find(p.silu_mul.first, "aclnnSiluMulGetWorkspaceSize") &&
          find(p.silu_mul.second, "aclnnSiluMul") &&

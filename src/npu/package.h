@@ -2,6 +2,7 @@
 
 // The installed operator package, loaded at run time so that fusedops needs no CANN to build.
 
+#include "acl/acl_rt.h"
 #include "aclnnop/aclnn_layer_norm_fwd.h"
 #include "aclnnop/aclnn_mul_no_nan.h"
 #include "aclnnop/aclnn_silu_mul.h"
@@ -18,6 +19,7 @@ struct BinaryOperator {
 
 struct Package {
   const char* (*recent_error)();
+  decltype(&aclrtGetDevice) get_device;
   decltype(&aclCreateTensor) create_tensor;
   decltype(&aclDestroyTensor) destroy_tensor;
   decltype(&aclDestroyAclOpExecutor) destroy_executor;

@@ -21,7 +21,7 @@ Status ops::find_backend(std::string_view op, const Context& context,
   }
   switch (context.device.kind()) {
     case DeviceKind::cpu: backend = &cpu::backend; break;
-    case DeviceKind::cuda: FUSEDOPS_TRY(cuda::find_backend(op, backend)); break;
+    case DeviceKind::cuda: FUSEDOPS_TRY(cuda::find_backend(op, context.device, backend)); break;
     case DeviceKind::sim: backend = &ascend::simulated_backend; break;
     case DeviceKind::npu: backend = &npu::backend; break;
   }
@@ -31,7 +31,8 @@ Status ops::find_backend(std::string_view op, const Context& context,
 
 std::vector<Device> available_devices() {
   std::vector<Device> devices(1);
-  if (const core::Backend* backend = nullptr; cuda::find_backend({}, backend).ok()) {
+  if (const core::Backend* backend = nullptr;
+      cuda::find_backend({}, Device::cuda(), backend).ok()) {
     devices.push_back(Device::cuda());
   }
   for (const ascsim::Chip& chip : ascsim::chips()) {

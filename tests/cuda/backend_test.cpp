@@ -26,7 +26,7 @@ class Cuda : public testing::Test {
   void TearDown() override { gpu = {}; }
 
   static void change_gpu(int multiprocessors, int ptx_version = 90) {
-    static int ordinal = 0;
+    static int ordinal = 1;
     gpu = {.ordinal = ++ordinal, .multiprocessors = multiprocessors, .ptx_version = ptx_version};
   }
 
@@ -97,6 +97,12 @@ TEST_F(Cuda, ReturnsErrorsOfTheLaunch) {
 TEST_F(Cuda, SaysWhatIsMissingWithoutAGpu) {
   EXPECT_THAT(available_devices(), testing::Contains(Device::cuda()));
   for (const auto& [error, remedy] : {std::pair{cudaErrorInsufficientDriver, "NVIDIA driver"},
+                                      std::pair{cudaErrorCallRequiresNewerDriver, "as new as"},
+                                      std::pair{cudaErrorUnsupportedPtxVersion, "as new as"},
+                                      std::pair{cudaErrorDevicesUnavailable, "other process"},
+                                      std::pair{cudaErrorSystemNotReady, "fabric manager"},
+                                      std::pair{cudaErrorSystemDriverMismatch, "kernel module"},
+                                      std::pair{cudaErrorCompatNotSupportedOnDevice, "newer"},
                                       std::pair{cudaErrorNoDevice, "CUDA_VISIBLE_DEVICES"}}) {
     gpu.lookup_error = error;
     EXPECT_EQ(run(pair).code(), StatusCode::unavailable);
@@ -104,6 +110,17 @@ TEST_F(Cuda, SaysWhatIsMissingWithoutAGpu) {
                 AllOf(HasSubstr("silu_mul: device is cuda"), HasSubstr(remedy)));
     EXPECT_THAT(available_devices(), testing::Not(testing::Contains(Device::cuda())));
   }
+}
+
+TEST_F(Cuda, RunsOnANumberedGpuOnlyIfItIsTheCurrentOne) {
+  Context context;
+  ASSERT_TRUE(succeeds(Device::parse("cuda:1", context.device)));
+  EXPECT_THAT(Trial(pair).run(context).message(),
+              HasSubstr("device is cuda:1, but this thread's current GPU is cuda:0"));
+  EXPECT_EQ(gpu.launches, 0);
+  gpu.ordinal = 1;
+  EXPECT_TRUE(succeeds(Trial(pair).run(context)));
+  EXPECT_EQ(gpu.launches, 1);
 }
 
 TEST_F(Cuda, MovesWholePacketsWhereTheLayoutAllows) {

@@ -43,6 +43,12 @@ enum cudaError_t {
   cudaErrorNoDevice,
   cudaErrorNoKernelImageForDevice,
   cudaErrorIllegalAddress,
+  cudaErrorCallRequiresNewerDriver,
+  cudaErrorDevicesUnavailable,
+  cudaErrorUnsupportedPtxVersion,
+  cudaErrorSystemNotReady,
+  cudaErrorSystemDriverMismatch,
+  cudaErrorCompatNotSupportedOnDevice,
 };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
 enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
