@@ -27,25 +27,42 @@ std::int32_t common_index(std::string_view op, std::initializer_list<Named> tens
   return place.index;
 }
 
-using GetStream = AOTITorchError(std::int32_t index, void** stream);
-
-/// Linking to it would keep this library from loading with a PyTorch that has no CUDA.
-GetStream* find_get_stream() {
+template <class Function>
+Function* from_torch_cuda(const char* name) {
   void* library = dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_NOLOAD);
-  void* found = library == nullptr ? nullptr : dlsym(library, "aoti_torch_get_current_cuda_stream");
+  void* found = library == nullptr ? nullptr : dlsym(library, name);
   if (found == nullptr) throw std::runtime_error("fusedops: PyTorch's CUDA library is not loaded");
-  return reinterpret_cast<GetStream*>(found);
+  return reinterpret_cast<Function*>(found);
+}
+
+/// Part of the stable ABI. Linking to it would keep this library from loading with a PyTorch that
+/// has no CUDA.
+struct CudaShim {
+  using Getter = AOTITorchError(std::int32_t index, void** handle);
+  using Deleter = AOTITorchError(void* handle);
+
+  Getter* create_guard = from_torch_cuda<Getter>("aoti_torch_create_cuda_guard");
+  Deleter* delete_guard = from_torch_cuda<Deleter>("aoti_torch_delete_cuda_guard");
+  Getter* get_stream = from_torch_cuda<Getter>("aoti_torch_get_current_cuda_stream");
+};
+
+const CudaShim& shim() {
+  static const CudaShim found;
+  return found;
 }
 
 }  // namespace
 
 OnCuda::OnCuda(std::string_view op, std::initializer_list<Named> tensors)
-    : index_(common_index(op, tensors)), guard_(index_) {}
+    : index_(common_index(op, tensors)), guard_(nullptr, shim().delete_guard) {
+  void* guard = nullptr;
+  TORCH_ERROR_CODE_CHECK(shim().create_guard(index_, &guard));
+  guard_.reset(guard);
+}
 
 Context OnCuda::context() const {
-  static GetStream* const get_stream = find_get_stream();
   Context context{.device = Device::cuda()};
-  TORCH_ERROR_CODE_CHECK(get_stream(index_, &context.stream));
+  TORCH_ERROR_CODE_CHECK(shim().get_stream(index_, &context.stream));
   return context;
 }
 

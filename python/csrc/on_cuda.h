@@ -1,8 +1,7 @@
 #pragma once
 
-#include <torch/csrc/stable/accelerator.h>
-
 #include <initializer_list>
+#include <memory>
 
 #include "tensors.h"
 
@@ -19,7 +18,8 @@ class OnCuda {
 
  private:
   std::int32_t index_;
-  torch::stable::accelerator::DeviceGuard guard_;
+  // CUDA's own guard. The stable DeviceGuard guards another accelerator if one is registered.
+  std::unique_ptr<void, AOTITorchError (*)(void*)> guard_;
 };
 
 }  // namespace fusedops::python
