@@ -6,7 +6,9 @@
 #include <ATen/ops/empty.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "fusedops/ops.h"
@@ -17,15 +19,23 @@ namespace detail {
 /// PyTorch's allocator reuses memory in the order of its stream, so this may end before the kernel.
 class AtenWorkspace final : public Workspace {
  public:
-  explicit AtenWorkspace(at::Device device) : device_(device) {}
+  AtenWorkspace(at::Device device, std::function<void()> drain)
+      : device_(device), drain_(std::move(drain)) {}
+
+  /// In deterministic mode `at::empty` fills its tensor, which must not happen after the kernel.
+  [[nodiscard]] at::Tensor empty(at::IntArrayRef shape, at::ScalarType type) const {
+    at::Tensor tensor = at::empty(shape, at::TensorOptions(device_).dtype(type));
+    if (drain_) drain_();
+    return tensor;
+  }
 
   void* allocate(std::size_t bytes) override {
-    const at::TensorOptions options = at::TensorOptions(device_).dtype(at::kByte);
-    return tensors_.emplace_back(at::empty({static_cast<std::int64_t>(bytes)}, options)).data_ptr();
+    return tensors_.emplace_back(empty({static_cast<std::int64_t>(bytes)}, at::kByte)).data_ptr();
   }
 
  private:
   at::Device device_;
+  std::function<void()> drain_;
   std::vector<at::Tensor> tensors_;
 };
 
@@ -50,16 +60,20 @@ inline TensorView view_of(const char* name, const at::Tensor& tensor, at::Device
 
 /// Returns a new `y` of the shape of `x`. The tensors must be in the memory of the context's
 /// device. An undefined `bias` or `z` is left out. Throws `c10::Error`.
+///
+/// Where PyTorch queues work on the host, as torch_npu does, `drain` must wait until all of it is
+/// on the stream. It is called after each allocation.
 inline at::Tensor layer_norm_fwd(const at::Tensor& x, const at::Tensor& weight,
                                  const std::optional<at::Tensor>& bias,
                                  const std::optional<at::Tensor>& z,
-                                 const LayerNormOptions& options, Context context) {
+                                 const LayerNormOptions& options, Context context,
+                                 std::function<void()> drain = {}) {
   const at::Device device = x.device();
   LayerNormInputs in{detail::view_of("x", x, device), detail::view_of("weight", weight, device)};
   if (bias && bias->defined()) in.bias = detail::view_of("bias", *bias, device);
   if (z && z->defined()) in.z = detail::view_of("z", *z, device);
-  at::Tensor y = at::empty(x.sizes(), x.options());
-  detail::AtenWorkspace workspace(device);  // For mean and rstd.
+  detail::AtenWorkspace workspace(device, std::move(drain));  // For mean, rstd and packing.
+  at::Tensor y = workspace.empty(x.sizes(), x.scalar_type());
   context.workspace = &workspace;
   const Status status = layer_norm_fwd(in, {detail::view_of("y", y, device)}, options, context);
   TORCH_CHECK(status.ok(), status.message());

@@ -25,9 +25,14 @@ inline at::Tensor layer_norm_fwd_aclnn(const at::Tensor& x, const at::Tensor& we
                 "layer_norm_fwd_aclnn: a tensor has NPU format ", format, "; expected ND");
   }
   const c10::DeviceGuard guard(x.device());
-  // stream() first lets torch_npu's task queue run dry, which puts this call after the queued ones.
+  const c10_npu::NPUStream stream = c10_npu::getCurrentNPUStream();
+  // Unless it is told not to, stream() lets torch_npu's task queue run dry. It is null if that
+  // fails.
+  const auto drain = [&] {
+    TORCH_CHECK(stream.stream() != nullptr, "layer_norm_fwd_aclnn: torch_npu's task queue failed");
+  };
   return layer_norm_fwd(x, weight, bias, z, {eps, group_size, norm_before_gate, is_rms_norm},
-                        {Device::npu(), c10_npu::getCurrentNPUStream().stream()});
+                        {Device::npu(), stream.stream(/*need_empty=*/false)}, drain);
 }
 
 }  // namespace fusedops
