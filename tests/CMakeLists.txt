@@ -6,9 +6,12 @@ target_compile_options(fusedops_cases PRIVATE -O0)
 
 add_subdirectory(cuda)
 
+add_library(torch_npu SHARED acl/torch_npu.cpp) # A mock.
+
 add_executable(
   fusedops_tests
   acl/aclnn_test.cpp
+  acl/npu_test.cpp
   acl/package_test.cpp
   ascend/backend_test.cpp
   ascend/tiling_test.cpp
@@ -24,7 +27,11 @@ add_executable(
   ops/refusal_test.cpp
   support.cpp)
 target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_cuda_on_host fusedops_calls
-                                             fusedops-acl GTest::gmock GTest::gtest_main rapidcheck)
+                                             fusedops-acl torch_npu GTest::gmock GTest::gtest_main
+                                             rapidcheck)
+set_source_files_properties(
+  acl/npu_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                              FUSEDOPS_ACL_PACKAGE="${PROJECT_BINARY_DIR}/src/acl/fusedops-acl")
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

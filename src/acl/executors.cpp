@@ -4,7 +4,9 @@
 #include "acl/runtime.h"
 #include "aclnn/opdev/op_errno.h"
 #include "aclnn/platform.h"
+#include "core/checks.h"
 #include "core/shape.h"
+#include "core/workspace.h"
 #include "fusedops/ops.h"
 
 namespace fusedops::acl {
@@ -54,12 +56,24 @@ std::uint64_t workspace_for(const Call& call) {
   std::uint64_t bytes = 0;
   for (std::size_t slot = 0; slot < signature_of(call.op).inputs; ++slot) {
     const TensorView view = call.at(slot);
-    if (call.tensors[slot] && view.strides != contiguous_strides(view.shape)) {
+    if (call.tensors[slot] && !core::is_dense(view)) {
       bytes += static_cast<std::uint64_t>(core::element_count(view.shape).value_or(0)) *
                element_size(view.dtype);
     }
   }
   return bytes;
+}
+
+void check_workspace(const Executor& executor, const void* start) {
+  check_range("workspace", not_null(start, "workspace", ACLNN_ERR_PARAM_NULLPTR),
+              executor.workspace_size, ACLNN_ERR_PARAM_INVALID);
+  const ConstTensorView workspace = core::view_of_workspace(start, executor.workspace_size);
+  const aclnn::Signature& signature = signature_of(executor.call.op);
+  for (std::size_t slot = 0; slot < signature.tensors; ++slot) {
+    if (!executor.call.tensors[slot]) continue;
+    require(core::check_apart(signature.op, {"workspace", workspace},
+                              {signature.names[slot], executor.call.at(slot)}));
+  }
 }
 
 void run(const Executor& executor) {
@@ -105,6 +119,8 @@ aclnnStatus move_tensor(const char* function, Among among, aclOpExecutor* handle
 
 using namespace fusedops::acl;
 
+bool fusedops::aclnn::passes_strides() { return true; }
+
 aclnnStatus fusedops::aclnn::plan(const char* function, const Call& call,
                                   const Descriptors& descriptors, std::uint64_t* workspace_size,
                                   aclOpExecutor** executor) {
@@ -135,10 +151,7 @@ aclnnStatus fusedops::aclnn::launch(const char* function, Op op, void* workspace
                   "workspaceSize is {}; expected {}, as the first phase gave", workspace_size,
                   planned.workspace_size);
     }
-    if (planned.workspace_size != 0) {
-      check_range("workspace", not_null(workspace, "workspace", ACLNN_ERR_PARAM_NULLPTR),
-                  planned.workspace_size, ACLNN_ERR_PARAM_INVALID);
-    }
+    if (planned.workspace_size != 0) check_workspace(planned, workspace);
     if (!planned.is_repeatable) executors().remove(executor);
     submit(stream, [planned] { run(planned); });
   });

@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <deque>
@@ -20,17 +21,25 @@ class Heap {
  public:
   void* allocate(std::size_t bytes, Side side) {
     if (bytes == 0) throw Error(ACL_ERROR_INVALID_PARAM, "size is 0; expected at least 1");
-    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const auto map = [bytes] {
+      return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    };
+    const std::scoped_lock lock(mutex_);
+    void* start = map();
+    if (start == MAP_FAILED) {
+      shorten_freed(0);
+      start = map();
+    }
     if (start == MAP_FAILED) {
       throw Error(ACL_ERROR_RT_MEMORY_ALLOCATION, "could not allocate {} bytes", bytes);
     }
-    const std::scoped_lock lock(mutex_);
     blocks_[start] = {bytes, side};
     return start;
   }
 
   void release(void* start, Side side) {
     constexpr std::size_t most_remembered = 256;
+    constexpr std::size_t most_bytes_kept = std::size_t{256} << 20U;
     const std::scoped_lock lock(mutex_);
     const auto found = blocks_.find(start);
     if (found == blocks_.end() || found->second.side != side) {
@@ -46,6 +55,7 @@ class Heap {
       munmap(freed_.front(), blocks_.extract(freed_.front()).mapped().bytes);
       freed_.pop_front();
     }
+    shorten_freed(most_bytes_kept);
   }
 
   void check(std::string_view name, const void* start, std::size_t bytes, int error_code) {
@@ -70,6 +80,22 @@ class Heap {
     Side side;
     bool is_freed = false;
   };
+
+  /// Cuts freed blocks to their first page, but for the latest that fit in `room` bytes. Their
+  /// addresses count against the process's limit, and a stale pointer is mostly to the start.
+  void shorten_freed(std::size_t room) {
+    const auto page = static_cast<std::size_t>(getpagesize());
+    for (std::size_t i = freed_.size(); i-- > 0;) {
+      void* start = freed_[i];
+      std::size_t& bytes = blocks_.at(start).bytes;
+      if (bytes <= room) {
+        room -= bytes;
+      } else if (bytes > page) {
+        munmap(static_cast<std::byte*>(start) + page, bytes - page);
+        bytes = page;
+      }
+    }
+  }
 
   std::mutex mutex_;
   std::map<const void*, Block> blocks_;

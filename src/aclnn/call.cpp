@@ -109,11 +109,22 @@ LayerNormOutputs Call::norm_outputs() const {
 }
 
 Status check(const Call& call) {
-  if (call.op != Op::layer_norm_fwd) {
-    return core::check_binary(binary_op(call.op), call.at(0), call.at(1), call.binary_output());
+  const bool is_norm = call.op == Op::layer_norm_fwd;
+  FUSEDOPS_TRY(
+      is_norm
+          ? core::check_layer_norm(call.norm_inputs(), call.norm_outputs(), call.options)
+          : core::check_binary(binary_op(call.op), call.at(0), call.at(1), call.binary_output()));
+  const Signature& signature = signature_of(call.op);
+  for (std::size_t slot = signature.inputs; slot < signature.tensors; ++slot) {
+    const bool is_written = slot != mean || !call.options.is_rms_norm;
+    if (call.tiling_sees_strides || !is_written || core::is_dense(call.at(slot))) continue;
+    return core::refuse(signature.op,
+                        "{} has shape {} and strides {}; expected a dense output through aclnn, or "
+                        "the release of CANN 9.1 or later",
+                        signature.names[slot], core::to_text(call.at(slot).shape),
+                        core::to_text(call.at(slot).strides));
   }
-  FUSEDOPS_TRY(core::check_layer_norm(call.norm_inputs(), call.norm_outputs(), call.options));
-  if (skips_columns(call.at(y))) {
+  if (is_norm && skips_columns(call.at(y))) {
     return core::refuse(core::layer_norm_name,
                         "out has strides {}; expected a last stride of 1 through aclnn",
                         core::to_text(call.at(y).strides));
@@ -142,10 +153,13 @@ Status infer_shapes(const Call& call, std::array<Dims, max_tensors>& shapes) {
 }
 
 bool needs_packing(const Call& call) {
-  return call.op == Op::layer_norm_fwd &&
-         std::any_of(
-             call.tensors.begin(), call.tensors.begin() + y,
-             [](const std::optional<TensorView>& input) { return input && skips_columns(*input); });
+  const auto is_out_of_reach = [&](const std::optional<TensorView>& input) {
+    if (!input) return false;
+    if (!call.tiling_sees_strides) return !core::is_dense(*input);
+    return call.op == Op::layer_norm_fwd && skips_columns(*input);
+  };
+  return std::any_of(call.tensors.begin(), call.tensors.begin() + signature_of(call.op).inputs,
+                     is_out_of_reach);
 }
 
 }  // namespace fusedops::aclnn

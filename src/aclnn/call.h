@@ -53,6 +53,8 @@ struct Call {
   Op op = Op::silu_mul;
   std::array<std::optional<TensorView>, max_tensors> tensors{};
   LayerNormOptions options{};
+  /// CANN 9.0 and the betas of 9.1 show tiling every tensor as dense.
+  bool tiling_sees_strides = true;
 
   [[nodiscard]] TensorView at(std::size_t slot) const {
     return tensors[slot].value_or(TensorView{});
@@ -74,7 +76,8 @@ Status check(const Call& call);
 /// of -1 is not known yet, and the shape [-2] has an unknown rank; checks then wait for tiling.
 Status infer_shapes(const Call& call, std::array<Dims, max_tensors>& shapes);
 
-/// Whether the inputs must be made dense first: the norm's kernels follow no last stride above 1.
+/// Whether the inputs must be made dense first: the norm's kernels follow no last stride above 1,
+/// and no kernel follows strides that tiling does not see.
 bool needs_packing(const Call& call);
 
 }  // namespace fusedops::aclnn

@@ -1,6 +1,8 @@
 // The aclnn functions. They are the same in fusedops-acl and in the CANN package, so what the tests
 // show of their checks holds on a chip.
 
+#include <cmath>
+#include <cstring>
 #include <exception>
 #include <limits>
 
@@ -42,6 +44,19 @@ struct Attributes {
   double weight_offset = 0;
 };
 
+/// xLLM passes a float in the double's register, which makes it the low half of a subnormal
+/// double. Any other eps that is 0 as a float asks for the public operator's default.
+double meant_eps(double eps) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &eps, sizeof bits);
+  if (const auto low = static_cast<std::uint32_t>(bits); low == bits) {
+    float given = 0;
+    std::memcpy(&given, &low, sizeof given);
+    eps = given;
+  }
+  return std::abs(eps) <= 0x1p-150 ? 1e-6 : eps;
+}
+
 Status read_call(const Descriptors& descriptors, const Attributes& given, Call& call) {
   for (std::size_t slot = 0; slot < max_tensors; ++slot) {
     if (descriptors[slot] == nullptr) continue;
@@ -76,6 +91,7 @@ aclnnStatus first_phase(const char* function, Op op, const Descriptors& descript
       }
     }
     Call call{op};
+    call.tiling_sees_strides = passes_strides();
     if (const Status status = read_call(descriptors, attributes, call); !status.ok()) {
       report(function, status.message().c_str());
       return ACLNN_ERR_PARAM_INVALID;
@@ -126,11 +142,9 @@ aclnnStatus aclnnLayerNormFwdGetWorkspaceSize(const aclTensor* x, const aclTenso
                                               bool isRmsNorm, const aclTensor* out,
                                               const aclTensor* mean, const aclTensor* rstd,
                                               uint64_t* workspaceSize, aclOpExecutor** executor) {
-  // xLLM passes a float where this takes a double, and its bits read as about 1e-315.
-  if (static_cast<float>(eps) == 0) eps = 1e-6;
-  return first_phase(__func__, Op::layer_norm_fwd,
-                     {x, weight, biasOptional, zOptional, out, mean, rstd},
-                     {eps, groupSize, normBeforeGate, isRmsNorm}, workspaceSize, executor);
+  return first_phase(
+      __func__, Op::layer_norm_fwd, {x, weight, biasOptional, zOptional, out, mean, rstd},
+      {meant_eps(eps), groupSize, normBeforeGate, isRmsNorm}, workspaceSize, executor);
 }
 
 aclnnStatus aclnnLayerNormFwd(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,

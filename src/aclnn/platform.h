@@ -12,6 +12,9 @@ namespace fusedops::aclnn {
 
 using Descriptors = std::array<const aclTensor*, max_tensors>;
 
+/// For `Call::tiling_sees_strides`.
+bool passes_strides();
+
 /// The first phase of a call that has passed its checks.
 aclnnStatus plan(const char* function, const Call& call, const Descriptors& descriptors,
                  std::uint64_t* workspace_size, aclOpExecutor** executor);

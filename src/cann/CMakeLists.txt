@@ -24,11 +24,12 @@ foreach(library cust_opapi cust_optiling cust_op_proto)
                        $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 endforeach()
 
-foreach(pair SiluMul:silu_mul MulNoNan:mul_no_nan LayerNormFwd:layer_norm_fwd
-             LayerNormFwdPacked:layer_norm_fwd)
+foreach(pair SiluMul:silu_mul MulNoNan:mul_no_nan LayerNormFwd:layer_norm_fwd)
   string(REPLACE ":" ";" pair ${pair})
-  list(POP_FRONT pair type file)
-  npu_op_kernel_sources(kernels OP_TYPE Fusedops${type} KERNEL_DIR ./ KERNEL_FILE ${file}.cpp)
+  list(POP_FRONT pair name file)
+  foreach(type Fusedops${name} Fusedops${name}Packed)
+    npu_op_kernel_sources(kernels OP_TYPE ${type} KERNEL_DIR ./ KERNEL_FILE ${file}.cpp)
+  endforeach()
 endforeach()
 npu_op_kernel_library(kernels SRC_BASE ${src}/ascend/op_kernel TILING_LIBRARY cust_optiling)
 

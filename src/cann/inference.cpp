@@ -52,6 +52,12 @@ IMPL_OP_INFERSHAPE(FusedopsMulNoNan)
 IMPL_OP_INFERSHAPE(FusedopsLayerNormFwd)
     .InferShape(infer_shapes<Op::layer_norm_fwd>)
     .InferDataType(infer_types);
+IMPL_OP_INFERSHAPE(FusedopsSiluMulPacked)
+    .InferShape(infer_shapes<Op::silu_mul>)
+    .InferDataType(infer_types);
+IMPL_OP_INFERSHAPE(FusedopsMulNoNanPacked)
+    .InferShape(infer_shapes<Op::mul_no_nan>)
+    .InferDataType(infer_types);
 IMPL_OP_INFERSHAPE(FusedopsLayerNormFwdPacked)
     .InferShape(infer_shapes<Op::layer_norm_fwd>)
     .InferDataType(infer_types);

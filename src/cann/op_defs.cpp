@@ -18,6 +18,12 @@ OpParamDef& tensor(OpParamDef& parameter, const Types& types, Option need = REQU
   return parameter.ParamType(need).DataType(types).Format(formats).UnknownShapeFormat(formats);
 }
 
+/// With `packs`, CANN first makes the input dense in the workspace.
+void input(OpDef& op, const char* name, const Types& types, bool packs, Option need = REQUIRED) {
+  OpParamDef& parameter = tensor(op.Input(name), types, need);
+  packs ? parameter.AutoContiguous() : parameter.IgnoreContiguous();
+}
+
 void add_chips(OpDef& op, const char* kernel) {
   OpAICoreConfig config;
   config.DynamicCompileStaticFlag(true)
@@ -32,10 +38,11 @@ void add_chips(OpDef& op, const char* kernel) {
   }
 }
 
-void define_binary(OpDef& op, const char* kernel, const char* first, const char* second) {
+void define_binary(OpDef& op, const char* kernel, const char* first, const char* second,
+                   bool packs) {
   const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16};
-  tensor(op.Input(first), types).IgnoreContiguous();
-  tensor(op.Input(second), types).IgnoreContiguous();
+  input(op, first, types, packs);
+  input(op, second, types, packs);
   tensor(op.Output("y"), types);
   add_chips(op, kernel);
 }
@@ -45,14 +52,10 @@ void define_norm(OpDef& op, bool packs) {
   const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT16, ge::DT_BF16};
   const Types weights{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT, ge::DT_FLOAT};
   const Types floats(types.size(), ge::DT_FLOAT);
-  const auto input = [&](const char* name, const Types& its_types, Option need) {
-    OpParamDef& parameter = tensor(op.Input(name), its_types, need);
-    packs ? parameter.AutoContiguous() : parameter.IgnoreContiguous();
-  };
-  input("x", types, REQUIRED);
-  input("weight", weights, REQUIRED);
-  input("bias", weights, OPTIONAL);
-  input("z", types, OPTIONAL);
+  input(op, "x", types, packs);
+  input(op, "weight", weights, packs);
+  input(op, "bias", weights, packs, OPTIONAL);
+  input(op, "z", types, packs, OPTIONAL);
   tensor(op.Output("y"), types);
   tensor(op.Output("mean"), floats);
   tensor(op.Output("rstd"), floats);
@@ -69,14 +72,14 @@ void define_norm(OpDef& op, bool packs) {
 
 struct FusedopsSiluMul : OpDef {
   explicit FusedopsSiluMul(const char* name) : OpDef(name) {
-    define_binary(*this, "silu_mul", "x", "other");
+    define_binary(*this, "silu_mul", "x", "other", false);
   }
 };
 OP_ADD(FusedopsSiluMul);
 
 struct FusedopsMulNoNan : OpDef {
   explicit FusedopsMulNoNan(const char* name) : OpDef(name) {
-    define_binary(*this, "mul_no_nan", "x1", "x2");
+    define_binary(*this, "mul_no_nan", "x1", "x2", false);
   }
 };
 OP_ADD(FusedopsMulNoNan);
@@ -86,7 +89,22 @@ struct FusedopsLayerNormFwd : OpDef {
 };
 OP_ADD(FusedopsLayerNormFwd);
 
-/// The same kernel, after CANN has made the inputs dense in the workspace.
+// The same kernels, after packing.
+
+struct FusedopsSiluMulPacked : OpDef {
+  explicit FusedopsSiluMulPacked(const char* name) : OpDef(name) {
+    define_binary(*this, "silu_mul", "x", "other", true);
+  }
+};
+OP_ADD(FusedopsSiluMulPacked);
+
+struct FusedopsMulNoNanPacked : OpDef {
+  explicit FusedopsMulNoNanPacked(const char* name) : OpDef(name) {
+    define_binary(*this, "mul_no_nan", "x1", "x2", true);
+  }
+};
+OP_ADD(FusedopsMulNoNanPacked);
+
 struct FusedopsLayerNormFwdPacked : OpDef {
   explicit FusedopsLayerNormFwdPacked(const char* name) : OpDef(name) { define_norm(*this, true); }
 };

@@ -10,8 +10,8 @@ namespace {
 
 using aclnn::Op;
 
-/// aclnn gives a view's strides, and the kernel the address of its first element. A graph gives no
-/// strides, and after packing they are stale.
+/// aclnn gives a view's strides, and the kernel the address of its first element. After packing
+/// they are stale. Without strides a tensor is dense: in a graph, or by the entry points' doing.
 Status read_call(const gert::TilingContext& context, bool is_packed, aclnn::Call& call) {
   const aclnn::Signature& signature = signature_of(call.op);
   for (std::size_t slot = 0; slot < signature.tensors; ++slot) {
@@ -86,6 +86,12 @@ IMPL_OP_OPTILING(FusedopsSiluMul).Tiling(tile<Op::silu_mul>).TilingParse<Nothing
 IMPL_OP_OPTILING(FusedopsMulNoNan).Tiling(tile<Op::mul_no_nan>).TilingParse<NothingCompiled>(parse);
 IMPL_OP_OPTILING(FusedopsLayerNormFwd)
     .Tiling(tile<Op::layer_norm_fwd>)
+    .TilingParse<NothingCompiled>(parse);
+IMPL_OP_OPTILING(FusedopsSiluMulPacked)
+    .Tiling(tile<Op::silu_mul, true>)
+    .TilingParse<NothingCompiled>(parse);
+IMPL_OP_OPTILING(FusedopsMulNoNanPacked)
+    .Tiling(tile<Op::mul_no_nan, true>)
     .TilingParse<NothingCompiled>(parse);
 IMPL_OP_OPTILING(FusedopsLayerNormFwdPacked)
     .Tiling(tile<Op::layer_norm_fwd, true>)

@@ -50,6 +50,16 @@ inline std::int64_t broadcast_extent(const Dims& shape, std::size_t depth) {
   return depth < shape.rank() ? shape[shape.rank() - 1 - depth] : 1;
 }
 
+/// Whether the elements follow one another in row-major order.
+inline bool is_dense(const ConstTensorView& view) {
+  if (is_empty(view.shape)) return true;
+  const Dims dense = contiguous_strides(view.shape);
+  for (std::size_t axis = 0; axis < view.shape.rank(); ++axis) {
+    if (view.shape[axis] != 1 && view.strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 /// NumPy's broadcast of two shapes, or nothing if there is none.
 inline std::optional<Dims> broadcast(const Dims& a, const Dims& b) {
   Dims shape = a.rank() >= b.rank() ? a : b;

@@ -8,7 +8,9 @@
 #include "core/checks.h"
 #include "core/layer_norm.h"
 #include "core/shape.h"
+#include "npu/core_limit.h"
 #include "npu/package.h"
+#include "npu/scratch.h"
 
 namespace fusedops::npu {
 namespace {
@@ -48,25 +50,11 @@ Status prepare(std::string_view op, const Context& context, const Package*& pack
                           *index, current);
     }
   }
-  return {};
-}
-
-Status allocate(std::string_view op, const Context& context, std::uint64_t bytes, void*& memory) {
-  if (bytes == 0) return {};
-  if (context.workspace == nullptr) {
-    return core::refuse(op,
-                        "this call needs {} bytes of scratch memory on the npu; expected a Context "
-                        "with a workspace",
-                        bytes);
-  }
-  memory = context.workspace->allocate(bytes);
-  if (memory != nullptr) return {};
-  return {StatusCode::out_of_memory,
-          fmt::format("{}: could not allocate {} bytes on the npu", op, bytes)};
+  return bind_core_limit(op, context.stream);
 }
 
 template <class FirstPhase, class... Arguments>
-Status call(std::string_view op, const Package& package, const Context& context, FirstPhase first,
+Status call(const Package& package, Scratch& scratch, void* stream, FirstPhase first,
             SecondPhase second, Arguments... arguments) {
   std::uint64_t bytes = 0;
   aclOpExecutor* planned = nullptr;
@@ -74,25 +62,26 @@ Status call(std::string_view op, const Package& package, const Context& context,
   std::unique_ptr<aclOpExecutor, decltype(Package::destroy_executor)> executor(
       planned, package.destroy_executor);
   void* workspace = nullptr;
-  FUSEDOPS_TRY(allocate(op, context, bytes, workspace));
-  return to_status(package, second(workspace, bytes, executor.release(), context.stream));
+  FUSEDOPS_TRY(scratch.allocate(bytes, workspace));
+  return to_status(package, second(workspace, bytes, executor.release(), stream));
 }
 
 /// aclnn writes every statistic, so one that the caller does not want goes to scratch memory.
-Status complete(std::optional<TensorView>& statistic, std::int64_t size, const Context& context) {
+Status complete(std::optional<TensorView>& statistic, std::int64_t size, Scratch& scratch) {
   if (statistic) return {};
   statistic.emplace(nullptr, DType::float32, Dims{size});
-  return allocate(core::layer_norm_name, context, size * sizeof(float), statistic->data);
+  return scratch.allocate(size * sizeof(float), statistic->data);
 }
 
 Status binary(core::BinaryOp op, const ConstTensorView& a, const ConstTensorView& b,
               const TensorView& out, const Context& context) {
-  const std::string_view name = core::names_of(op).op;
+  const core::BinaryNames names = core::names_of(op);
   const Package* p = nullptr;
-  FUSEDOPS_TRY(prepare(name, context, p));
+  FUSEDOPS_TRY(prepare(names.op, context, p));
   const auto [first, second] = op == core::BinaryOp::silu_mul ? p->silu_mul : p->mul_no_nan;
-  return call(name, *p, context, first, second, describe(*p, a).get(), describe(*p, b).get(),
-              describe(*p, out).get());
+  Scratch scratch(names.op, context.workspace, {{names.a, a}, {names.b, b}, {"out", out}});
+  return call(*p, scratch, context.stream, first, second, describe(*p, a).get(),
+              describe(*p, b).get(), describe(*p, out).get());
 }
 
 Status layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
@@ -101,11 +90,19 @@ Status layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
   FUSEDOPS_TRY(prepare(core::layer_norm_name, context, p));
   const std::int64_t groups = core::group_count(in.x, options);
   auto [y, mean, rstd] = out;
-  FUSEDOPS_TRY(complete(mean, options.is_rms_norm ? 0 : groups, context));
-  FUSEDOPS_TRY(complete(rstd, groups, context));
+  Scratch scratch(core::layer_norm_name, context.workspace,
+                  {{"x", in.x},
+                   {"weight", in.weight},
+                   {"bias", in.bias},
+                   {"z", in.z},
+                   {"out", y},
+                   {"mean", mean},
+                   {"rstd", rstd}});
+  FUSEDOPS_TRY(complete(mean, options.is_rms_norm ? 0 : groups, scratch));
+  FUSEDOPS_TRY(complete(rstd, groups, scratch));
   const std::int64_t gate =
       options.gate == Gate::silu ? ACLNN_LAYER_NORM_GATE_SILU : ACLNN_LAYER_NORM_GATE_SIGMOID;
-  return call(core::layer_norm_name, *p, context, p->layer_norm_first, p->layer_norm_second,
+  return call(*p, scratch, context.stream, p->layer_norm_first, p->layer_norm_second,
               describe(*p, in.x).get(), describe(*p, in.weight).get(), describe(*p, in.bias).get(),
               describe(*p, in.z).get(), options.eps, options.group_size, options.norm_before_gate,
               options.is_rms_norm, gate, options.weight_offset, describe(*p, y).get(),

@@ -6,9 +6,11 @@
 #include <aclnnop/aclnn_mul_no_nan.h>
 #include <aclnnop/aclnn_silu_mul.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <bit>
 #include <cmath>
+#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -140,14 +142,26 @@ TEST_F(Acl, StatisticsMayBeColumnsAndRmsNormLeavesAMeanAlone) {
   EXPECT_THAT(two(rstd), ElementsAre(0.5, 0.25));
 }
 
-TEST_F(Acl, AnEpsThatNarrowsToZeroIsTheDefaultExceptInV2) {
+TEST_F(Acl, EpsMayArriveAsAFloatAndZeroIsTheDefaultExceptInV2) {
   aclTensor* x = dense(memory({0x1p-10, 0x1p-10}), {2});
   aclTensor* out = dense(memory({0, 0}), {2});
   float* rstd = memory({0});
-  const auto float_read_as_double = std::bit_cast<double>(uint64_t{std::bit_cast<uint32_t>(1e-5F)});
-  ASSERT_EQ(plan_norm(x, float_read_as_double, out, rstd), 0);
-  ASSERT_EQ(aclnnLayerNormFwd(nullptr, 0, executor, stream), 0);
-  EXPECT_THAT(*rstd, FloatNear(1 / std::sqrt(0x1p-20F + 1e-6F), 1e-3));
+  const auto in_a_double = [](float eps) {
+    return std::bit_cast<double>(uint64_t{std::bit_cast<uint32_t>(eps)});
+  };
+  for (const auto& [given, meant] : {std::pair{in_a_double(1e-5F), 1e-5},
+                                     {in_a_double(0.5F), 0.5},
+                                     {in_a_double(-0.0F), 1e-6},
+                                     {1e-5, 1e-5},
+                                     {0.0, 1e-6},
+                                     {1e-60, 1e-6},
+                                     {1e-310, 1e-6}}) {
+    ASSERT_EQ(plan_norm(x, given, out, rstd), 0);
+    ASSERT_EQ(aclnnLayerNormFwd(nullptr, 0, executor, stream), 0);
+    EXPECT_NEAR(*rstd, 1 / std::sqrt(0x1p-20 + meant), 1e-3) << given;
+  }
+  EXPECT_TRUE(fails(plan_norm(x, in_a_double(-1), out, rstd), 161002, "eps is -1"));
+  EXPECT_TRUE(fails(plan_norm(x, in_a_double(NAN), out, rstd), 161002, "eps is nan"));
 
   const auto plan_v2 = [&](int64_t gate) {
     return aclnnLayerNormFwdV2GetWorkspaceSize(x, x, nullptr, nullptr, 0, -1, true, true, gate, 0,
@@ -196,13 +210,19 @@ TEST_F(Acl, ARepeatableExecutorTakesNewAddresses) {
 
 TEST_F(Acl, AStridedNormNeedsItsWorkspace) {
   float* out = memory({0, 0});
-  aclTensor* x = view(memory({3, 0, -3}), 2, 2, 0, 3);
-  ASSERT_EQ(plan_norm(x, 1e-30, dense(out, {2}), memory({0})), 0);
+  float* in = memory({3, 0, -3});
+  float* rstd = memory({0, 0});
+  aclTensor* x = view(in, 2, 2, 0, 3);
+  ASSERT_EQ(plan_norm(x, 1e-30, dense(out, {2}), rstd + 1), 0);
   ASSERT_EQ(bytes, 8);
   float* workspace = memory({0, 0});
   EXPECT_TRUE(fails(aclSetTensorAddr(executor, 2, x, out), 161002, "bias was null"));
   EXPECT_TRUE(fails(aclnnLayerNormFwd(workspace, 7, executor, stream), 161002, "expected 8"));
   EXPECT_TRUE(fails(aclnnLayerNormFwd(nullptr, 8, executor, stream), 161001, "workspace is null"));
+  EXPECT_TRUE(fails(aclnnLayerNormFwd(in + 1, 8, executor, stream), 161002, "overlaps x"));
+  EXPECT_TRUE(fails(aclnnLayerNormFwd(out, 8, executor, stream), 161002, "overlaps out"));
+  EXPECT_TRUE(fails(aclnnLayerNormFwd(rstd, 8, executor, stream), 161002, "overlaps rstd"));
+  EXPECT_THAT(two(out), ElementsAre(0, 0));
   ASSERT_EQ(aclnnLayerNormFwd(workspace, 8, executor, stream), 0);
   EXPECT_THAT(two(out), ElementsAre(FloatNear(1, 1e-6), FloatNear(-1, 1e-6)));
 }
@@ -244,6 +264,26 @@ TEST_F(Acl, MisusedMemoryAndStreamsGiveErrors) {
   EXPECT_TRUE(fails(aclrtFree(data), 107000, "freed already"));
   EXPECT_EQ(aclrtDestroyStream(stream), 0);
   EXPECT_TRUE(fails(aclrtSynchronizeStream(stream), 107000, "no stream"));
+}
+
+TEST_F(Acl, FreedMemoryGivesBackItsAddressesAndIsStillKnown) {
+  constexpr size_t mib = 1 << 20;
+  const auto mapped = [] {
+    size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return pages * getpagesize();
+  };
+  const size_t before = mapped();
+  std::vector<void*> blocks(100);
+  for (void*& block : blocks) {
+    ASSERT_EQ(aclrtMalloc(&block, 64 * mib, ACL_MEM_MALLOC_HUGE_FIRST), 0);
+    ASSERT_EQ(aclrtFree(block), 0);
+  }
+  EXPECT_LT(mapped(), before + 300 * mib);
+  EXPECT_TRUE(fails(aclrtFree(blocks.front()), 107000, "freed already"));
+  EXPECT_TRUE(fails(aclrtMemset(blocks.front(), mib, 0, mib), 100000, "was freed"));
+  EXPECT_TRUE(fails(aclrtMemset(static_cast<char*>(blocks.back()) + 63 * mib, 1, 0, 1), 100000,
+                    "was freed"));
 }
 
 TEST_F(Acl, TheDeviceIsChosenAtInit) {

@@ -49,6 +49,46 @@ TEST(Package, TilingFollowsStridesAndChecksOutputs) {
   EXPECT_THAT(tile(norm({3, 8}, {3, 8}, {2}), chip, tiling).message(), HasSubstr("mean has shape"));
 }
 
+Call with_layout(Call call, std::size_t slot, const Dims& strides, bool tiling_sees_strides) {
+  const TensorView dense = call.at(slot);
+  call.tensors[slot].emplace(dense.data, dense.dtype, dense.shape, strides);
+  call.tiling_sees_strides = tiling_sees_strides;
+  return call;
+}
+
+TEST(Package, PacksInputsAndRefusesOutputsWhoseStridesTilingCannotSee) {
+  const Dims shape{3, 1, 8};
+  const Dims row{8};
+  const Dims groups{3};
+  for (const Call& call :
+       {call_of(Op::silu_mul, {shape, shape, shape}),
+        call_of(Op::mul_no_nan, {shape, shape, shape}),
+        call_of(Op::layer_norm_fwd, {shape, row, row, shape, shape, groups, groups})}) {
+    const Signature& signature = signature_of(call.op);
+    for (std::size_t slot = 0; slot < signature.tensors; ++slot) {
+      SCOPED_TRACE(signature.names[slot]);
+      const bool is_input = slot < signature.inputs;
+      const bool is_vector = call.at(slot).shape.rank() == 1;
+      const Dims expanded = is_vector ? Dims{0} : Dims{0, 8, 1};
+      const Dims sliced = is_vector ? Dims{2} : Dims{16, 8, 1};
+
+      const Call dense = with_layout(call, slot, is_vector ? Dims{1} : Dims{8, 77, 1}, false);
+      EXPECT_TRUE(check(dense).ok() && !needs_packing(dense));
+      const Call seen = with_layout(call, slot, is_input ? expanded : sliced, true);
+      EXPECT_TRUE(check(seen).ok() && !needs_packing(seen));
+      if (is_input) {
+        for (const Dims& strides : {expanded, sliced}) {
+          const Call unseen = with_layout(call, slot, strides, false);
+          EXPECT_TRUE(check(unseen).ok() && needs_packing(unseen));
+        }
+      } else {
+        EXPECT_THAT(check(with_layout(call, slot, sliced, false)).message(),
+                    testing::AllOf(HasSubstr(signature.names[slot]), HasSubstr("a dense output")));
+      }
+    }
+  }
+}
+
 TEST(Package, InfersKnownAndUnknownShapes) {
   std::array<Dims, max_tensors> shapes;
   const auto broadcast = [&](const Dims& a, const Dims& b) {

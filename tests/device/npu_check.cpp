@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "core/shape.h"
+#include "harness/mirror.h"
 #include "tests/device/report.h"
 
 namespace fusedops::tests {
@@ -81,12 +82,27 @@ class Npu final : public harness::Accelerator {
   aclrtStream stream_ = nullptr;
 };
 
-/// The two things that the contract allows and aclnn refuses.
-std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& trial) {
-  const TensorView& y = trial.tensors().out.y;
-  const bool refused =
-      c.op == harness::Op::layer_norm_fwd && !core::is_empty(y.shape) &&
-      (core::broadcast_stride(y, 0) > 1 || c.norm.options.eps > std::numeric_limits<float>::max());
+bool refuses_sliced_outputs(const Npu& npu) {
+  const harness::Layout rows{{2, 8}};
+  const harness::Trial trial({.a = rows, .b = rows, .out = harness::Layout{rows.shape, {16, 1}}});
+  try {
+    static_cast<void>(harness::Mirror(trial, npu).run_and_judge());
+  } catch (const std::invalid_argument& error) {
+    return std::string_view(error.what()).find("a dense output") != std::string_view::npos;
+  }
+  return false;
+}
+
+/// What the contract allows and aclnn refuses.
+std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& trial,
+                                  bool needs_dense_outputs) {
+  const auto& [y, mean, rstd] = trial.tensors().out;
+  if (core::is_empty(y.shape)) return "";
+  const bool is_dense = core::is_dense(y) && (!rstd || core::is_dense(*rstd));
+  const bool refused = (needs_dense_outputs && !is_dense) ||
+                       (c.op == harness::Op::layer_norm_fwd &&
+                        (core::broadcast_stride(y, 0) > 1 ||
+                         c.norm.options.eps > std::numeric_limits<float>::max()));
   return refused ? "through aclnn" : "";
 }
 
@@ -95,7 +111,11 @@ std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& 
 
 int main() try {
   using namespace fusedops::tests;
-  return report_cases(Npu(), {.refusal = refusal_of_aclnn}) ? 0 : 1;
+  const Npu npu;
+  const auto refusal = [dense = refuses_sliced_outputs(npu)](const auto& c, const auto& trial) {
+    return refusal_of_aclnn(c, trial, dense);
+  };
+  return report_cases(npu, {.refusal = refusal}) ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

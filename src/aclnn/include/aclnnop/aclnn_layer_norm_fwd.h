@@ -11,7 +11,8 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* The gate is silu. An eps that narrows to 0 as a float means 1e-6. */
+/* The gate is silu. A float that is passed in the place of eps, as xLLM does, is read as that
+ * float. Any other eps that narrows to 0 as a float means 1e-6. */
 aclnnStatus aclnnLayerNormFwdGetWorkspaceSize(const aclTensor* x, const aclTensor* weight,
                                               const aclTensor* biasOptional,
                                               const aclTensor* zOptional, double eps,
