@@ -1,6 +1,7 @@
 // Living inside a host program: its threads, its forks and its floating-point mode.
 
 #include <omp.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,23 @@ TEST(Host, ItsThreadCountIsObeyed) {
   EXPECT_EQ(threads_started(16, 4, {}), 3);
   EXPECT_EQ(threads_started(16, 4, {.threads = 2}), 1);
   EXPECT_LT(threads_started(2, 1, {.threads = 1 << 30}), 20);
+}
+
+TEST(HostDeathTest, ACallUsesFewerThreadsIfTheSystemCannotStartThemAll) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto call_without_room_for_a_thread = [] {
+    const harness::Layout x{{omp_get_num_procs() + 1, 1 << 15}};
+    const harness::Trial trial({.a = x, .b = x});
+    const harness::Trial same({.a = x, .b = x});
+    // Starts the threads that there are processors for.
+    const std::vector<std::uint32_t> usual = result_of(same, {.threads = omp_get_num_procs()});
+    pthread_attr_t huge;
+    pthread_attr_init(&huge);
+    pthread_attr_setstacksize(&huge, std::size_t{1} << 60U);
+    pthread_setattr_default_np(&huge);
+    _exit(result_of(trial, {.threads = 1 << 30}) == usual ? 0 : 3);
+  };
+  EXPECT_EXIT(call_without_room_for_a_thread(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Host, SeveralThreadsMayCallAtOnce) {
