@@ -1,4 +1,4 @@
-add_executable(fusedops_cli commands.cpp main.cpp measure.cpp)
+add_executable(fusedops_cli commands.cpp main.cpp measure.cpp resources.cpp spelling.cpp)
 target_link_libraries(fusedops_cli PRIVATE fusedops_harness CLI11::CLI11
                                            nlohmann_json::nlohmann_json)
 set_target_properties(

@@ -3,15 +3,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include "cli/measure.h"
+#include "cli/resources.h"
 #include "core/text.h"
 #include "fusedops/version.h"
+#include "harness/gpu.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
 #include "ops/backends.h"
@@ -25,7 +30,14 @@ void print_json(const nlohmann::ordered_json& report) {
 
 void require_device(std::string_view op, const Context& context) {
   const core::Backend* backend = nullptr;
+#ifdef FUSEDOPS_CUDA
+  if (const std::optional<int> index = context.device.index()) {
+    harness::require(ops::find_backend(op, {.device = Device::cuda()}, backend));
+    harness::Gpu::make_current(*index);
+  }
+#endif
   harness::require(ops::find_backend(op, context, backend));
+  require_threads(context);
 }
 
 bool is_simulated(const Context& context) { return context.device.kind() == DeviceKind::sim; }
@@ -103,9 +115,12 @@ void print_launch(const LaunchReport& launch) {
 
 bool run(const harness::Case& description, const Context& context, const RunOptions& options) {
   require_device(to_text(description.op), context);
+  if (options.warm_l2 && !is_simulated(context)) {
+    throw std::invalid_argument("--warm-l2 is for a simulated chip");
+  }
+  require_memory(description);
   const harness::Trial trial(description, options.seed);
   if (options.warm_l2) {
-    if (!is_simulated(context)) throw std::invalid_argument("--warm-l2 is for a simulated chip");
     setenv("ASCSIM_KEEP_L2", "on", /*overwrite=*/1);
     LaunchReport first;
     harness::require(
@@ -139,6 +154,9 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
                          demo_heading().size());
     headings += demo_heading();
   }
+  for (const harness::Case& c : harness::model_cases(std::ranges::max(token_counts))) {
+    require_memory(c);
+  }
   fmt::print("Qwen3.5-27B shapes in bfloat16 on {}\n", fmt::join(descriptions, ", "));
   bool all_right = true;
   for (const std::int64_t tokens : token_counts) {
@@ -155,7 +173,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
         failures += fmt::format("  WRONG on {}: {}", context.device.name(), m.verdict.failure);
       }
       fmt::print("{}{}\n", line, failures);
-      std::fflush(stdout);
+      flush_output();
       all_right = all_right && failures.empty();
     }
   }
@@ -181,9 +199,18 @@ void info(bool json) {
   }
 }
 
-void print_error(std::string_view message, bool json) {
-  if (json) print_json({{"ok", false}, {"error", message}});
-  fmt::print(stderr, "fusedops: {}\n", message);
+void flush_output() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+void print_error(std::string_view message, bool json) noexcept {
+  std::fprintf(stderr, "fusedops: %.*s\n", static_cast<int>(message.size()), message.data());
+  try {
+    if (json) print_json({{"ok", false}, {"error", message}});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "fusedops: %s\n", error.what());
+  }
 }
 
 }  // namespace fusedops::cli

@@ -21,7 +21,10 @@ bool run(const harness::Case& description, const Context& context, const RunOpti
 bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Context>& devices);
 void info(bool json);
 
+/// Throws if anything that was printed could not be written.
+void flush_output();
+
 /// Reports a refusal on standard error, and with `json` on standard output too.
-void print_error(std::string_view message, bool json);
+void print_error(std::string_view message, bool json) noexcept;
 
 }  // namespace fusedops::cli

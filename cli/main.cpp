@@ -1,16 +1,19 @@
 // The fusedops command: turns arguments into a case and a context.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <climits>
+#include <csignal>
 #include <cstdint>
 #include <map>
 #include <new>
 #include <optional>
-#include <regex>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/spelling.h"
 #include "fusedops/version.h"
 #include "harness/trial.h"
 
@@ -19,42 +22,50 @@ namespace {
 
 using harness::Op;
 
-/// An option that takes one of the names in `choices`.
+/// An option that takes one of the names in `choices`, in any spelling that `plain_name` allows.
 template <class Value>
 CLI::Option* add_choice(CLI::App& app, const std::string& name, Value& value,
                         const std::map<std::string, Value>& choices, const std::string& help) {
   const auto choose = [&value, choices](const std::string& key) { value = choices.at(key); };
-  return app.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(choices));
+  return app.add_option_function<std::string>(name, choose, help)
+      ->transform(CLI::IsMember(choices, plain_name));
 }
 
 CLI::Option* add_shape(CLI::App& app, const std::string& name, std::vector<std::int64_t>& shape,
                        const std::string& help) {
-  // Checked as text: CLI11 would take 0x10 for hexadecimal, and clamp an extent that overflows.
+  // Read as text: CLI11 would take 0x10 for hexadecimal, and clamp an extent that overflows.
   const auto parse = [&shape, name](const std::string& text) {
-    if (!std::regex_match(text, std::regex("scalar|[0-9]{1,18}(x[0-9]{1,18})*"))) {
+    const std::optional<std::vector<std::int64_t>> extents = read_shape(text);
+    if (!extents) {
       throw CLI::ValidationError(name, "got '" + text + "'; expected a shape such as 2048x17408");
     }
-    if (text == "scalar") return;
-    for (const std::string& extent : CLI::detail::split(text, 'x')) {
-      shape.push_back(std::stoll(extent));
-    }
+    shape = *extents;
   };
   return app.add_option_function<std::string>(name, parse, help)->type_name("AxBx...|scalar");
 }
 
+/// CLI11 would only say that a subcommand is required.
+void check_subcommand(const CLI::App& app, const std::string& word) {
+  const auto is_named = [&](const CLI::App* command) { return command->check_name(word); };
+  if (word.starts_with('-') || !app.get_subcommands(is_named).empty()) return;
+  throw CLI::ValidationError("subcommand", "got '" + word + "'; expected run, demo or info");
+}
+
 struct DeviceArguments {
   void add_to(CLI::App& app, const std::string& otherwise) {
-    app.add_option("--device", device, "cpu, cuda or sim:CHIP (default: " + otherwise + ")");
+    app.add_option("--device", device,
+                   "cpu, cuda, cuda:N or sim:CHIP (default: " + otherwise + ")");
     app.add_option("--threads", threads, "Host threads (default: OpenMP's count)")
-        ->check(CLI::Range(1, 4096));
+        ->check(CLI::Range(std::int64_t{1}, INT64_MAX, "POSITIVE"));
   }
 
   /// The device that was asked for, or else these.
   [[nodiscard]] std::vector<Context> contexts(const std::vector<std::string>& otherwise) const {
     std::vector<Context> contexts;
+    const auto count = static_cast<int>(std::min<std::int64_t>(threads, INT_MAX));
     for (const std::string& name : device ? std::vector{*device} : otherwise) {
       harness::require(
-          Device::parse(name, contexts.emplace_back(Context{.threads = threads}).device));
+          Device::parse(name, contexts.emplace_back(Context{.threads = count}).device));
       if (contexts.back().device.kind() == DeviceKind::npu) {
         throw std::invalid_argument(
             "device is npu, but this command's tensors are in host memory; `make npu-check` runs "
@@ -65,7 +76,7 @@ struct DeviceArguments {
   }
 
   std::optional<std::string> device;
-  int threads = 0;
+  std::int64_t threads = 0;
 };
 
 class RunArguments {
@@ -87,6 +98,9 @@ class RunArguments {
                 {"f16", DType::float16},
                 {"fp16", DType::float16},
                 {"float16", DType::float16},
+                {"half", DType::float16},
+                {"float", DType::float32},
+                {"single", DType::float32},
                 {"f32", DType::float32},
                 {"fp32", DType::float32},
                 {"float32", DType::float32}},
@@ -138,7 +152,7 @@ class RunArguments {
 int dispatch(int argc, char** argv, bool& json) {
   CLI::App app("Fused operators for LLM inference.", "fusedops");
   app.set_version_flag("--version", version());
-  app.require_subcommand(1);
+  app.require_subcommand(1)->ignore_case();
 
   DeviceArguments device;
   RunArguments arguments;
@@ -163,7 +177,12 @@ int dispatch(int argc, char** argv, bool& json) {
   app.add_subcommand("info", "Show the devices, the vector target and the threads")
       ->add_flag("--json", json, "Print one JSON object");
 
-  CLI11_PARSE(app, argc, argv);
+  try {
+    if (argc > 1) check_subcommand(app, argv[1]);
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
   if (run_command) {
     return run(arguments.description(), device.contexts({"cpu"})[0], {seed, json, warm_l2}) ? 0 : 1;
   }
@@ -175,10 +194,14 @@ int dispatch(int argc, char** argv, bool& json) {
 }  // namespace
 }  // namespace fusedops::cli
 
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if printing fails.
+int main(int argc, char** argv) {
+  // A write to a closed pipe, or past a limit on files, is to fail like any other.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   bool json = false;
   try {
-    return fusedops::cli::dispatch(argc, argv, json);
+    const int status = fusedops::cli::dispatch(argc, argv, json);
+    fusedops::cli::flush_output();
+    return status;
   } catch (const std::bad_alloc&) {
     fusedops::cli::print_error("out of memory; try a smaller shape", json);
   } catch (const std::exception& error) {

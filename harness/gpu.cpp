@@ -39,6 +39,16 @@ Gpu::Gpu() {
                 cudaStreamDestroy);
 }
 
+void Gpu::make_current(int index) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count));
+  if (index >= count) {
+    throw std::invalid_argument(
+        fmt::format("device is cuda:{}, but the last visible GPU is cuda:{}", index, count - 1));
+  }
+  check(cudaSetDevice(index));
+}
+
 Context Gpu::context() const { return {.device = Device::cuda(), .stream = stream_.get()}; }
 
 std::shared_ptr<void> Gpu::allocate(std::size_t bytes) const {

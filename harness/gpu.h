@@ -13,6 +13,9 @@ class Gpu final : public Accelerator {
  public:
   Gpu();
 
+  /// For the calling thread. Throws if there is no such GPU.
+  static void make_current(int index);
+
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] Context context() const override;
   [[nodiscard]] std::shared_ptr<void> allocate(std::size_t bytes) const override;

@@ -1,5 +1,7 @@
 #include "harness/trial.h"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -89,9 +91,35 @@ std::int64_t reach(const Layout& layout, DType dtype) {
   return layout.offset + *span / element_size(dtype);
 }
 
-const ConstTensorView& second_input(const Tensors& t) {
-  if (!t.in.z) throw std::invalid_argument("an elementwise case needs two inputs");
-  return *t.in.z;
+const ConstTensorView& second_input(const LayerNormInputs& in) {
+  if (!in.z) throw std::invalid_argument("an elementwise case needs two inputs");
+  return *in.z;
+}
+
+/// The tensors that follow from a case's inputs.
+struct Plan {
+  Layout y;
+  Layout weights;
+  DType weight_dtype;
+  Layout stats;
+};
+
+Plan plan_for(const Case& c) {
+  const DType weight_dtype = c.norm.float32_weight ? DType::float32 : c.dtype;
+  const Layout weights{{row_length(c.a.shape.rank() <= max_rank ? c.a.shape : Dims{})},
+                       {c.norm.weight_stride}};
+  LayerNormInputs in{placeholder(c.a, c.dtype), placeholder(weights, weight_dtype)};
+  if (c.b) in.z = placeholder(*c.b, c.dtype);
+  Dims shape = c.a.shape;
+  std::int64_t stats_size = 0;
+  if (c.op == Op::layer_norm_fwd) {
+    require(core::check_layer_norm_inputs(in, c.norm.options, stats_size));
+  } else {
+    const auto op = c.op == Op::silu_mul ? core::BinaryOp::silu_mul : core::BinaryOp::mul_no_nan;
+    require(core::check_binary_inputs(op, in.x, second_input(in), shape));
+  }
+  return {
+      c.out.value_or(Layout{shape}), weights, weight_dtype, {{stats_size}, {c.norm.stats_stride}}};
 }
 
 void copy_elements(const TensorView& from, const TensorView& to) {
@@ -124,26 +152,30 @@ void* Trial::allocate(DType dtype, std::int64_t count) {
   return buffers_.back().bytes.get();
 }
 
+double Trial::bytes_needed(const Case& c) {
+  const Plan plan = plan_for(c);
+  const auto bytes = [](const Layout& layout, DType dtype) {
+    return static_cast<double>(reach(layout, dtype) * element_size(dtype));
+  };
+  double data = bytes(c.a, c.dtype) + (c.b ? bytes(*c.b, c.dtype) : 0) + bytes(plan.y, c.dtype);
+  double reference = 0;
+  if (c.op == Op::layer_norm_fwd) {
+    data += (c.norm.bias ? 2 : 1) * bytes(plan.weights, plan.weight_dtype) +
+            (c.norm.options.is_rms_norm ? 1 : 2) * bytes(plan.stats, DType::float32);
+    // Each thread of the reference holds a group, at three doubles for an element.
+    const std::int64_t width =
+        c.norm.options.group_size > 0 ? c.norm.options.group_size : row_length(c.a.shape);
+    const auto threads = std::min<std::int64_t>(omp_get_max_threads(), row_count(c.a.shape));
+    reference = 3.0 * sizeof(double) * static_cast<double>(width * threads);
+  }
+  return 2 * data + reference;  // `judge` keeps a copy.
+}
+
 Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description)) {
   const Case& c = case_;
   const bool is_norm = c.op == Op::layer_norm_fwd;
-  const DType weight_dtype = c.norm.float32_weight ? DType::float32 : c.dtype;
-  const Layout weights{{row_length(c.a.shape.rank() <= max_rank ? c.a.shape : Dims{})},
-                       {c.norm.weight_stride}};
+  const auto [y, weights, weight_dtype, stats] = plan_for(c);
   auto& [in, out] = tensors_;
-
-  in.x = placeholder(c.a, c.dtype);
-  in.weight = placeholder(weights, weight_dtype);
-  if (c.b) in.z = placeholder(*c.b, c.dtype);
-  Dims shape = c.a.shape;
-  std::int64_t stats_size = 0;
-  if (is_norm) {
-    require(core::check_layer_norm_inputs(in, c.norm.options, stats_size));
-  } else {
-    const auto op = c.op == Op::silu_mul ? core::BinaryOp::silu_mul : core::BinaryOp::mul_no_nan;
-    require(core::check_binary_inputs(op, in.x, second_input(tensors_), shape));
-  }
-  const Layout y = c.out.value_or(Layout{shape});
 
   const auto filled = [&](DType dtype, std::int64_t count, Distribution from) {
     void* data = allocate(dtype, count);
@@ -175,7 +207,6 @@ Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description
   if (!is_norm) return;
   in.weight = make(weights, weight_dtype, {.mean = 1, .deviation = 0.5}, 0);
   if (c.norm.bias) in.bias = make(weights, weight_dtype, {.deviation = 0.5}, 0);
-  const Layout stats{{stats_size}, {c.norm.stats_stride}};
   if (!c.norm.options.is_rms_norm) out.mean = make(stats, DType::float32, {}, output_margin);
   out.rstd = make(stats, DType::float32, {}, output_margin);
 }
@@ -186,7 +217,7 @@ Status Trial::run(const Tensors& tensors, const Context& context) const {
   const auto& [in, out] = tensors;
   if (case_.op == Op::layer_norm_fwd) return layer_norm_fwd(in, out, case_.norm.options, context);
   const auto op = case_.op == Op::silu_mul ? silu_mul : mul_no_nan;
-  return op(in.x, second_input(tensors), out.y, context);
+  return op(in.x, second_input(in), out.y, context);
 }
 
 std::vector<std::span<std::byte>> Trial::memory() const {
@@ -224,9 +255,8 @@ Verdict Trial::judge(const std::function<void()>& call) const {
   if (before.in.z) before.in.z = in_copy(*before.in.z);
   const auto& [in, out] = before;
   const auto judge_binary = case_.op == Op::silu_mul ? judge_silu_mul : judge_mul_no_nan;
-  Verdict verdict = case_.op == Op::layer_norm_fwd
-                        ? judge_layer_norm(in, out, case_.norm.options)
-                        : judge_binary(in.x, second_input(before), out.y);
+  Verdict verdict = case_.op == Op::layer_norm_fwd ? judge_layer_norm(in, out, case_.norm.options)
+                                                   : judge_binary(in.x, second_input(in), out.y);
 
   for (const std::optional<TensorView>& output : {std::optional(out.y), out.mean, out.rstd}) {
     if (output) copy_elements(*output, in_copy(*output));

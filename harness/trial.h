@@ -32,6 +32,10 @@ class Trial {
   /// Throws `std::invalid_argument` with the operator's own words if the inputs cannot be laid out.
   explicit Trial(Case description, std::uint64_t seed = 0);
 
+  /// About the host memory that making and judging a trial takes. It throws as the constructor
+  /// does.
+  static double bytes_needed(const Case& c);
+
   [[nodiscard]] const Tensors& tensors() const { return tensors_; }
 
   Status run(const Context& context = {}) const;

@@ -63,8 +63,8 @@ std::optional<int> find_index(std::string_view text, std::string_view kind) {
   if (text == kind) return -1;
   if (!take_prefix(text, kind) || !take_prefix(text, ":")) return std::nullopt;
   int index = -1;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, index).ptr != end || index < 0) return std::nullopt;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), index);
+  if (read.ptr != text.data() + text.size() || index < 0) return std::nullopt;
   return index;
 }
 

@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -9,9 +11,13 @@ import pytest
 def cli(build, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
 
-    def run(arguments):
-        command = [build / "bin" / "fusedops", *arguments.split()]
-        return subprocess.run(command, capture_output=True, text=True, timeout=600)
+    def run(arguments, stdout=subprocess.PIPE, address_space=None):
+        command = [build / "bin" / "fusedops", *shlex.split(arguments)]
+        if address_space:
+            command = ["sh", "-c", f'ulimit -v {address_space >> 10}; exec "$@"', "sh", *command]
+        return subprocess.run(
+            command, stdout=stdout, stderr=subprocess.PIPE, text=True, timeout=600
+        )
 
     return run
 
@@ -49,6 +55,9 @@ def test_run_reports_json(cli, arguments, size):
         ("silu_mul --shape 999999999x999999999", "out of memory"),
         ("silu_mul --shape 4 --device tpu", "device is 'tpu'"),
         ("silu_mul --shape 4 --device cuda", "silu_mul: device is cuda"),
+        ("silu_mul --shape 4 --device cuda:1", "silu_mul: device is cuda"),
+        ("silu_mul --shape 4 --device npu:1", "`make npu-check` runs on an NPU"),
+        ("silu_mul --shape 4 --threads 99999999999", "--threads asks for too many threads"),
         ("silu_mul --shape 4 --warm-l2", "for a simulated chip"),
         ("silu_mul --shape 4 --rms", "--rms does not apply to silu_mul"),
         ("layer_norm_fwd --shape 4 --other-shape 4", "--other-shape does not apply"),
@@ -66,7 +75,11 @@ def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("run gelu --shape 4", "silu_mul"),
+        ("rnu silu_mul --shape 4", "got 'rnu'; expected run, demo or info"),
+        ("run gelu --shape 4", "gelu not in {layer_norm_fwd,mul_no_nan,silu_mul}"),
+        ("run silu_mul --shape 2,048", "got '2,048'"),
+        ("run silu_mul --shape 17,408x2", "such as 2048x17408"),
+        ("run silu_mul --shape 4x", "such as 2048x17408"),
         ("run silu_mul --shape 4x-2", "such as 2048x17408"),
         ("run silu_mul --shape 4 --dtype f64", "bf16"),
         ("run layer_norm_fwd --shape 4 --gate-first", "requires --gate"),
@@ -74,8 +87,69 @@ def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
 )
 def test_a_usage_error_says_what_would_work(cli, arguments, message):
     result = cli(arguments)
-    assert result.returncode != 0
+    assert result.returncode >= 100
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shape", "dtype", "device"),
+    [
+        ("run silu_mul --shape 2X8 --dtype BF16 --device Ascend910B3", [2, 8], "bfloat16", "910b3"),
+        ("run SiluMul --shape 2,8 --dtype half --device sim:A3", [2, 8], "float16", "910_93"),
+        ("RUN silu-mul --shape '[2, 0]' --dtype float --device 950", [2, 0], "float32", "950pr"),
+        ("run silu_mul --shape '(8,)' --dtype torch.float16 --device a2", [8], "float16", "910b3"),
+        ("run silu_mul --shape '2 * 3x4' --device 950DT", [2, 3, 4], "bfloat16", "950dt"),
+        ("run silu_mul --shape '()' --device SIM:950", [], "bfloat16", "950pr"),
+    ],
+)
+def test_arguments_as_people_type_them(cli, arguments, shape, dtype, device):
+    report = json.loads(cli(f"{arguments} --json").stdout)
+    assert (report["op"], report["shape"], report["dtype"]) == ("silu_mul", shape, dtype)
+    assert report["device"] == f"sim:{device}"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "info",
+        "--help",
+        "--version",
+        "demo --device a2",
+        "run silu_mul --shape 4 --device a2 --json",
+    ],
+)
+def test_a_failed_write_is_a_refusal(cli, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with Path("/dev/full").open("w") as full, os.fdopen(writer, "w") as closed_pipe:
+        for output in (full, closed_pipe):
+            result = cli(arguments, stdout=output)
+            assert result.returncode == 2
+            assert "cannot write to standard output" in result.stderr
+
+
+def test_threads_that_cannot_start_are_a_refusal(cli, monkeypatch):
+    result = cli("run silu_mul --shape 4 --threads 4000", address_space=1 << 28)
+    assert (result.returncode, "too many threads" in result.stderr) == (2, True)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1000000")
+    result = cli("demo")
+    assert (result.returncode, "OMP_NUM_THREADS" in result.stderr) == (2, True)
+    assert cli("run silu_mul --shape 200000 --threads 1 --device a2").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "address_space"),
+    [
+        ("run silu_mul --shape 2048x50000", 1 << 30),  # The tensors fit, but not with their copies.
+        ("run mul_no_nan --shape 9999999x1 --other-shape 9999999", None),
+        ("run layer_norm_fwd --shape 1x40000000", 1 << 30),  # The reference does not fit.
+        ("demo --tokens 1 1000000000", None),
+    ],
+)
+def test_a_shape_that_cannot_fit_is_refused_before_any_data(cli, arguments, address_space):
+    result = cli(f"{arguments} --threads 1", address_space=address_space)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "GB are available" in result.stderr
 
 
 def test_info(cli, monkeypatch):
