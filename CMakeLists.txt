@@ -39,7 +39,7 @@ include(cmake/dependencies.cmake)
 
 if(FUSEDOPS_CANN)
   if(NOT DEFINED ENV{ASCEND_HOME_PATH})
-    message(FATAL_ERROR "FUSEDOPS_CANN needs CANN 9.1 or later: source its set_env.sh first")
+    message(FATAL_ERROR "FUSEDOPS_CANN needs CANN 9.0 or later: source its set_env.sh first")
   endif()
   set(ASCEND_COMPUTE_UNIT ascend910b ascend910_93 ascend950 CACHE STRING "The chips to build for")
   enable_language(C)

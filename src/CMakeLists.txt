@@ -17,7 +17,9 @@ add_library(
   cpu/copy.cpp
   cpu/kernels/binary.cpp
   cpu/kernels/layer_norm.cpp
+  cpu/kernels/layer_norm_backward.cpp
   cpu/layer_norm.cpp
+  cpu/layer_norm_backward.cpp
   cpu/target.cpp
   cpu/threads.cpp)
 target_link_libraries(fusedops_cpu PUBLIC fusedops_core hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
@@ -27,7 +29,7 @@ target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fn
 if(FUSEDOPS_SANITIZE)
   # These checks pin every inlined temporary in memory, and the kernels then take minutes to compile.
   set_source_files_properties(
-    cpu/kernels/binary.cpp cpu/kernels/layer_norm.cpp
+    cpu/kernels/binary.cpp cpu/kernels/layer_norm.cpp cpu/kernels/layer_norm_backward.cpp
     PROPERTIES COMPILE_OPTIONS
                "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow")
 endif()

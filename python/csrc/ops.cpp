@@ -4,18 +4,16 @@
 
 #include <torch/csrc/stable/library.h>
 
-#include <bit>
 #include <cstdint>
-#include <memory>
 #include <optional>
-#include <stdexcept>
-#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "core/binary.h"
 #include "core/layer_norm.h"
 #include "on_cuda.h"
+#include "on_host.h"
 #include "tensors.h"
 
 namespace fusedops::python {
@@ -24,57 +22,35 @@ namespace {
 using core::BinaryOp;
 using OptionalTensor = std::optional<Tensor>;
 
-// Set by fusedops.simulate.
-thread_local Device this_device;
-thread_local LaunchReport this_report;
+/// Memory from PyTorch's allocator, which reuses it in the order of its stream, so this may end
+/// before the kernel.
+class TorchWorkspace final : public Workspace {
+ public:
+  TorchWorkspace(std::string_view op, Place place) : op_(op), place_(place) {}
 
-// Set around a call on NPU tensors.
-thread_local std::optional<std::int64_t> this_npu_stream;
-
-/// Where calls that PyTorch dispatches to the CPU run. `OnCuda` is the other such site.
-struct OnHost {
-  OnHost(std::string_view /*op*/, std::initializer_list<Named> /*tensors*/) {}
-
-  static Context context() {
-    if (this_npu_stream) {
-      return {.device = Device::npu(), .stream = std::bit_cast<void*>(*this_npu_stream)};
-    }
-    std::uint32_t threads = 0;
-    TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
-    return {.device = this_device,
-            .threads = static_cast<int>(threads),
-            .report = this_device.kind() == DeviceKind::sim ? &this_report : nullptr};
+  void* allocate(std::size_t bytes) override {
+    const Dims floats{static_cast<std::int64_t>(bytes / sizeof(float) + 1)};
+    buffers_.push_back(python::allocate(op_, DType::float32, floats, place_));
+    finish_allocating();
+    return buffers_.back().view.data;
   }
+
+ private:
+  std::string_view op_;
+  Place place_;
+  std::vector<Output> buffers_;
 };
 
-/// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
-template <class Value>
-Value parse(StringHandle name, Status (*parser)(std::string_view, Value&)) {
-  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name,
-                                                                            torch_delete_string);
-  const char* text = nullptr;
-  std::size_t length = 0;
-  TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
-  TORCH_ERROR_CODE_CHECK(torch_string_length(name, &length));
-  Value value{};
-  require(parser({text, length}, value));
-  return value;
-}
-
-void use_device(StringHandle name) { this_device = parse(name, Device::parse); }
-
-void use_npu_stream(std::optional<std::int64_t> stream) { this_npu_stream = stream; }
-
-std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_launch() {
-  const LaunchReport& r = this_report;
-  return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
-}
-
-std::tuple<double, double, double, double, double, double, double, double, std::string>
-last_time() {
-  const ModelledTime& t = this_report.time;
-  return {t.task_us, t.launch_us, t.vec_us,           t.scalar_us, t.mte2_us,
-          t.mte3_us, t.hbm_us,    t.bank_conflict_us, t.bound};
+/// Calls `operation(context)`. If Ctrl-C ends that, `out` is put back as it was, and Python raises.
+void run(std::string_view op, Context context, Place place, const auto& operation,
+         const auto&... out) {
+  TorchWorkspace workspace(op, place);
+  context.workspace = &workspace;
+  std::optional<Tensor> before;
+  if (context.cancelled != nullptr) ((before = copy_of(out)), ...);
+  const Status status = operation(context);
+  if (status.code() != StatusCode::cancelled) return require(status);
+  if (before) (assign(out, *before), ...);
 }
 
 template <class Site, BinaryOp op, auto function>
@@ -88,7 +64,7 @@ struct Binary {
     Dims shape;
     require(core::check_binary_inputs(op, in_a, in_b, shape));
     Output out = allocate(names.op, in_a.dtype, shape, place_of(a));
-    require(function(in_a, in_b, out.view, site.context()));
+    compute(in_a, in_b, out.view, site, place_of(a));
     return std::move(out.tensor);
   }
 
@@ -98,7 +74,13 @@ struct Binary {
     const ConstTensorView in_a = readable(names.op, names.a, a);
     const ConstTensorView in_b = readable(names.op, names.b, b);
     const Site site(names.op, {{names.a, &a}, {names.b, &b}, {"out", &out}});
-    require(function(in_a, in_b, result, site.context()));
+    compute(in_a, in_b, result, site, place_of(a), out);
+  }
+
+  static void compute(const ConstTensorView& a, const ConstTensorView& b, const TensorView& result,
+                      const Site& site, Place place, const auto&... out) {
+    const auto operation = [&](const Context& context) { return function(a, b, result, context); };
+    run(names.op, site.context(), place, operation, out...);
   }
 };
 
@@ -131,18 +113,18 @@ auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bia
   const Place place = place_of(x);
   Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size}, place);
   Output rstd = allocate(op, DType::float32, {size}, place);
-  TorchWorkspace workspace(op, place);
-  Context context = site.context();
-  context.workspace = &workspace;
-  const auto run = [&](const TensorView& y) {
-    require(layer_norm_fwd(in, {y, mean.view, rstd.view}, options, context));
+  const auto compute = [&](const TensorView& y) {
+    const auto operation = [&](const Context& context) {
+      return layer_norm_fwd(in, {y, mean.view, rstd.view}, options, context);
+    };
+    run(op, site.context(), place, operation, out...);
   };
   if constexpr (sizeof...(Out) == 0) {
     Output y = allocate(op, in.x.dtype, in.x.shape, place);
-    run(y.view);
+    compute(y.view);
     return std::tuple(std::move(y.tensor), std::move(mean.tensor), std::move(rstd.tensor));
   } else {
-    run(*given);  // NOLINT(bugprone-unchecked-optional-access)
+    compute(*given);  // NOLINT(bugprone-unchecked-optional-access)
     return std::tuple(std::move(mean.tensor), std::move(rstd.tensor));
   }
 }
@@ -159,15 +141,6 @@ void register_kernels(auto& library) {
   library.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
   library.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
   library.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
-}
-
-/// PyTorch's own handling of lazily negated views crashes on an overload that does not return
-/// `out`.
-void refuse_negated_views(StableIValue* /*stack*/, std::uint64_t /*inputs*/,
-                          std::uint64_t /*outputs*/) {
-  throw std::runtime_error(
-      "fusedops: a call with out was given a negated view; expected plain tensors, as from "
-      "resolve_neg()");
 }
 
 }  // namespace
@@ -187,28 +160,11 @@ STABLE_TORCH_LIBRARY(fusedops, m) {
       "layer_norm_fwd.out(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, "
       "float eps=1e-06, int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
       "str gate='silu', float weight_offset=0.0, Tensor(a!) out) -> (Tensor, Tensor)");
-  m.def("_use_device(str name) -> ()");
-  m.def("_use_npu_stream(int? stream) -> ()");
-  m.def("_last_launch() -> (int, int, int, int, bool)");
-  m.def("_last_time() -> (float, float, float, float, float, float, float, float, str)");
-}
-
-STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
-  m.impl("_use_device", TORCH_BOX(&use_device));
-  m.impl("_use_npu_stream", TORCH_BOX(&use_npu_stream));
-  m.impl("_last_launch", TORCH_BOX(&last_launch));
-  m.impl("_last_time", TORCH_BOX(&last_time));
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) { register_kernels<OnHost>(m); }
 
 // Also in a build without the CUDA back end, which then says so.
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CUDA, m) { register_kernels<OnCuda>(m); }
-
-STABLE_TORCH_LIBRARY_IMPL(fusedops, Negative, m) {
-  for (const char* name : {"silu_mul.out", "mul_no_nan.out", "layer_norm_fwd.out"}) {
-    m.impl(name, refuse_negated_views);
-  }
-}
 
 }  // namespace fusedops::python

@@ -106,9 +106,20 @@ Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place
   return {std::move(tensor), view};
 }
 
-void* TorchWorkspace::allocate(std::size_t bytes) {
-  const Dims floats{static_cast<std::int64_t>(bytes / sizeof(float) + 1)};
-  return buffers_.emplace_back(python::allocate(op_, DType::float32, floats, place_)).view.data;
+int torch_threads() {
+  std::uint32_t threads = 0;
+  TORCH_ERROR_CODE_CHECK(torch_get_num_threads(&threads));
+  return static_cast<int>(threads);
+}
+
+Tensor copy_of(const Tensor& tensor) {
+  AtenTensorHandle handle = nullptr;
+  TORCH_ERROR_CODE_CHECK(aoti_torch_clone(tensor.get(), &handle));
+  return Tensor(handle);
+}
+
+void assign(const Tensor& target, const Tensor& source) {
+  TORCH_ERROR_CODE_CHECK(aoti_torch_copy_(target.get(), source.get(), 0));
 }
 
 }  // namespace fusedops::python

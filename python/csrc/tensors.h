@@ -4,8 +4,8 @@
 
 #include <torch/csrc/stable/tensor.h>
 
+#include <memory>
 #include <string_view>
-#include <vector>
 
 #include "fusedops/device.h"
 #include "fusedops/status.h"
@@ -45,17 +45,23 @@ Place place_of(const Tensor& tensor);
 /// A new contiguous tensor, from PyTorch's allocator.
 Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place);
 
-/// That allocator reuses memory in the order of its stream, so this may end before the kernel.
-class TorchWorkspace final : public Workspace {
- public:
-  TorchWorkspace(std::string_view op, Place place) : op_(op), place_(place) {}
+int torch_threads();
 
-  void* allocate(std::size_t bytes) override;
+Tensor copy_of(const Tensor& tensor);
+void assign(const Tensor& target, const Tensor& source);
 
- private:
-  std::string_view op_;
-  Place place_;
-  std::vector<Output> buffers_;
-};
+/// Takes over the handle. PyTorch 2.10's own conversion to std::string leaks on every call.
+template <class Value>
+Value parse(StringHandle name, Status (*parser)(std::string_view, Value&)) {
+  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(name,
+                                                                            torch_delete_string);
+  const char* text = nullptr;
+  std::size_t length = 0;
+  TORCH_ERROR_CODE_CHECK(torch_string_c_str(name, &text));
+  TORCH_ERROR_CODE_CHECK(torch_string_length(name, &length));
+  Value value{};
+  require(parser({text, length}, value));
+  return value;
+}
 
 }  // namespace fusedops::python

@@ -1,8 +1,8 @@
 """Running the Ascend kernels on a simulated chip."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from fusedops._library import ops
@@ -53,40 +53,38 @@ class Launch:
     time: ModelledTime = field(default_factory=ModelledTime, compare=False)
 
 
-class _Current(threading.local):
-    device = "cpu"
-
-
-_current = _Current()
-
-
-def _use(device: str) -> None:
-    ops._use_device(device)
-    _current.device = device
+# The number of the caller's innermost `with` block. The kernels read it, and know the open ones.
+_block = ContextVar("fusedops.simulate", default=0)
 
 
 @contextmanager
 def simulate(chip: str) -> Iterator[None]:
-    """Sends this thread's calls on CPU tensors through that chip's kernels, in the simulator.
+    """Sends calls on CPU tensors through that chip's kernels, in the simulator.
 
-    A fault that the simulator finds raises ``RuntimeError``.
+    It holds for this thread or asyncio task, and the tasks that it starts, until the block ends. A
+    fault that the simulator finds raises ``RuntimeError``.
 
     Args:
-        chip: ``910b1`` to ``910b4``, ``910_93``, ``950pr`` or ``950dt``. ``910b`` means ``910b3``
-            and ``950`` means ``950pr``.
+        chip: ``910b1`` to ``910b4``, ``910_93``, ``950pr`` or ``950dt``. ``910b`` means ``910b3``,
+            ``a3`` means ``910_93`` and ``950`` means ``950pr``. Letter case and a prefix of
+            ``sim:`` or ``Ascend`` are ignored.
     """
-    before = _current.device
+    name = str(chip).strip().lower().removeprefix("sim:")
+    outer = _block.get()
     try:
-        _use(f"sim:{chip}")
+        block = ops._open_simulation(f"sim:{name}", id(_block))
     except RuntimeError:
         raise RuntimeError(
             f"simulate: chip is {chip!r}; expected 910b, 950, 910b1 to 910b4, 910_93, 950pr "
             "or 950dt"
         ) from None
     try:
+        _block.set(block)
         yield
     finally:
-        _use(before)
+        ops._close_simulation(block)
+        if _block.get() == block:  # Generators can leave in any order, and from any context.
+            _block.set(outer)
 
 
 def last_launch() -> Launch:

@@ -15,6 +15,7 @@ from fusedops._npu import run_on_npu
 
 ROOT = Path(__file__).parents[2]
 ops = torch.ops.fusedops
+NEW_OR_DRAIN = ("aten::empty_strided", "drain")
 
 
 @pytest.fixture
@@ -66,6 +67,23 @@ def test_a_call_goes_on_the_current_stream(torch_npu):
     assert torch.equal(fusedops.mul_no_nan(x, x), x)
 
 
+def test_the_task_queue_runs_dry_after_the_last_allocation(torch_npu):
+    """In deterministic mode, torch_npu queues a fill with NaN for each new tensor."""
+    stream = torch_npu.npu.current_stream()
+
+    def drain():
+        with torch.profiler.record_function("drain"):
+            return stream
+
+    torch_npu.npu.current_stream = drain
+    x = torch.ones(4, 8)
+    for op, arguments in [(ops.silu_mul, (x, x)), (ops.layer_norm_fwd, (x.T, x[:, 0]))]:
+        with torch.profiler.profile() as profile:
+            run_on_npu(op.default, *arguments)
+        steps = [event.name for event in profile.events() if event.name in NEW_OR_DRAIN]
+        assert (steps[0], steps[-1]) == NEW_OR_DRAIN
+
+
 def test_other_devices_and_private_formats_are_refused(torch_npu):
     x = torch.ones(4)
     with pytest.raises(RuntimeError, match="on cpu and meta"):
@@ -77,8 +95,10 @@ def test_other_devices_and_private_formats_are_refused(torch_npu):
 
 def test_a_missing_package_says_how_to_build_it(python):
     code = """
-import torch, fusedops
-torch.ops.fusedops._use_npu_stream(0)
+import sys, torch, fusedops
+from types import SimpleNamespace as Mock
+sys.modules["torch_npu"] = Mock(npu=Mock(current_stream=lambda: Mock(npu_stream=0)))
+torch.ops.fusedops._use_npu(True)
 fusedops.silu_mul(torch.ones(1), torch.ones(1))
 """
     result = python("-c", code, ASCEND_CUSTOM_OPP_PATH="", ASCEND_OPP_PATH="missing")

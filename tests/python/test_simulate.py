@@ -1,4 +1,7 @@
+import asyncio
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 import torch
@@ -40,6 +43,72 @@ def test_it_nests_and_holds_for_one_thread_only():
             assert cores_used() > on_910b
         assert cores_used() == on_910b > 0
         assert pool.submit(cores_used).result() == 0
+
+
+def is_simulated():
+    """Told by the launch's report, which only a simulated call replaces."""
+    with fusedops.simulate("910b"):
+        fusedops.mul_no_nan(torch.ones(0), torch.ones(0))
+    return cores_used() > 0
+
+
+def test_each_asyncio_task_has_its_own_chip_and_leaves_none_behind():
+    async def task(chip, turns):
+        with fusedops.simulate(chip):
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            return cores_used()
+
+    async def bystander():
+        return is_simulated()
+
+    async def overlapping():
+        return await asyncio.gather(task("910b", 1), task("950", 2), bystander())
+
+    alone = [asyncio.run(task(chip, 0)) for chip in ("910b", "950")]
+    assert asyncio.run(overlapping()) == [*alone, False]
+    assert alone[0] != alone[1]
+    assert not is_simulated()
+
+
+def test_blocks_may_end_in_any_order():
+    first, second = fusedops.simulate("910b"), fusedops.simulate("950")
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert is_simulated()
+    second.__exit__(None, None, None)
+    assert not is_simulated()
+
+
+@pytest.mark.parametrize("raises", [True, False])
+def test_a_signal_ends_a_call_if_its_handler_raises(raises):
+    x = torch.full([1 << 23], 2.0)
+    first = x.numpy()[:1]
+
+    def handler(*_):
+        if raises and first[0] == 4:  # The kernel has begun.
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.005, 0.005)
+    try:
+        with (
+            fusedops.simulate("910b"),
+            pytest.raises(KeyboardInterrupt) if raises else nullcontext(),
+        ):
+            fusedops.mul_no_nan(x, x, out=x)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert x.eq(2 if raises else 4).all()
+
+
+@pytest.mark.parametrize("chip", ["sim:910b", "Ascend910B3", "A3", "SIM:Ascend950PR"])
+def test_a_chip_may_be_named_as_people_do(chip):
+    with fusedops.simulate(chip):
+        assert cores_used() > 0
 
 
 def test_the_report_has_the_modelled_time():

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fusedops/device.h"
+
+namespace fusedops::python {
+
+/// Sends the call to a simulated chip, if the caller is within `fusedops.simulate`.
+void apply_simulation(Context& context);
+
+}  // namespace fusedops::python
