@@ -1,18 +1,16 @@
 """Fusing a Hugging Face model in place."""
 
-import copy
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import torch
-from torch import Tensor
 from torch.nn import Module
 
+from fusedops._fused import Fusion
 from fusedops._ops import silu_mul
 from fusedops._swap import has_own_forward, swap_class
-from fusedops._transformers import Form, form_of
+from fusedops._transformers import form_of
 
 
 @dataclass(frozen=True)
@@ -35,61 +33,38 @@ class PatchReport:
         return "\n".join(lines)
 
 
-_FUSED_CLASSES: dict[type[Module], type[Module]] = {}
+_FUSIONS: dict[type[Module], Fusion] = {}  # By the stock class, and by the fused one.
 
 
-def _fused_class(stock: type[Module]) -> type[Module]:
-    """It has the stock name, by which Transformers and Accelerate know a module."""
+def _fusion_of(kind: type[Module]) -> Fusion | None:
+    if kind not in _FUSIONS and (form := form_of(kind)):
+        fusion = Fusion(kind, form, _new_fused)
+        _FUSIONS[kind] = _FUSIONS[fusion.kind] = fusion
+    return _FUSIONS.get(kind)
 
-    def reduce(module: Module, _protocol: int) -> tuple[Any, ...]:
-        return _new_fused, (stock,), module.__getstate__()
 
-    if stock not in _FUSED_CLASSES and (form := form_of(stock)):
-        members = {"__reduce_ex__": reduce, "__module__": __name__}
-        _FUSED_CLASSES[stock] = type(stock.__name__, (form, stock), members)
-    return _FUSED_CLASSES.get(stock, stock)
+def _inherited_fusion(module: Module) -> Fusion | None:
+    """Set if the module has been fused, even if its class has been changed again since."""
+    return next((each for each in _FUSIONS.values() if isinstance(module, each.kind)), None)
 
 
 def _new_fused(stock: type[Module]) -> Module:
     """Pickled models refer to this function, so its name, module and argument must stay."""
-    return object.__new__(_fused_class(stock))
+    fusion = _fusion_of(stock)
+    return object.__new__(fusion.kind if fusion else stock)
 
 
-def _agrees(module: Module, form: type[Form], dtype: torch.dtype) -> bool:
-    """Tries both forms on a stand-in, since a release or a library may have changed a formula."""
-    generator = torch.Generator().manual_seed(0)
-
-    def draw(*shape: int) -> Tensor:
-        values = torch.randn(shape, generator=generator, dtype=torch.float32, device="cpu") + 0.5
-        # Small rows show eps, and large ones a clamp.
-        return values if len(shape) == 1 else values * values.new_tensor([[1e-3], [1], [20]])
-
-    stock, fused = copy.copy(module), copy.copy(module)
-    fused.__class__ = _fused_class(type(module))
-    members, inputs = form.sample(fused, draw)
-    results = []
-    for stand_in in (stock, fused):
-        vars(stand_in).update(members)
-        method = getattr(type(stand_in), form.method)
-        results.append(method(stand_in, *(tensor.to(dtype) for tensor in inputs)))
-    if dtype != torch.float32:
-        return bool(results[0].dtype == results[1].dtype)
-    return torch.allclose(results[0], results[1], rtol=1e-4, atol=1e-9)
-
-
-def _objection(module: Module, form: type[Form]) -> str | None:
-    if has_own_forward(module) or (form.method != "forward" and form.method in vars(module)):
-        return "its forward has been replaced"
+def _objection(module: Module, fusion: Fusion) -> str | None:
+    method = fusion.form.method
+    if has_own_forward(module) if method == "forward" else method in vars(module):
+        return f"its {method} has been replaced"
+    if objection := fusion.form.objection(module) or fusion.confirm(module):
+        return objection
     try:
-        if objection := form.objection(module):
-            return objection
-        with torch.no_grad():
-            if not all(_agrees(module, form, dtype) for dtype in (torch.float32, torch.bfloat16)):
-                return "its results differ from the formula that we know"
-            for device in {parameter.device for parameter in module.parameters()}:
-                silu_mul(*torch.ones(2, 1, dtype=torch.float32, device=device))
-    except Exception as error:  # Whatever another library has put into the class.
-        return f"a trial call raised {error!r:.160}"
+        for device in {parameter.device for parameter in module.parameters()}:
+            silu_mul(*torch.ones(2, 1, dtype=torch.float32, device=device))
+    except RuntimeError as error:
+        return f"a trial call on its device raised {error!r:.160}"
     return None
 
 
@@ -117,29 +92,31 @@ def patch(model: Module) -> PatchReport:
     report, chosen = PatchReport({}, {}), []
     for name, module in _modules("patch", model).items():
         kind = type(module)
-        form = kind if issubclass(kind, Form) else form_of(kind)
-        if form is None:
+        fusion = _fusion_of(kind) or _inherited_fusion(module)
+        if fusion is None:
             if _is_candidate(kind):
                 report.left[name] = f"{kind.__name__}: not a class that we know"
-        elif objection := (form.objection(module) if form is kind else _objection(module, form)):
+        elif objection := _objection(module, fusion):
             report.left[name] = f"{kind.__name__}: {objection}"
         else:
-            report.fused[name] = form.title
-            if form is not kind:
-                chosen.append(module)
-    for module in chosen:
-        swap_class(module, _fused_class(type(module)))
+            report.fused[name] = fusion.form.title
+            if kind is fusion.stock:
+                chosen.append((module, fusion.kind))
+    for module, kind in chosen:
+        swap_class(module, kind)
     return report
 
 
 def unpatch(model: Module) -> None:
     """Gives every module that ``patch`` fused its stock code back."""
-    fused = {name: m for name, m in _modules("unpatch", model).items() if isinstance(m, Form)}
-    for name, module in fused.items():
-        if type(module) not in _FUSED_CLASSES.values():
-            raise RuntimeError(
-                f"unpatch: the class of '{name}' has been changed again since patch, as by "
-                "fully_shard or a parametrization; expected that to be undone first"
-            )
-    for module in fused.values():
-        swap_class(module, type(module).__bases__[-1])
+    chosen = []
+    for name, module in _modules("unpatch", model).items():
+        if fusion := _inherited_fusion(module):
+            if type(module) is not fusion.kind:
+                raise RuntimeError(
+                    f"unpatch: the class of '{name}' has been changed again since patch, as by "
+                    "fully_shard or a parametrization; expected that to be undone first"
+                )
+            chosen.append((module, fusion.stock))
+    for module, kind in chosen:
+        swap_class(module, kind)

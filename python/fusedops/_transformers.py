@@ -1,27 +1,33 @@
 """The modules of Hugging Face Transformers that we know, each with its fused form.
 
-A form is a class that goes in front of the stock one. It reads the module's attributes on every
-call, as the stock code does, and hands that code whatever the operators cannot take.
+A form reads the module's attributes on every call, as the stock code does.
 """
 
+import math
+import sys
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 from torch.nn import Module
+from torch.nn.modules import module as torch_module
 
+from fusedops._library import MAX_RANK
 from fusedops._ops import layer_norm_fwd, silu_mul
 from fusedops._swap import has_own_forward
 from fusedops._widen import DTYPES, widen_norm, widen_pair
 
 Draw = Callable[..., Tensor]  # Gives sample values of a shape.
+Sample = tuple[dict[str, Any], list[Tensor]]
 
 
-class Form(Module):
+class Form:
     title: ClassVar[str]
     method: ClassVar[str] = "forward"
     """The method that it replaces."""
+    run: ClassVar[Callable[..., Any]]
+    """That method, fused. It gives None for arguments that the operators cannot take."""
 
     @staticmethod
     def objection(module: Any) -> str | None:
@@ -29,19 +35,35 @@ class Form(Module):
         return None
 
     @staticmethod
-    def sample(module: Any, draw: Draw) -> tuple[dict[str, Any], list[Tensor]]:
+    def activation_code(module: Any) -> object:
+        """The ``forward`` of the activation that the stock method calls, and ``run`` does not."""
+        return None
+
+    @staticmethod
+    def is_watched(module: Any) -> bool:
+        """Whether a hook must see that call."""
+        return False
+
+    @staticmethod
+    def sample(module: Any, draw: Draw) -> Sample:
         """Stand-ins for the module's parameters and children, and arguments for the method."""
         raise NotImplementedError
 
 
+def _has_global_hooks() -> bool:
+    forward = torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks
+    backward = torch_module._global_backward_hooks or torch_module._global_backward_pre_hooks
+    return bool(forward or backward)
+
+
 def _takes(x: Tensor) -> bool:
-    return x.dtype in DTYPES and x.ndim <= 8 and not x.is_nested
+    return x.dtype in DTYPES and x.ndim <= MAX_RANK and not x.is_nested
 
 
 def _fits(x: Tensor, weight: Tensor, z: Tensor | None = None) -> bool:
     if not (_takes(x) and weight.dtype in DTYPES and x.shape[-1:] == weight.shape):
         return False
-    return z is None or (z.dtype in DTYPES and z.shape == x.shape)
+    return z is None or (_takes(z) and z.shape == x.shape)
 
 
 def _rms_norm(
@@ -58,67 +80,83 @@ def _product_type(x: Tensor, weight: Tensor) -> torch.dtype:
 
 
 class _Norm(Form):
-    weight: Tensor
-    variance_epsilon: float
     inputs: ClassVar[int] = 1
 
-    @staticmethod
-    def sample(module: Any, draw: Draw) -> tuple[dict[str, Any], list[Tensor]]:
-        (n,) = module.weight.shape
-        return {"weight": draw(n)}, [draw(3, n) for _ in range(module.inputs)]
+    @classmethod
+    def sample(cls, module: Any, draw: Draw) -> Sample:
+        # The weight may be empty, as under ZeRO-3, and a large eps would hide the formula.
+        n = max(module.weight.numel(), 16)
+        settings = {"variance_epsilon": 3e-6, "eps": 3e-6, "group_size": n // math.gcd(n, 2)}
+        own = {name: value for name, value in settings.items() if hasattr(module, name)}
+        return {**own, "weight": draw(n)}, [draw(3, n) for _ in range(cls.inputs)]
 
 
 class Norm(_Norm):
     title = "RMSNorm"
 
-    def forward(self, hidden_states: Tensor) -> Any:
-        x, weight = hidden_states, self.weight
+    @staticmethod
+    def run(module: Any, hidden_states: Tensor) -> Tensor | None:
+        x, weight = hidden_states, module.weight
         if not _fits(x, weight):
-            return super().forward(x)
-        return _rms_norm(_product_type(x, weight), x, weight, eps=self.variance_epsilon)
+            return None
+        return _rms_norm(_product_type(x, weight), x, weight, eps=module.variance_epsilon)
 
 
 class OffsetNorm(_Norm):
     title = "RMSNorm with 1 + weight"
-    eps: float
 
-    def forward(self, x: Tensor) -> Any:
-        weight = self.weight
+    @staticmethod
+    def run(module: Any, x: Tensor) -> Tensor | None:
+        weight = module.weight
         if not _fits(x, weight):
-            return super().forward(x)
-        return _rms_norm(x.dtype, x, weight, eps=self.eps, weight_offset=1.0)
+            return None
+        return _rms_norm(x.dtype, x, weight, eps=module.eps, weight_offset=1.0)
 
 
 _GATES = {"silu": "silu", "swish": "silu", "sigmoid": "sigmoid"}
 
 
+def _gate_of(module: Any) -> str:
+    return getattr(module, "activation", "silu")  # Some releases have no such attribute.
+
+
 class GatedNorm(_Norm):
     title = "gated RMSNorm"
     inputs = 2
-    activation = "silu"  # In releases that have no such attribute.
 
     @staticmethod
     def objection(module: Any) -> str | None:
-        activation = getattr(module, "activation", "silu")
-        return None if activation in _GATES else f"its gate is {activation}"
+        return None if _gate_of(module) in _GATES else f"its gate is {_gate_of(module)}"
 
-    def forward(self, hidden_states: Tensor, gate: Tensor) -> Any:
-        x, weight, function = hidden_states, self.weight, _GATES.get(self.activation)
+    @staticmethod
+    def activation_code(module: Any) -> object:
+        """The stock code makes a module of this class for each call."""
+        kind = sys.modules["transformers.activations"].ACT2FN.get(_gate_of(module))
+        return getattr(kind, "forward", kind)
+
+    @staticmethod
+    def is_watched(module: Any) -> bool:
+        return _has_global_hooks()
+
+    @staticmethod
+    def run(module: Any, hidden_states: Tensor, gate: Tensor) -> Tensor | None:
+        x, weight, function = hidden_states, module.weight, _GATES.get(_gate_of(module))
         if function is None or not _fits(x, weight, gate):
-            return super().forward(x, gate)
-        return _rms_norm(x.dtype, x, weight, gate, eps=self.variance_epsilon, gate=function)
+            return None
+        return _rms_norm(x.dtype, x, weight, gate, eps=module.variance_epsilon, gate=function)
 
 
 class GateFirstNorm(_Norm):
     title = "RMSNorm after a gate"
     inputs = 2
-    group_size = -1  # In releases that have no such attribute.
 
-    def forward(self, hidden_states: Tensor, gate: Tensor | None = None) -> Any:
-        x, weight = hidden_states, self.weight
+    @staticmethod
+    def run(module: Any, hidden_states: Tensor, gate: Tensor | None = None) -> Tensor | None:
+        x, weight = hidden_states, module.weight
         if not _fits(x, weight, gate):
-            return super().forward(x, gate)
-        options = {"eps": self.variance_epsilon, "group_size": self.group_size}
+            return None
+        group_size = getattr(module, "group_size", -1)  # Some releases have no such attribute.
+        options = {"eps": module.variance_epsilon, "group_size": group_size}
         dtype = _product_type(x, weight)
         return _rms_norm(dtype, x, weight, gate, norm_before_gate=False, **options)
 
@@ -126,47 +164,43 @@ class GateFirstNorm(_Norm):
 _SILUS = {("torch.nn.modules.activation", "SiLU"), ("transformers.activations", "SiLUActivation")}
 
 
-def _is_silu(activation: object) -> bool:
-    kind = type(activation)
-    return (kind.__module__, kind.__name__) in _SILUS
-
-
-def _must_be_called(module: Module) -> bool:
-    """A hook must see a result that the fused operator never makes."""
-    forward = module._forward_hooks or module._forward_pre_hooks
-    backward = module._backward_hooks or module._backward_pre_hooks
-    return bool(forward or backward) or has_own_forward(module)
+def _gated(module: Any, gate: Tensor, up: Tensor) -> Any:
+    if _takes(gate) and _takes(up):
+        return silu_mul(*widen_pair(gate, up))
+    return module.act_fn(gate) * up
 
 
 class _SiluMul(Form):
-    act_fn: Module
-
     @staticmethod
     def objection(module: Any) -> str | None:
-        if not _is_silu(module.act_fn):
-            return f"its activation is {type(module.act_fn).__name__}"
+        kind = type(getattr(module, "act_fn", None))
+        if (kind.__module__, kind.__name__) not in _SILUS:
+            return f"its activation is {kind.__name__}"
         return "its activation has a forward of its own" if has_own_forward(module.act_fn) else None
 
-    def _gated(self, gate: Tensor, up: Tensor) -> Any:
-        act_fn = self.act_fn
-        if _takes(gate) and _takes(up) and _is_silu(act_fn) and not _must_be_called(act_fn):
-            return silu_mul(*widen_pair(gate, up))
-        return act_fn(gate) * up
+    @staticmethod
+    def activation_code(module: Any) -> object:
+        return getattr(type(getattr(module, "act_fn", None)), "forward", None)
+
+    @staticmethod
+    def is_watched(module: Any) -> bool:
+        act_fn = module.act_fn
+        forward = act_fn._forward_hooks or act_fn._forward_pre_hooks
+        backward = act_fn._backward_hooks or act_fn._backward_pre_hooks
+        return bool(forward or backward) or _has_global_hooks() or has_own_forward(act_fn)
+
+    @staticmethod
+    def sample(module: Any, draw: Draw) -> Sample:
+        projections = {"gate_proj": torch.neg, "up_proj": torch.cos, "down_proj": torch.asinh}
+        return {**projections, "act_fn": type(module.act_fn)().forward}, [draw(3, 64)]
 
 
 class Ffn(_SiluMul):
     title = "SiluMul in an FFN"
-    gate_proj: Module
-    up_proj: Module
-    down_proj: Module
 
     @staticmethod
-    def sample(module: Any, draw: Draw) -> tuple[dict[str, Any], list[Tensor]]:
-        projections = {"gate_proj": torch.neg, "up_proj": torch.cos, "down_proj": torch.asinh}
-        return {**projections, "act_fn": type(module.act_fn)()}, [draw(3, 64)]
-
-    def forward(self, x: Tensor) -> Any:
-        return self.down_proj(self._gated(self.gate_proj(x), self.up_proj(x)))
+    def run(module: Any, x: Tensor) -> Any:
+        return module.down_proj(_gated(module, module.gate_proj(x), module.up_proj(x)))
 
 
 class Experts(_SiluMul):
@@ -181,11 +215,8 @@ class Experts(_SiluMul):
         return _SiluMul.objection(module)
 
     @staticmethod
-    def sample(module: Any, draw: Draw) -> tuple[dict[str, Any], list[Tensor]]:
-        return {"act_fn": type(module.act_fn)()}, [draw(3, 64)]
-
-    def _apply_gate(self, gate_up_out: Tensor) -> Any:
-        return self._gated(*gate_up_out.chunk(2, dim=-1))
+    def run(module: Any, gate_up_out: Tensor) -> Any:
+        return _gated(module, *gate_up_out.chunk(2, dim=-1))
 
 
 _LLAMA: dict[str, type[Form]] = {"RMSNorm": Norm, "MLP": Ffn, "Experts": Experts}
