@@ -9,7 +9,7 @@ from importlib.metadata import version as _version
 from torch.distributed import is_available as _has_distributed
 
 # Each private one registers kernels with PyTorch.
-from fusedops import _autocast, _gradients, _npu, _shapes, nn  # noqa: F401
+from fusedops import _autocast, _autograd, _layouts, _npu, _out, _shapes, _vmap, nn  # noqa: F401
 from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
 from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate

@@ -4,27 +4,28 @@ These are handlers, because register_sharding's tables cannot place a norm's sta
 groups over a whole mesh, and they gather an axis that is flattened or shorter than the mesh.
 """
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
-from fusedops._checks import check_elementwise, check_like, check_norm
-from fusedops._library import ops
-
-Layout = list[Placement]  # One for each axis of the mesh.
+from fusedops._checks import check_elementwise, check_norm
+from fusedops._library import OPERATORS, ops
+from fusedops._out import by_copy
+from fusedops._shards import Layout, Local, Whole, is_irregular, is_shard, local, whole
 
 # The input that each is linear in. A sum over ranks that is pending there can wait.
 _LINEAR_INPUT = {ops.silu_mul.default: 1, ops.mul_no_nan.default: 0}
 
 
-def _on_one_mesh(op: Any, tensors: Sequence[Tensor | None]) -> list[Any]:
+def _on_one_mesh(op: Any, tensors: Sequence[Tensor | None], implicit: bool = False) -> list[Any]:
     """As in PyTorch, a plain tensor counts as replicated if it is a scalar, or on request."""
     mesh = next((t.device_mesh for t in tensors if isinstance(t, DTensor)), None)
-    implicit = DTensor._op_dispatcher._allow_implicit_replication
+    implicit = implicit or DTensor._op_dispatcher._allow_implicit_replication
 
     def joined(tensor: Tensor | None) -> Tensor | None:
         if tensor is None or (isinstance(tensor, DTensor) and tensor.device_mesh == mesh):
@@ -34,114 +35,152 @@ def _on_one_mesh(op: Any, tensors: Sequence[Tensor | None]) -> list[Any]:
                 f"{op._opname}: got DTensors with plain tensors, or on two meshes; expected all to "
                 "be DTensors on one mesh"
             )
-        return DTensor.from_local(tensor.detach(), mesh)
+        return DTensor.from_local(tensor, mesh)
 
     return list(map(joined, tensors))
 
 
-def _local(tensor: Any, layout: Layout) -> Any:
-    if list(tensor.placements) != layout:
-        tensor = tensor.detach().redistribute(placements=layout)
-    return tensor.to_local()
-
-
-def _whole(local: Tensor, like: DTensor, layout: Layout, shape: torch.Size) -> DTensor:
-    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return DTensor.from_local(local, like.device_mesh, layout, shape=shape, stride=strides)
+def _leaders(tensors: Sequence[DTensor]) -> Sequence[DTensor]:
+    """Those whose shards the result may take. An irregular tensor's do not mix with another's."""
+    return [tensor for tensor in tensors if is_irregular(tensor)][:1] or tensors
 
 
 def _seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
     """The same sharding on a tensor of another shape, or none if either broadcasts along it."""
-    if placement.is_replicate() or placement.is_partial():
+    if not is_shard(placement):
         return Replicate()
     axis = placement.dim + len(target) - len(source)
     if axis < 0 or target[axis] != source[placement.dim]:
         return Replicate()
     if type(placement) is Shard:
         return Shard(axis)
-    return type(placement)(axis, split_factor=placement.split_factor)  # As flattening leaves it.
+    return type(placement)(axis, split_factor=placement.split_factor)
 
 
 def _elementwise(_: type, op: Any, __: object, arguments: Sequence[Tensor], ___: object) -> DTensor:
     inputs, linear = _on_one_mesh(op, arguments), _LINEAR_INPUT[op]
     shape = check_elementwise(op, *inputs)
-    layout, wanted = Layout(), (Layout(), Layout())
+    # If the two disagree, the one with more axes stays where it is.
+    leaders = _leaders(sorted(inputs, key=lambda tensor: tensor.ndim, reverse=True))
+    placements: list[Any] = []
+    wanted: tuple[list[Any], ...] = [], []
     for axis in range(inputs[0].device_mesh.ndim):
-        # If the two disagree, the one with more axes stays where it is.
-        offers = [
-            _seen_from(tensor.placements[axis], tensor.shape, shape)
-            for tensor in sorted(inputs, key=lambda tensor: tensor.ndim, reverse=True)
-        ]
-        chosen = next((offer for offer in offers if not offer.is_replicate()), Replicate())
-        for tensor, placements in zip(inputs, wanted, strict=True):
-            placements.append(_seen_from(chosen, shape, tensor.shape))
+        offers = [_seen_from(tensor.placements[axis], tensor.shape, shape) for tensor in leaders]
+        chosen = next(filter(is_shard, offers), Replicate())
+        for tensor, own in zip(inputs, wanted, strict=True):
+            own.append(_seen_from(chosen, shape, tensor.shape))
         if chosen.is_replicate() and inputs[linear].placements[axis] in (Partial(), Partial("avg")):
             chosen = wanted[linear][axis] = inputs[linear].placements[axis]
-        layout.append(chosen)
-    return _whole(op(*map(_local, inputs, wanted)), inputs[0], layout, shape)
+        placements.append(chosen)
+    layout = Layout(placements, leaders[0])
+    return whole(op(*map(local, inputs, map(layout.but, wanted))), layout, shape)
 
 
-def _norm_layout(x: DTensor, weight: DTensor, z: DTensor | None, groups: int) -> Layout:
-    """For each axis of the mesh, the first input's sharding that splits no group, or else none."""
-    last, layout = x.ndim - 1, Layout()
+def _norm_layouts(x: Any, weight: Any, z: Any, groups: int) -> list[Layout]:
+    """For ``x``, ``weight``, ``bias`` and ``z``.
+
+    Each axis of the mesh takes the first input's sharding that splits no group, or else none.
+    """
+    leaders = _leaders([tensor for tensor in (x, z) if tensor is not None])
+    last, placements = x.ndim - 1, []
     for axis, ranks in enumerate(x.device_mesh.shape):
-        offers = [tensor.placements[axis] for tensor in (x, z) if tensor is not None]
-        offers += [Shard(last)] if weight.placements[axis] == Shard(0) else []
+        offers = [tensor.placements[axis] for tensor in leaders]
+        if weight.placements[axis] == Shard(0) and not is_irregular(leaders[0]):
+            offers.append(Shard(last))
         for offer in offers:
-            if offer == Shard(last) and groups % ranks == 0:
+            if type(offer) is Shard and offer.dim == last and groups % ranks == 0:
                 groups //= ranks
                 break
-            if getattr(offer, "dim", last) != last:
+            if is_shard(offer) and offer.dim != last:
                 break
         else:
             offer = Replicate()
-        layout.append(offer)
-    return layout
+        placements.append(offer)
+    pairs = list(zip(leaders[0].placements, placements, strict=True))
+    if is_irregular(leaders[0]) and any(is_shard(own) and own != new for own, new in pairs):
+        placements = [Replicate() if p == Shard(last) else p for p in placements]
+    rows = Layout(placements, leaders[0])
+    columns = rows.but([Shard(0) if p == Shard(last) else Replicate() for p in placements])
+    return [rows, columns, columns, rows]
 
 
-def _statistic(local: Tensor, x: DTensor, layout: Layout, groups: int) -> DTensor:
-    """No Shard describes a rank's part of ``group * m + row``, but a sum of padded parts does."""
-    mesh, rows = x.device_mesh, x.shape[:-1]
-    size = groups * math.prod(rows)
-    if size == 0 or all(placement.is_replicate() for placement in layout):
-        return DTensor.from_local(local, mesh)
+def _own_positions(x: DTensor, layout: Layout, groups: int) -> Tensor:
+    """Where this rank's statistics stand in the order ``group * m + row``."""
+    rows = x.shape[:-1]
     # With the groups last, the positions are sharded just as x is.
-    positions = torch.arange(size, device=local.device).view(groups, *rows).movedim(0, -1)
-    own = _local(DTensor.from_local(positions, mesh), layout)
-    spread = local.new_zeros(size).index_copy(0, own.movedim(-1, 0).flatten(), local)
-    return DTensor.from_local(spread, mesh, [p if p.is_replicate() else Partial() for p in layout])
+    positions = torch.arange(groups * math.prod(rows), device=x._local_tensor.device)
+    by_row = DTensor.from_local(positions.view(groups, *rows).movedim(0, -1), x.device_mesh)
+    return local(by_row, layout).movedim(-1, 0).flatten()
+
+
+def _statistic(own: Tensor, x: DTensor, layout: Layout, groups: int) -> DTensor:
+    """No Shard describes a rank's part of ``group * m + row``, but a sum of padded parts does."""
+    size = groups * math.prod(x.shape[:-1])
+    if size == 0 or not any(map(is_shard, layout.placements)):
+        return whole(own, layout.replicated(), own.shape)
+    padded = own.new_zeros(size).index_copy(0, _own_positions(x, layout, groups), own)
+    return whole(padded, layout.replicated().summed_over(layout), padded.shape)
 
 
 def _norm(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
-    x, weight, bias, z = _on_one_mesh(op, (*arguments, None, None)[:4])
+    x, weight, _, z = inputs = _on_one_mesh(op, (*arguments, None, None)[:4])
     means, groups = check_norm(*arguments, **options)
-    layout = _norm_layout(x, weight, z, groups)
-    by_column: Layout = [Shard(0) if p == Shard(x.ndim - 1) else Replicate() for p in layout]
-    shards = [
-        None if tensor is None else _local(tensor, placements)
-        for tensor, placements in [(x, layout), (weight, by_column), (bias, by_column), (z, layout)]
-    ]
+    layouts = _norm_layouts(x, weight, z, groups)
+    shards = [t if t is None else local(t, each) for t, each in zip(inputs, layouts, strict=True)]
     y, mean, rstd = op(*shards, *arguments[4:], **options)
     return (
-        _whole(y, x, layout, x.shape),
-        _statistic(mean, x, layout, means),
-        _statistic(rstd, x, layout, groups),
+        whole(y, layouts[0], x.shape),
+        _statistic(mean, x, layouts[0], means),
+        _statistic(rstd, x, layouts[0], groups),
     )
+
+
+def norm_gradients(norm: Any, needed: Sequence[bool], *gradients: Any) -> list[Tensor | None]:
+    """``Norm.gradients`` on each rank's shards, which lie as they did in the forward pass."""
+    given = norm.x, norm.weight, norm.bias, norm.z
+    x, weight, bias, z, dy, dmean, drstd = _on_one_mesh(
+        ops.layer_norm_fwd.default, (*given, *gradients), implicit=True
+    )
+    groups = norm.shape_of_row()[0]
+    layouts = _norm_layouts(x, weight, z, groups)
+    rows = layouts[0]
+    positions = _own_positions(x, rows, groups)
+    padded = rows.replicated().summed_over(rows)
+
+    def shard(tensor: Any, layout: Layout) -> Any:
+        return None if tensor is None else Local.apply(tensor, layout, layout.summed_over(rows))
+
+    def own(statistic: Any, layout: Layout) -> Any:
+        if statistic is None:
+            return None
+        return shard(statistic, layout)[positions] if statistic.numel() else statistic.to_local()
+
+    shards = map(shard, (x, weight, bias, z), layouts)
+    on_rank = dataclasses.replace(
+        norm,
+        **dict(zip(("x", "weight", "bias", "z"), shards, strict=True)),
+        mean=own(norm.mean, padded),
+        rstd=own(norm.rstd, padded),
+    )
+    statistics = (own(gradient, rows.replicated()) for gradient in (dmean, drstd))
+    results = on_rank.gradients(needed, shard(dy, rows), *statistics)
+
+    def joined(result: Tensor | None, tensor: Any, layout: Layout) -> Any:
+        if result is None:
+            return None
+        gradient = Whole.apply(result, layout.summed_over(rows), layout, tensor.shape)
+        return gradient if isinstance(tensor, DTensor) else gradient.full_tensor()
+
+    return list(map(joined, results, given, layouts))
 
 
 def _into(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
     """The copy brings the result to wherever ``out`` lies."""
-    options = dict(options)
-    out = options.pop("out")
-    results = op.overloadpacket.default(*arguments, **options)
-    y, *statistics = results if isinstance(results, tuple) else [results]
-    check_like(op._opname, "out", out, y)
-    out.copy_(y)
-    return tuple(statistics) or None
+    return by_copy(op, *arguments, **options)
 
 
 for _op in _LINEAR_INPUT:
     torch.library.register_torch_dispatch(_op, DTensor, _elementwise)
 torch.library.register_torch_dispatch(ops.layer_norm_fwd.default, DTensor, _norm)
-for _op in (ops.silu_mul.out, ops.mul_no_nan.out, ops.layer_norm_fwd.out):
-    torch.library.register_torch_dispatch(_op, DTensor, _into)
+for _op in OPERATORS:
+    torch.library.register_torch_dispatch(_op.out, DTensor, _into)

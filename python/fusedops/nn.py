@@ -1,5 +1,7 @@
 """Modules for your own models. Unlike the functions, they take a mix of types, by widening."""
 
+from numbers import Integral, Real
+from operator import index
 from typing import Literal
 
 import torch
@@ -57,16 +59,19 @@ class _Norm(torch.nn.Module):
         The other options are those of ``layer_norm_fwd``.
         """
         super().__init__()
-        if not isinstance(size, int) or not isinstance(eps, int | float):
+        if not isinstance(size, Integral) or not isinstance(eps, Real):
             raise TypeError(
                 f"{type(self).__name__}: size is {size!r} and eps is {eps!r}; expected the extent "
                 "of the last axis, and a number"
             )
+        # torch.compile would take a NumPy scalar for a tensor.
+        size, group_size = index(size), index(group_size)
+        eps, weight_offset = float(eps), float(weight_offset)
         row = torch.empty(size, device="meta", dtype=torch.float32)
         check_norm(row, row, eps=eps, group_size=group_size, gate=gate, weight_offset=weight_offset)
         self.eps = eps
         self.group_size = group_size
-        self.norm_before_gate = norm_before_gate
+        self.norm_before_gate = bool(norm_before_gate)
         self.gate = gate
         self.weight_offset = weight_offset
         self.weight = torch.nn.Parameter(torch.empty(size, device=device, dtype=dtype))

@@ -2,31 +2,35 @@
 
 import itertools
 import math
+from functools import partial
+from unittest import mock
 
 import pytest
 import torch
-import torch.nn.functional as F
+from exact import FINITE, norm_with_statistics
+from torch._decomp import decomposition_table
 
 import fusedops
 from bench import formulas
+from fusedops._norm_gradients import Norm
 
 
-def check_gradients(ours, formula, tensors, order=1):
+def check_gradients(ours, formula, tensors, order=1, atol=2e-5):
     """Both return a tuple. Each output gets a random gradient that its own type can hold."""
     sides = [[t.clone().requires_grad_() for t in tensors]]
     sides.append([t.double().requires_grad_() for t in tensors])
     results = [ours(*sides[0]), formula(*sides[1])]
-    for _ in range(order):
+    for remaining in reversed(range(order)):
         seeds = [torch.randn_like(output) for output in results[0]]
         losses = [sum((y * s).sum() for y, s in zip(r, seeds, strict=True)) for r in results]
         results = [
-            torch.autograd.grad(loss, inputs, create_graph=True, materialize_grads=True)
+            torch.autograd.grad(loss, inputs, create_graph=remaining > 0, materialize_grads=True)
             for loss, inputs in zip(losses, sides, strict=True)
         ]
     for tensor, gradient, exact in zip(tensors, *results, strict=True):
         assert gradient.dtype == tensor.dtype
         rtol = max(torch.finfo(tensor.dtype).eps, 1e-5)
-        torch.testing.assert_close(gradient.double(), exact, rtol=rtol, atol=2e-5 * order**3)
+        torch.testing.assert_close(gradient.double(), exact, rtol=rtol, atol=atol * order**3)
 
 
 @pytest.mark.parametrize("op", ["silu_mul", "mul_no_nan"])
@@ -36,33 +40,34 @@ def check_gradients(ours, formula, tensors, order=1):
 )
 def test_elementwise(op, shapes, dtype):
     a, b = (torch.randn(shape).to(dtype) for shape in shapes)
-    ours, formula = (lambda *t, m=m: (getattr(m, op)(*t),) for m in (fusedops, formulas))
+    ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
     for order in (1, 2) if dtype == torch.float32 else (1,):
         check_gradients(ours, formula, [3 * a, b * (b > -0.5)], order)
 
 
-def test_what_is_masked_has_no_gradient_even_if_it_is_not_finite():
-    x1 = torch.tensor([math.inf, math.nan, 2, 2], requires_grad=True)
-    x2 = torch.tensor([0, 0, 0, 3.0], requires_grad=True)
-    fusedops.mul_no_nan(x1, x2).backward(torch.tensor([1, 1, math.inf, 1]))
-    assert (x1.grad.tolist(), x2.grad.tolist()) == ([0, 0, 0, 3], [0, 0, 0, 2])
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_only_a_masked_infinity_or_nan_has_no_gradient(create_graph):
+    x1 = torch.tensor([math.inf, math.nan, math.inf, 5, 2, 2, math.inf], requires_grad=True)
+    x2 = torch.tensor([0, 0, 0, 0, 0, 3, 3.0], requires_grad=True)
+    dy = torch.tensor([1, 1, math.inf, 2, math.inf, 1, 1])
+    y = fusedops.mul_no_nan(x1, x2)
+    gradients = torch.autograd.grad(y, (x1, x2), dy, create_graph=create_graph)
+    assert [gradient.tolist() for gradient in gradients] == [
+        [0, 0, 0, 0, 0, 3, 3],
+        [0, 0, 0, 10, math.inf, 2, math.inf],
+    ]
+
+
+def test_a_gate_that_starts_at_zero_learns():
+    gate = torch.zeros((), requires_grad=True)
+    fusedops.mul_no_nan(torch.tensor([1, 2, math.nan]), gate).sum().backward()
+    assert gate.grad == 3
 
 
 def test_silu_far_from_zero():
     x = torch.tensor([-1e30, -200, -20, 20, 200, 1e30])
     ours, formula = (lambda *t, m=m: (m.silu_mul(*t),) for m in (fusedops, formulas))
     check_gradients(ours, formula, [x, torch.ones(6)])
-
-
-def norm_with_statistics(x, weight, bias, z, **options):
-    g = 1 if z is None else F.silu(z) if options["gate"] == "silu" else z.sigmoid()
-    u = x if options["norm_before_gate"] else x * g
-    groups = u.reshape(-1, x.shape[-1] // options["group_size"], options["group_size"])
-    groups = groups.transpose(0, 1).flatten(0, 1)
-    mean = groups.mean(-1)
-    spread = groups.square().mean(-1) if options["is_rms_norm"] else groups.var(-1, correction=0)
-    y = formulas.layer_norm_fwd(x, weight, bias, z, **options)
-    return y, mean[:0] if options["is_rms_norm"] else mean, (spread + options["eps"]).rsqrt()
 
 
 @pytest.mark.parametrize("outputs", [slice(1), slice(1, 3), slice(3)], ids=["y", "stats", "all"])
@@ -91,10 +96,83 @@ def test_norm_with_default_options_and_odd_shapes(shape):
     )
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_function_transforms_are_right_or_refused():
-    x = torch.randn(2, 3, requires_grad=True)
-    (gradient,) = torch.autograd.grad(torch.vmap(fusedops.silu_mul)(x, x).sum(), x)
-    torch.testing.assert_close(gradient, torch.autograd.grad(formulas.silu_mul(x, x).sum(), x)[0])
-    with pytest.raises(NotImplementedError, match="forward-mode"):
-        torch.func.jvp(fusedops.silu_mul, (x, x), (x, x))
+@pytest.mark.parametrize("op", ["silu_mul", "mul_no_nan"])
+@pytest.mark.parametrize("shape", [(700,), (401, 1), ()])
+def test_a_large_broadcast_is_summed_in_slices(op, shape):
+    tensors = [torch.randn(401, 700).bfloat16(), torch.randn(shape).bfloat16()]
+    ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
+    for order in (tensors, tensors[::-1]):
+        check_gradients(ours, formula, order, atol=2e-4)
+
+
+@pytest.mark.parametrize("outputs", [slice(1), slice(3)], ids=["kernel", "slices"])
+def test_a_large_norm_with_strides(outputs, dtype):
+    x, z = torch.randn(3, 150, 2, 330).to(dtype).unbind(2)
+    options = {"group_size": 110, "gate": "silu", "norm_before_gate": True, "is_rms_norm": False}
+    ours, formula = (
+        lambda x, w, b, z, f=f: f(x, w[::2], b, z.mT.contiguous().mT, eps=1, **options)[outputs]
+        for f in (fusedops.layer_norm_fwd, norm_with_statistics)
+    )
+    check_gradients(ours, formula, [x, torch.randn(660), torch.randn(330), z], atol=1e-4)
+
+
+@pytest.mark.parametrize("tracked", range(4))
+@pytest.mark.parametrize("norm_before_gate", [False, True])
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_norm_of_which_one_input_is_tracked(tracked, norm_before_gate, order):
+    tensors = [torch.randn(shape) for shape in [(3, 9), 9, 9, (3, 9)]]
+
+    def function(f):
+        def run(tensor):
+            inputs = [tensor if i == tracked else t.to(tensor.dtype) for i, t in enumerate(tensors)]
+            y = f(*inputs, norm_before_gate=norm_before_gate)
+            return ((y[0] if isinstance(y, tuple) else y).sin(),)
+
+        return run
+
+    functions = map(function, (fusedops.layer_norm_fwd, formulas.layer_norm_fwd))
+    check_gradients(*functions, [tensors[tracked]], order)
+
+
+@pytest.mark.parametrize("is_rms_norm", [False, True])
+def test_what_a_gpu_leaves_to_pytorchs_own_backward_kernels(is_rms_norm):
+    x, dy = torch.randn(2, 3, 4, 9)
+    inputs = x, torch.randn(9), None if is_rms_norm else torch.randn(9), None
+    _, *statistics = fusedops.layer_norm_fwd(*inputs, is_rms_norm=is_rms_norm)
+    norm = Norm(*inputs, *statistics, is_rms_norm=is_rms_norm)
+    needed = [tensor is not None for tensor in inputs]
+    assert norm._is_pytorchs_own()
+    rms = torch.ops.aten._fused_rms_norm_backward
+    with mock.patch.object(rms, "_op", decomposition_table[rms.default]):  # The CPU has no kernel.
+        theirs = norm._by_pytorchs_kernel(needed, dy)
+    torch.testing.assert_close(theirs, norm.gradients(needed, dy, None, None))
+
+
+def peak_bytes(function, tensors):
+    tensors = [tensor.bfloat16().requires_grad_() for tensor in tensors]
+    dy = torch.ones_like(tensors[0])
+    with torch.profiler.profile(profile_memory=True) as profile:
+        torch.autograd.grad(function(*tensors), tensors, dy)
+    events = sorted(profile.profiler.kineto_results.events(), key=lambda event: event.start_ns())
+    return max(itertools.accumulate(e.nbytes() for e in events if e.name() == "[memory]"))
+
+
+@pytest.mark.parametrize(
+    ("op", "shapes", "options"),
+    [
+        ("silu_mul", [(512, 2048)] * 2, {}),
+        ("silu_mul", [(2048, 2048), 2048], {}),
+        ("mul_no_nan", [(512, 2048)] * 2, {}),
+        ("layer_norm_fwd", [(8192, 128), 128, 128, (8192, 128)], {"is_rms_norm": True}),
+        ("layer_norm_fwd", [(512, 2048), 2048], {"is_rms_norm": True}),
+    ],
+)
+def test_training_takes_no_more_memory_than_pytorchs_formula(op, shapes, options):
+    def ours(*tensors):
+        result = getattr(fusedops, op)(*tensors, **options)
+        return result[0] if isinstance(result, tuple) else result
+
+    tensors = list(map(torch.randn, shapes))
+    with mock.patch.object(torch, "get_num_threads", lambda: 2):  # Slices grow with that.
+        used = peak_bytes(ours, tensors)
+    assert 0 < used <= peak_bytes(partial(getattr(formulas, op), **options), tensors)

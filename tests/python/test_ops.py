@@ -3,8 +3,10 @@
 import inspect
 import math
 
+import numpy as np
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 import fusedops
 from bench import formulas
@@ -94,6 +96,7 @@ def test_operators_have_the_functions_arguments_and_defaults(op):
 
 X = torch.ones(2, 4)
 W = torch.ones(4)
+JAGGED = torch.nested.nested_tensor([X, X[:1]], layout=torch.jagged)
 
 
 @pytest.mark.parametrize(
@@ -116,6 +119,11 @@ W = torch.ones(4)
         (lambda: fusedops.layer_norm_fwd(X, None), "weight is None; expected a tensor"),
         (lambda: fusedops.mul_no_nan(X, X, out=X.cfloat().conj().imag), "negated view"),
         (lambda: fusedops.silu_mul(X, X, out=torch.nn.Parameter(X)), "silu_mul: out was given"),
+        (lambda: fusedops.silu_mul(X, X.cfloat().conj(), out=X), "conjugated or negated view"),
+        (lambda: fusedops.silu_mul(JAGGED, JAGGED), "silu_mul: got a jagged nested tensor"),
+        (lambda: fusedops.nn.RMSNorm(4)(JAGGED), "layer_norm_fwd: got a jagged nested tensor"),
+        (lambda: fusedops.mul_no_nan(X, X, out=JAGGED), "jagged nested tensor"),
+        (lambda: fusedops.mul_no_nan(X.to_sparse(), X), "sparse tensor; expected a dense one"),
         (lambda: fusedops.layer_norm_fwd(X, W, group_size=3), "group_size is 3"),
         (lambda: fusedops.layer_norm_fwd(X, W, z=X.long()), "z has type int64"),
     ],
@@ -126,12 +134,34 @@ def test_refusals(call, message):
     assert X.eq(1).all()
 
 
-def test_autograd_notices_that_out_has_changed():
-    saved = torch.ones(3)
-    loss = (saved * torch.ones(3, requires_grad=True)).sum()
-    fusedops.silu_mul(saved, saved, out=saved)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: fusedops.silu_mul(torch._neg_view(a), a, out=a),
+        lambda a: fusedops.silu_mul(a, a[0], out=a),
+        lambda a: fusedops.layer_norm_fwd(a, a[0], a[0], a, gate="gelu"),
+        lambda a: fusedops.layer_norm_fwd(a, a[0], a[0], a, eps=-1, out=a),
+    ],
+)
+def test_a_refusal_keeps_no_tensor(call):
+    a = torch.ones(2, 4)
+    storage = StorageWeakRef(a.untyped_storage())
+    with pytest.raises(RuntimeError):
+        call(a)
+    del a
+    assert storage.expired()
+
+
+def test_numpy_scalars_serve_as_sizes_and_options():
+    x = torch.randn(3, 8)
+    plain = {"eps": 0.5, "group_size": 4, "norm_before_gate": False, "weight_offset": 1}
+    kinds = [np.float32, np.int32, np.bool_, np.int64]
+    options = {name: kind(value) for (name, value), kind in zip(plain.items(), kinds, strict=True)}
+    expected = fusedops.nn.RMSNorm(8, **plain)(x, x)
+    norm = fusedops.nn.RMSNorm(np.int64(8), **options)
+    assert torch.equal(torch.compile(norm, fullgraph=True, backend="eager")(x, x), expected)
+    y, _, _ = fusedops.layer_norm_fwd(x, norm.weight, z=x, is_rms_norm=np.True_, **options)
+    assert torch.equal(y, expected)
 
 
 def test_a_subnormal_is_not_zero_even_if_pytorch_flushes_them():

@@ -13,7 +13,10 @@ from accelerate.hooks import remove_hook_from_submodules
 from models import FAMILIES, TOKENS, logits, tiny
 from torch.nn.utils.parametrize import register_parametrization
 from torch.utils._python_dispatch import TorchDispatchMode
-from transformers.models.llama.modeling_llama import LlamaRMSNorm
+from transformers.activations import SiLUActivation
+from transformers.models.llama.modeling_llama import LlamaMLP, LlamaRMSNorm
+from transformers.models.qwen3_5.modeling_qwen3_5 import Qwen3_5RMSNorm
+from transformers.models.qwen3_moe.modeling_qwen3_moe import Qwen3MoeExperts
 
 import fusedops
 
@@ -183,6 +186,113 @@ def test_unknown_formulas_are_left_and_reported(monkeypatch):
     for model in (tiny("qwen3_moe"), patched(tiny("qwen3_moe"))):
         model.set_experts_implementation("eager")
         assert "is eager" in fusedops.patch(model).left["model.layers.0.mlp.experts"]
+
+
+def clamping(mlp, x, limit=0.1):
+    return mlp.down_proj(mlp.act_fn(mlp.gate_proj(x).clamp(max=limit)) * mlp.up_proj(x))
+
+
+@pytest.mark.parametrize(
+    ("family", "owner", "name", "code", "lost"),
+    [
+        ("llama", LlamaMLP, "forward", clamping, 2),
+        ("llama", LlamaMLP, "forward", lambda mlp, x: clamping(mlp, x, 1e4), 2),
+        ("llama", LlamaRMSNorm, "forward", lambda norm, x: norm.weight * x.tanh(), 5),
+        ("qwen3_5_text", SiLUActivation, "forward", lambda _, x: x.relu(), 3),
+        ("qwen3_moe", Qwen3MoeExperts, "_apply_gate", lambda _, x: x[..., ::2].relu(), 2),
+    ],
+)
+def test_a_module_runs_the_code_that_its_class_has_now(
+    family, owner, name, code, lost, monkeypatch
+):
+    stock, everything = tiny(family), FAMILIES[family][1]
+    model = patched(stock)
+    monkeypatch.setattr(owner, name, code)
+    for each in (model, pickle.loads(pickle.dumps(model))):
+        assert distance(logits(each), logits(stock)) < 1e-5
+        assert fused_calls(each) == everything - lost
+    report = fusedops.patch(model)
+    assert (len(report.fused), len(report.left)) == (everything - lost, lost)
+    monkeypatch.undo()
+    assert fused_calls(model) == everything
+
+
+def test_compiled_code_notices_that_too(monkeypatch):
+    stock, x = tiny().model.layers[0].mlp, torch.randn(3, 32)
+    compiled = torch.compile(patched(stock), fullgraph=True, backend="eager")
+    torch.testing.assert_close(compiled(x), stock(x))
+    monkeypatch.setattr(LlamaMLP, "forward", clamping)
+    torch.testing.assert_close(compiled(x), stock(x))
+
+
+@pytest.mark.parametrize("family", ["qwen3_5_text", "qwen3_moe"])
+@pytest.mark.parametrize("register", ["forward_hook", "forward_pre_hook"])
+def test_a_global_hook_can_edit_an_activation(family, register):
+    def hook(module, arguments, *result):
+        return (*result, *arguments)[0] / 2 if isinstance(module, SiLUActivation) else None
+
+    stock = tiny(family)
+    model, plain = patched(stock), logits(stock)
+    with getattr(torch.nn.modules.module, f"register_module_{register}")(hook):
+        assert distance(logits(model), logits(stock)) < 1e-5 < distance(plain, logits(stock))
+    assert fused_calls(model) == FAMILIES[family][1]
+
+
+def test_experts_are_fused_under_a_wrapped_forward():
+    """As Transformers' expert parallelism wraps it."""
+    model = tiny("qwen3_moe")
+    for layer in model.model.layers:
+        layer.mlp.experts.forward = lambda *tensors, inner=layer.mlp.experts.forward: inner(
+            *tensors
+        )
+    assert not fusedops.patch(model).left
+    assert fused_calls(model) == FAMILIES["qwen3_moe"][1]
+
+
+def test_a_wrapper_from_after_patch_outlives_unpatch():
+    stock, x = tiny().model.layers[0].mlp, torch.randn(3, 32)
+    mlp = patched(stock)
+    mlp.forward = lambda x, inner=mlp.forward: inner(x)
+    fusedops.unpatch(mlp)
+    torch.testing.assert_close(mlp(x), stock(x))
+
+
+@pytest.mark.parametrize(("size", "eps"), [(0, 1e-6), (1, 1e-6), (32, 1e30)])
+def test_the_trial_compares_something_whatever_the_module_holds(size, eps, monkeypatch):
+    assert fusedops.patch(LlamaRMSNorm(size, eps)).fused
+    # As if a release of Transformers had added 1 to the weight.
+    monkeypatch.setattr(LlamaRMSNorm, "forward", Qwen3_5RMSNorm.forward)
+    monkeypatch.setattr(LlamaRMSNorm, "_norm", Qwen3_5RMSNorm._norm, raising=False)
+    norm = LlamaRMSNorm(size, eps)
+    norm.eps = eps
+    assert "results differ" in fusedops.patch(norm).left[""]
+
+
+@pytest.mark.parametrize("family", ["qwen3", "qwen3_5_text", "mamba2"])
+def test_function_transforms_give_the_stock_models_values(family):
+    def derivatives(model):
+        parameters = dict(model.named_parameters())
+
+        def loss(parameters):
+            call = torch.func.functional_call(model, parameters, TOKENS, {"use_cache": False})
+            return call.logits.square().mean()
+
+        return torch.func.grad(loss)(parameters), torch.func.jvp(loss, (parameters,), (parameters,))
+
+    stock = tiny(family, attn_implementation="eager")
+    torch.testing.assert_close(
+        derivatives(patched(stock)), derivatives(stock), rtol=1e-3, atol=1e-5
+    )
+
+
+def test_a_pickle_opens_fused_in_a_process_that_has_patched_nothing(python, tmp_path):
+    torch.save(patched(tiny().model.layers[0]), tmp_path / "layer.pt")
+    code = """
+import torch
+layer = torch.load("layer.pt", weights_only=False)
+print(layer.input_layernorm(torch.ones(32)).grad_fn.name())
+"""
+    assert python("-c", code).stdout == "LayerNormFwdBackward\n"
 
 
 def test_refusals():

@@ -1,0 +1,77 @@
+"""The ``out`` overloads follow the rules of PyTorch's own, whoever calls them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, is_inference_mode_enabled
+from torch._C import (
+    _after_ADInplaceOrView_keyset,
+    _AutoDispatchBelowADInplaceOrView,
+    _increment_version,
+)
+
+from fusedops._checks import check_like
+from fusedops._library import OPERATORS
+from fusedops._recording import has_tangent
+
+
+def write(op: Any, run: Callable[..., Any], *arguments: Any, out: Tensor, **options: Any) -> Any:
+    """Calls ``run``, and marks ``out`` as changed, in case a backward pass has saved it."""
+    if isinstance(out, Tensor) and out.is_inference() and not is_inference_mode_enabled():
+        raise RuntimeError(
+            f"fusedops.{op._opname}: out is an inference tensor; expected torch.inference_mode(), "
+            "or a clone"
+        )
+    with _AutoDispatchBelowADInplaceOrView():
+        result = run(*arguments, **options, out=out)
+    _increment_version((out,))
+    return result
+
+
+def by_copy(op: Any, *arguments: Any, out: Tensor, **options: Any) -> Any:
+    """The overload, for a kind of tensor that the kernels cannot write."""
+    results = op.overloadpacket.default(*arguments, **options)
+    y, *statistics = results if isinstance(results, tuple) else [results]
+    check_like(op._opname, "out", out, y)
+    out.copy_(y)
+    return tuple(statistics) or None
+
+
+def _in_place(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
+    return write(op, op.redispatch, keys & _after_ADInplaceOrView_keyset, *arguments, **options)
+
+
+def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
+    for tensor in (*arguments, options["out"]):
+        if not isinstance(tensor, Tensor):
+            continue
+        if tensor.requires_grad and torch.is_grad_enabled():
+            raise RuntimeError(
+                f"fusedops.{op._opname}: out was given with a tensor that requires grad; expected "
+                "torch.no_grad(), or no out"
+            )
+        if has_tangent(tensor):
+            raise NotImplementedError(
+                f"fusedops.{op._opname}: out was given in forward-mode differentiation; expected "
+                "no out"
+            )
+    return _in_place(op, keys, *arguments, **options)
+
+
+def _refuse_lazy_views(op: Any, *_: object, **__: object) -> None:
+    """PyTorch's own handling of them crashes on an overload that does not return ``out``."""
+    raise RuntimeError(
+        f"fusedops.{op._opname}: a call with out was given a conjugated or negated view; expected "
+        "plain tensors, as from resolve_neg()"
+    )
+
+
+_library = torch.library.Library("fusedops", "IMPL")
+for _op in (operator.out for operator in OPERATORS):
+    _library.impl(_op, partial(_autograd, _op), "Autograd", with_keyset=True)
+    _library.impl(_op, partial(_in_place, _op), "ADInplaceOrView", with_keyset=True)
+    _library.impl(_op, partial(by_copy, _op), "Functionalize")
+    for _key in ("Negative", "Conjugate"):
+        _library.impl(_op, partial(_refuse_lazy_views, _op), _key)
