@@ -10,9 +10,10 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, is_grad_enabled
 from torch._C import (
     _after_autograd_keyset,
+    _any_requires_grad,
     _are_functorch_transforms_active,
     _AutoDispatchBelowAutograd,
     _is_fwd_grad_enabled,
@@ -23,9 +24,13 @@ from torch.autograd.function import _SingleLevelFunction
 
 from fusedops import _gradients, _norm_gradients
 from fusedops._library import ops
-from fusedops._recording import primal
+from fusedops._recording import has_tangents
 
 _library = torch.library.Library("fusedops", "IMPL")
+
+
+def _primal(tensor: Tensor | None) -> Tensor | None:
+    return None if tensor is None else torch._unpack_dual(tensor, 0).primal  # The only level.
 
 
 def _below_transform(op: Any, modes: tuple[bool, bool], *arguments: Any, **options: Any) -> Any:
@@ -49,13 +54,14 @@ def _register(op: Any, count: int, derivatives: Callable[..., Any]) -> None:
 
     def forward(ctx: Any, call: tuple[Any, ...], *arguments: Any) -> Any:
         below, keys, options = call
-        result = below(keys & _after_autograd_keyset, *arguments, **options)
+        result = below(keys, *arguments, **options)
         saved = (arguments + absent)[:count]
         if type(result) is tuple:
             saved += result[1:]
-        ctx.to_save = ctx.saved_for_forward = saved
+        ctx.save_for_backward(*saved)
+        ctx.save_for_forward(*saved)
         ctx.options = arguments[count:], options
-        ctx.materialize_grads = False
+        ctx.set_materialize_grads(False)  # The statistics seldom have any.
         return result
 
     def at(ctx: Any, tensors: Any) -> Any:
@@ -65,27 +71,40 @@ def _register(op: Any, count: int, derivatives: Callable[..., Any]) -> None:
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
         inputs = len(ctx.needs_input_grad)
         needed = (ctx.needs_input_grad[1:] + absent)[:count]
-        results = at(ctx, ctx.saved_tensors).gradients(needed, *gradients)
+        point = at(ctx, ctx.saved_tensors)
+        if any(hasattr(gradient, "placements") for gradient in gradients):
+            from fusedops._sharding import sharded_gradients  # Not every PyTorch has DTensor.
+
+            results = sharded_gradients(point, needed, *gradients)
+        else:
+            results = point.gradients(needed, *gradients)
         return (None, *results, *[None] * inputs)[:inputs]
 
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Any:
         # With forward mode left off, a jvp of this jvp would be zero.
         with _set_fwd_grad_enabled(True):
-            return at(ctx, map(primal, ctx.saved_tensors)).tangents(*(tangents + absent)[:count])
+            return at(ctx, map(_primal, ctx.saved_tensors)).tangents(*(tangents + absent)[:count])
 
-    methods = (forward, backward, jvp, torch.autograd.Function._compiled_autograd_key)
+    methods: tuple[Any, ...] = (
+        forward,
+        backward,
+        jvp,
+        torch.autograd.Function._compiled_autograd_key,
+    )
     members = {method.__name__: staticmethod(method) for method in methods}
     node: Any = type(op._opname.title().replace("_", ""), (_SingleLevelFunction,), members)
-    apply, redispatch = node.apply, op._handle.redispatch_boxed
+    redispatch = op._handle.redispatch_boxed
 
-    # It leaves to `apply` whether there is anything to record: only that sees every tangent, and
-    # it takes no longer than asking for one.
     def kernel(keys: Any, *arguments: Any, **options: Any) -> Any:
-        if not _are_functorch_transforms_active():
-            return apply((redispatch, keys, options), *arguments)
-        below = partial(_below_transform, op, (torch.is_grad_enabled(), _is_fwd_grad_enabled()))
-        with enable_single_level_autograd_function():
-            return apply((below, keys, options), *arguments)
+        keys &= _after_autograd_keyset
+        if _are_functorch_transforms_active():
+            below = partial(_below_transform, op, (is_grad_enabled(), _is_fwd_grad_enabled()))
+            with enable_single_level_autograd_function():
+                return node.apply((below, keys, options), *arguments)
+        tensors = arguments[:count]
+        if (is_grad_enabled() and _any_requires_grad(*tensors)) or has_tangents(*tensors):
+            return node.apply((redispatch, keys, options), *arguments)
+        return redispatch(keys, *arguments, **options)
 
     _library.impl(op, kernel, "Autograd", with_keyset=True)
 

@@ -27,4 +27,5 @@ def call_with_out(op: Any, *tensors: Tensor | None, out: Tensor, **options: obje
     if is_compiling() or may_record(*tensors, out):
         # Given the overload itself and not `op`, torch.compile would refuse an `out` with strides.
         return op.out(*tensors, **options, out=out)
-    return write(op.out, op.out, *tensors, **options, out=out)
+    options["out"] = out
+    return write(op.out, tensors, options)

@@ -27,8 +27,8 @@ from fusedops._slices import in_slices
 
 def _sum(*terms: Tensor | None) -> Any:
     """None stands for zero."""
-    first, *rest = [term for term in terms if term is not None] or [None]
-    return sum(rest, first)  # type: ignore[arg-type]
+    present = [term for term in terms if term is not None]
+    return sum(present[1:], present[0]) if present else None
 
 
 @dataclass
@@ -53,10 +53,6 @@ class Norm:
     ) -> list[Tensor | None]:
         if dy is None:
             dy = torch.zeros_like(self.x)
-        if hasattr(self.rstd, "placements"):  # A build of PyTorch may lack DTensor.
-            from fusedops._sharding import norm_gradients
-
-            return norm_gradients(self, needed, dy, dmean, drstd)
         inputs = self.x, self.weight, self.bias, self.z
         if dmean is None and drstd is None and are_plain(dy, *inputs) and dy.numel() > 0:
             if self.x.is_cpu:

@@ -1,6 +1,6 @@
 """The ``out`` overloads follow the rules of PyTorch's own, whoever calls them."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,24 +8,30 @@ import torch
 from torch import Tensor, is_inference_mode_enabled
 from torch._C import (
     _after_ADInplaceOrView_keyset,
+    _any_requires_grad,
     _AutoDispatchBelowADInplaceOrView,
     _increment_version,
 )
 
 from fusedops._checks import check_like
 from fusedops._library import OPERATORS
-from fusedops._recording import has_tangent
+from fusedops._recording import has_tangents
 
 
-def write(op: Any, run: Callable[..., Any], *arguments: Any, out: Tensor, **options: Any) -> Any:
-    """Calls ``run``, and marks ``out`` as changed, in case a backward pass has saved it."""
+def write(op: Any, arguments: Sequence[Any], options: dict[str, Any], keys: Any = None) -> Any:
+    """Calls the kernel, and marks ``out`` as changed, in case a backward pass has saved it."""
+    out = options["out"]
     if isinstance(out, Tensor) and out.is_inference() and not is_inference_mode_enabled():
         raise RuntimeError(
             f"fusedops.{op._opname}: out is an inference tensor; expected torch.inference_mode(), "
             "or a clone"
         )
     with _AutoDispatchBelowADInplaceOrView():
-        result = run(*arguments, **options, out=out)
+        if keys is None:
+            result = op._op(*arguments, **options)
+        else:
+            keys &= _after_ADInplaceOrView_keyset
+            result = op._handle.redispatch_boxed(keys, *arguments, **options)
     _increment_version((out,))
     return result
 
@@ -40,24 +46,21 @@ def by_copy(op: Any, *arguments: Any, out: Tensor, **options: Any) -> Any:
 
 
 def _in_place(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
-    return write(op, op.redispatch, keys & _after_ADInplaceOrView_keyset, *arguments, **options)
+    return write(op, arguments, options, keys)
 
 
 def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
-    for tensor in (*arguments, options["out"]):
-        if not isinstance(tensor, Tensor):
-            continue
-        if tensor.requires_grad and torch.is_grad_enabled():
-            raise RuntimeError(
-                f"fusedops.{op._opname}: out was given with a tensor that requires grad; expected "
-                "torch.no_grad(), or no out"
-            )
-        if has_tangent(tensor):
-            raise NotImplementedError(
-                f"fusedops.{op._opname}: out was given in forward-mode differentiation; expected "
-                "no out"
-            )
-    return _in_place(op, keys, *arguments, **options)
+    tensors = *arguments, options["out"]
+    if torch.is_grad_enabled() and _any_requires_grad(*tensors):
+        raise RuntimeError(
+            f"fusedops.{op._opname}: out was given with a tensor that requires grad; expected "
+            "torch.no_grad(), or no out"
+        )
+    if has_tangents(*tensors):
+        raise NotImplementedError(
+            f"fusedops.{op._opname}: out was given in forward-mode differentiation; expected no out"
+        )
+    return write(op, arguments, options, keys)
 
 
 def _refuse_lazy_views(op: Any, *_: object, **__: object) -> None:

@@ -4,7 +4,9 @@ import torch
 from torch import Tensor, is_grad_enabled
 from torch._C import _are_functorch_transforms_active
 from torch._C._functorch import is_legacy_batchedtensor
+from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 
@@ -27,12 +29,34 @@ def are_plain(*tensors: Tensor | None) -> bool:
     return all(t is None or (type(t) in kinds and not is_legacy_batchedtensor(t)) for t in tensors)
 
 
-# Level 0 is the only one. A compiled or exported graph enters it without telling `forward_ad`.
+class _FoundTangentError(Exception):
+    pass
 
 
-def has_tangent(tensor: Tensor) -> bool:
-    return not tensor.is_inference() and torch._unpack_dual(tensor, 0).tangent is not None
+class _Probe(_SingleLevelFunction):
+    @staticmethod
+    def forward(*_: object) -> None:
+        pass
+
+    @staticmethod
+    def jvp(*_: object) -> None:
+        raise _FoundTangentError
 
 
-def primal(tensor: Tensor | None) -> Tensor | None:
-    return torch._unpack_dual(tensor, 0).primal if tensor is not None else None
+_probe = _Probe.apply  # type: ignore[attr-defined]
+
+
+def has_tangents(*arguments: object) -> bool:
+    """Exact, also in a compiled graph, which enters forward mode without telling ``forward_ad``.
+
+    It takes less time than unpacking one dual tensor.
+    """
+    try:
+        if _are_functorch_transforms_active():
+            with enable_single_level_autograd_function():
+                _probe(*arguments)
+        else:
+            _probe(*arguments)
+    except _FoundTangentError:
+        return True
+    return False

@@ -7,6 +7,7 @@ groups over a whole mesh, and they gather an axis that is flattened or shorter t
 import dataclasses
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,8 +16,9 @@ from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
 from fusedops._checks import check_elementwise, check_norm
 from fusedops._library import OPERATORS, ops
+from fusedops._norm_gradients import Norm
 from fusedops._out import by_copy
-from fusedops._shards import Layout, Local, Whole, is_irregular, is_shard, local, whole
+from fusedops._shards import Layout, Local, Whole, is_irregular, is_shard, local, viewable, whole
 
 # The input that each is linear in. A sum over ranks that is pending there can wait.
 _LINEAR_INPUT = {ops.silu_mul.default: 1, ops.mul_no_nan.default: 0}
@@ -84,7 +86,7 @@ def _norm_layouts(x: Any, weight: Any, z: Any, groups: int) -> list[Layout]:
     leaders = _leaders([tensor for tensor in (x, z) if tensor is not None])
     last, placements = x.ndim - 1, []
     for axis, ranks in enumerate(x.device_mesh.shape):
-        offers = [tensor.placements[axis] for tensor in leaders]
+        offers: list[Any] = [tensor.placements[axis] for tensor in leaders]
         if weight.placements[axis] == Shard(0) and not is_irregular(leaders[0]):
             offers.append(Shard(last))
         for offer in offers:
@@ -135,7 +137,7 @@ def _norm(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[
     )
 
 
-def norm_gradients(norm: Any, needed: Sequence[bool], *gradients: Any) -> list[Tensor | None]:
+def _norm_gradients(norm: Norm, needed: Sequence[bool], *gradients: Any) -> list[Tensor | None]:
     """``Norm.gradients`` on each rank's shards, which lie as they did in the forward pass."""
     given = norm.x, norm.weight, norm.bias, norm.z
     x, weight, bias, z, dy, dmean, drstd = _on_one_mesh(
@@ -174,6 +176,12 @@ def norm_gradients(norm: Any, needed: Sequence[bool], *gradients: Any) -> list[T
     return list(map(joined, results, given, layouts))
 
 
+def sharded_gradients(point: Any, needed: Sequence[bool], *gradients: Any) -> list[Any]:
+    """The elementwise formulas take DTensors as they are."""
+    find = partial(_norm_gradients, point) if isinstance(point, Norm) else point.gradients
+    return [viewable(r) if isinstance(r, DTensor) else r for r in find(needed, *gradients)]
+
+
 def _into(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
     """The copy brings the result to wherever ``out`` lies."""
     return by_copy(op, *arguments, **options)
@@ -182,5 +190,5 @@ def _into(_: type, op: Any, __: object, arguments: Sequence[Any], options: dict[
 for _op in _LINEAR_INPUT:
     torch.library.register_torch_dispatch(_op, DTensor, _elementwise)
 torch.library.register_torch_dispatch(ops.layer_norm_fwd.default, DTensor, _norm)
-for _op in OPERATORS:
-    torch.library.register_torch_dispatch(_op.out, DTensor, _into)
+for _operator in OPERATORS:
+    torch.library.register_torch_dispatch(_operator.out, DTensor, _into)

@@ -79,7 +79,14 @@ def whole(shard: Tensor, layout: Layout, shape: torch.Size) -> DTensor:
     return DTensor(shard, layout.spec(shape, shard.dtype), requires_grad=False)
 
 
-# The same two, where autograd may record. Each is the other's derivative.
+def viewable(gradient: DTensor) -> DTensor:
+    """PyTorch cannot unflatten an axis that was cut twice. Its own operators gather this too."""
+    if sum(map(_is_strided, gradient.placements)) < 2:
+        return gradient
+    return gradient.redistribute(placements=[Replicate()] * gradient.device_mesh.ndim)
+
+
+# `local` and `whole`, where autograd may record. Each is the other's derivative.
 
 
 class Local(torch.autograd.Function):

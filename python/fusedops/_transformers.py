@@ -69,6 +69,8 @@ def _fits(x: Tensor, weight: Tensor, z: Tensor | None = None) -> bool:
 def _rms_norm(
     dtype: torch.dtype, x: Tensor, weight: Tensor, z: Tensor | None = None, **options: Any
 ) -> Tensor:
+    if x.dtype == weight.dtype == dtype and (z is None or z.dtype == dtype):
+        return layer_norm_fwd(x, weight, None, z, is_rms_norm=True, **options)[0]
     if x.dtype != dtype:
         x = x.float()  # The result is rounded once, to its own type.
     y = layer_norm_fwd(*widen_norm(x, weight, None, z), is_rms_norm=True, **options)[0]
@@ -173,18 +175,18 @@ def _gated(module: Any, gate: Tensor, up: Tensor) -> Any:
 class _SiluMul(Form):
     @staticmethod
     def objection(module: Any) -> str | None:
-        kind = type(getattr(module, "act_fn", None))
+        kind = type(module._modules.get("act_fn"))
         if (kind.__module__, kind.__name__) not in _SILUS:
             return f"its activation is {kind.__name__}"
         return "its activation has a forward of its own" if has_own_forward(module.act_fn) else None
 
     @staticmethod
     def activation_code(module: Any) -> object:
-        return getattr(type(getattr(module, "act_fn", None)), "forward", None)
+        return getattr(type(module._modules.get("act_fn")), "forward", None)
 
     @staticmethod
     def is_watched(module: Any) -> bool:
-        act_fn = module.act_fn
+        act_fn = module._modules["act_fn"]  # Four times as quick as the attribute.
         forward = act_fn._forward_hooks or act_fn._forward_pre_hooks
         backward = act_fn._backward_hooks or act_fn._backward_pre_hooks
         return bool(forward or backward) or _has_global_hooks() or has_own_forward(act_fn)

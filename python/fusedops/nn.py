@@ -1,8 +1,7 @@
 """Modules for your own models. Unlike the functions, they take a mix of types, by widening."""
 
-from numbers import Integral, Real
 from operator import index
-from typing import Literal
+from typing import Literal, SupportsFloat, SupportsIndex
 
 import torch
 from torch import Tensor
@@ -59,7 +58,7 @@ class _Norm(torch.nn.Module):
         The other options are those of ``layer_norm_fwd``.
         """
         super().__init__()
-        if not isinstance(size, Integral) or not isinstance(eps, Real):
+        if not isinstance(size, SupportsIndex) or not isinstance(eps, SupportsFloat):
             raise TypeError(
                 f"{type(self).__name__}: size is {size!r} and eps is {eps!r}; expected the extent "
                 "of the last axis, and a number"

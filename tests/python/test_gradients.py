@@ -173,6 +173,6 @@ def test_training_takes_no_more_memory_than_pytorchs_formula(op, shapes, options
         return result[0] if isinstance(result, tuple) else result
 
     tensors = list(map(torch.randn, shapes))
-    with mock.patch.object(torch, "get_num_threads", lambda: 2):  # Slices grow with that.
+    with mock.patch.object(torch, "get_num_threads", return_value=2):  # Slices grow with that.
         used = peak_bytes(ours, tensors)
     assert 0 < used <= peak_bytes(partial(getattr(formulas, op), **options), tensors)

@@ -290,7 +290,7 @@ def test_a_pickle_opens_fused_in_a_process_that_has_patched_nothing(python, tmp_
     code = """
 import torch
 layer = torch.load("layer.pt", weights_only=False)
-print(layer.input_layernorm(torch.ones(32)).grad_fn.name())
+print(type(layer.input_layernorm(torch.ones(32)).grad_fn).__name__)
 """
     assert python("-c", code).stdout == "LayerNormFwdBackward\n"
 
