@@ -13,6 +13,12 @@ define build
 	cmake -S . -B build/$1 -G Ninja --log-level=NOTICE $2
 	cmake --build build/$1 -j $(JOBS) --target $3
 endef
+# $(call install,<folder under build/>,<pip's options>) builds the wheel there, and installs it.
+define install
+	rm -rf build/$1/dist
+	$(VENV)/pip wheel -q --no-build-isolation --no-deps -C build-dir=build/$1 $2 -w build/$1/dist .
+	$(VENV)/pip install -q --force-reinstall --no-deps build/$1/dist/*.whl
+endef
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
 # With nvcc at hand, the tests compile the CUDA back end too.
 NVCC := $(realpath $(shell command -v nvcc))
@@ -21,9 +27,12 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
 # the other devices run large tensors in one type.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float
+# Sizes and layouts test addressing, which inexact arithmetic does not change.
+ONLY_IN_FULL := (Large|Layout).*inexact
 
-.PHONY: demo test test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        bench-ascend bench-model calibrate example cann-package npu-check clean cxx-packages test-packages test-build package
+.PHONY: demo test test-full test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
+        bench-ascend bench-model calibrate example cann-package npu-check clean cxx-packages test-packages test-build package \
+        install
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -33,19 +42,23 @@ demo: cxx-packages
 # pip uses one core, so it installs while the C++ tests build.
 test: test-packages $(VENV)/pip
 	@printf '%s\n' .venv/has-test test-build | xargs -n 1 -P 2 $(MAKE) --no-print-directory
-	@$(MAKE) --no-print-directory test-cpp test-sanitize lint test-python
+	@$(MAKE) --no-print-directory test-cpp lint test-python
 
-# Sizes and layouts test addressing, which inexact arithmetic does not change.
+test-full: test test-sanitize test-arm
+	$(CTEST) --test-dir build/test -R '$(ONLY_IN_FULL)'
+
 test-cpp: test-build
-	$(CTEST) --test-dir build/test -E '(Large|Layout).*inexact'
+	$(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
 
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
 	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests ascsim_tests)
 	$(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
 
-test-python: test-build .venv/has-test package
-	$(VENV)/pytest -q
+# The wheel is made of the objects that the C++ tests use.
+test-python: test-build .venv/has-test
+	$(call install,test,-C cmake.define.FUSEDOPS_CLI=ON)
+	$(VENV)/pytest -q -n $(JOBS) --dist worksteal
 
 test-arm: cxx-packages
 	@scripts/need-packages.sh g++-aarch64-linux-gnu qemu-user
@@ -79,12 +92,12 @@ format: .venv/has-test
 	@$(VENV)/clang-format -i $(CXX_FILES)
 
 # For a part of it, add for example BENCH="--parts peers --dtypes bfloat16".
-bench: .venv/has-bench package
+bench: .venv/has-bench install
 	$(call build,release,,fusedops_roof)
-	$(VENV)/python -m bench $(or $(BENCH),--chart docs/speedup.svg)
+	$(VENV)/python -m bench $(BENCH)
 
 # For another model or device, add for example BENCH="Qwen/Qwen3.5-0.8B --device cuda".
-bench-model: .venv/has-bench package
+bench-model: .venv/has-bench install
 	$(VENV)/python -m bench.model $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded)
 
 bench-ascsim: cxx-packages
@@ -98,9 +111,9 @@ bench-ascend: cxx-packages
 
 calibrate: cxx-packages .venv/has-bench
 	$(call build,release,,calibrate_2201 calibrate_3510)
-	$(VENV)/python -m bench.calibration $(or $(BENCH),--chart docs/calibration.svg)
+	$(VENV)/python -m bench.calibration $(BENCH)
 
-example: .venv/has-example package
+example: .venv/has-example install
 	$(VENV)/python examples/real_activations.py
 	$(VENV)/python examples/patched_model.py
 
@@ -137,11 +150,12 @@ test-packages: cxx-packages
 test-build: test-packages
 	$(call build,test,$(TEST_OPTIONS) $(WITH_CUDA),all)
 
-# Builds the wheel into dist/, and installs it.
-package: cxx-packages .venv/has-build
-	rm -rf dist
-	$(VENV)/pip wheel -q --no-build-isolation --no-deps -C build-dir=build/wheel -w dist .
-	$(VENV)/pip install -q --force-reinstall --no-deps dist/*.whl
+install: cxx-packages .venv/has-build
+	$(call install,wheel)
+
+package: install
+	mkdir -p dist
+	cp build/wheel/dist/*.whl dist
 
 $(VENV)/pip:
 	@# torch.compile needs Python's headers.

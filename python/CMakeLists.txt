@@ -35,14 +35,13 @@ if(FUSEDOPS_TESTS)
   target_link_libraries(aten_check PRIVATE fusedops::fusedops)
 endif()
 
-if(SKBUILD)
-  install(TARGETS fusedops_torch DESTINATION fusedops)
-  # Dependencies that were found as shared libraries travel in the wheel, under their sonames.
-  foreach(library hwy::hwy fmt::fmt)
-    get_target_property(type ${library} TYPE)
-    if(type STREQUAL "SHARED_LIBRARY")
-      install(FILES $<TARGET_FILE:${library}> DESTINATION fusedops
-              RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
-    endif()
-  endforeach()
-endif()
+# The wheel installs this component, and no other install does.
+set(in_wheel DESTINATION fusedops COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS fusedops_torch ${in_wheel})
+# Dependencies that were found as shared libraries travel in the wheel, under their sonames.
+foreach(library hwy::hwy fmt::fmt)
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "SHARED_LIBRARY")
+    install(FILES $<TARGET_FILE:${library}> ${in_wheel} RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
+  endif()
+endforeach()

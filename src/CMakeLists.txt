@@ -61,18 +61,16 @@ add_library(fusedops_internal STATIC)
 target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
                                                ${FUSEDOPS_ASCEND_OBJECTS})
 
-if(NOT SKBUILD)
-  add_subdirectory(acl)
+add_subdirectory(acl)
 
-  add_library(fusedops SHARED)
-  add_library(fusedops::fusedops ALIAS fusedops)
-  target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
-                                         ${FUSEDOPS_ASCEND_OBJECTS})
-  target_link_options(fusedops PRIVATE LINKER:--exclude-libs,ALL)
-  target_include_directories(fusedops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_compile_features(fusedops INTERFACE cxx_std_17)
-  set_target_properties(
-    fusedops PROPERTIES VERSION ${PROJECT_VERSION}
-                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-                        INSTALL_RPATH_USE_LINK_PATH ON)
-endif()
+add_library(fusedops SHARED)
+add_library(fusedops::fusedops ALIAS fusedops)
+target_link_libraries(fusedops PRIVATE fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
+                                       ${FUSEDOPS_ASCEND_OBJECTS})
+target_link_options(fusedops PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(fusedops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(fusedops INTERFACE cxx_std_17)
+set_target_properties(
+  fusedops PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      INSTALL_RPATH_USE_LINK_PATH ON)

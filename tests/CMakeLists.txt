@@ -18,6 +18,7 @@ add_executable(
   core/device_test.cpp
   core/fold_test.cpp
   core/overlap_test.cpp
+  cpu/backward_test.cpp
   cpu/host_test.cpp
   harness/reference_test.cpp
   ops/accuracy_test.cpp

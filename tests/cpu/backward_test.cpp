@@ -1,0 +1,86 @@
+// The norm's gradients on each vector target. The Python tests cover them at length on one.
+
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "cpu/layer_norm_backward.h"
+#include "harness/elements.h"
+#include "tests/support.h"
+
+namespace fusedops::tests {
+namespace {
+
+using Values = std::vector<double>;
+
+constexpr std::int64_t rows = 3;
+constexpr std::int64_t n = 83;  // Whole blocks and a part, on every target.
+
+/// `sum(y * dy)`, for x, weight, bias and z in that order.
+double loss(const std::vector<Values>& in, const Values& dy, const LayerNormOptions& options) {
+  double total = 0;
+  for (std::int64_t first = 0; first < rows * n; first += n) {
+    Values g(n);
+    Values u(n);
+    for (std::int64_t i = 0; i < n; ++i) {
+      const double z = in[3][first + i];
+      g[i] = (options.gate == Gate::silu ? z : 1) / (1 + std::exp(-z));
+      u[i] = in[0][first + i] * (options.norm_before_gate ? 1 : g[i]);
+    }
+    const double mean = options.is_rms_norm ? 0 : std::reduce(u.begin(), u.end()) / n;
+    for (double& value : u) value -= mean;
+    const double variance = std::inner_product(u.begin(), u.end(), u.begin(), 0.0) / n;
+    for (std::int64_t i = 0; i < n; ++i) {
+      const double affine = u[i] / std::sqrt(variance + options.eps) * in[1][i] + in[2][i];
+      total += affine * (options.norm_before_gate ? g[i] : 1) * dy[first + i];
+    }
+  }
+  return total;
+}
+
+TEST_P(Contract, TheNormsGradientsMatchDifferences) {
+  if (GetParam().cpu_target == 0) GTEST_SKIP() << "Only the CPU has this kernel";
+  auto next = [seed = 0](const Dims& shape) mutable {
+    Values values(shape.rank() == 1 ? n : rows * n);
+    for (double& value : values) value = 2 * std::sin(++seed * 1.7);
+    return Tensor(dtype(), values, shape);
+  };
+  Tensor x = next({rows, n});
+  Tensor weight = next({n});
+  Tensor bias = next({n});
+  Tensor z = next({rows, n});
+  Tensor dy = next({rows, n});
+  for (const LayerNormOptions& options :
+       {LayerNormOptions{},
+        {.norm_before_gate = false, .is_rms_norm = true, .gate = Gate::sigmoid}}) {
+    const LayerNormInputs in{x.view(), weight.view(), bias.view(), z.view()};
+    std::vector<Tensor> found{x, Tensor::of_shape(DType::float32, {n}),
+                              Tensor::of_shape(DType::float32, {n}), z};
+    Tensor mean = Tensor::of_shape(DType::float32, {options.is_rms_norm ? 0 : rows});
+    Tensor rstd = Tensor::of_shape(DType::float32, {rows});
+    ASSERT_TRUE(succeeds(layer_norm_fwd(in, {found[0].view(), mean.view(), rstd.view()}, options)));
+    const auto floats = [](Tensor& tensor) { return static_cast<float*>(tensor.view().data); };
+    cpu::run_layer_norm_backward(
+        {in, options, floats(mean), floats(rstd), dy.view(), found[0].view().data,
+         found[3].view().data, floats(found[1]), floats(found[2])},
+        context());
+
+    std::vector<Values> point{x.values(), weight.values(), bias.values(), z.values()};
+    const Values seeds = dy.values();
+    for (std::size_t input = 0; input < point.size(); ++input) {
+      const Values gradient = found[input].values();
+      for (std::size_t i = 0; i < gradient.size(); i += 3) {
+        constexpr double step = 0x1p-16;
+        point[input][i] += step;
+        const double above = loss(point, seeds, options);
+        point[input][i] -= 2 * step;
+        const double exact = (above - loss(point, seeds, options)) / (2 * step);
+        point[input][i] += step;
+        ASSERT_NEAR(gradient[i], exact, harness::ulp(dtype(), exact) + 1e-5) << input << ", " << i;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fusedops::tests
