@@ -31,7 +31,7 @@ SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|AR
 ONLY_IN_FULL := (Large|Layout).*inexact
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        bench-ascend bench-model calibrate example cann-package npu-check clean cxx-packages test-packages test-build package \
+        bench-ascend bench-model bench-training calibrate example cann-package npu-check clean cxx-packages test-packages test-build package \
         install
 .NOTPARALLEL:
 
@@ -99,6 +99,9 @@ bench: .venv/has-bench install
 # For another model or device, add for example BENCH="Qwen/Qwen3.5-0.8B --device cuda".
 bench-model: .venv/has-bench install
 	$(VENV)/python -m bench.model $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded)
+
+bench-training: .venv/has-bench install
+	$(VENV)/python -m bench.training $(BENCH)
 
 bench-ascsim: cxx-packages
 	$(call build,release,,ascsim_add_2201 ascsim_add_3510)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from functools import partial
 from unittest import mock
 
 import pytest
@@ -12,6 +11,8 @@ from torch._decomp import decomposition_table
 
 import fusedops
 from bench import formulas
+from bench.cases import model_cases
+from bench.training import contestants, peak_bytes
 from fusedops._norm_gradients import Norm
 
 
@@ -148,31 +149,8 @@ def test_what_a_gpu_leaves_to_pytorchs_own_backward_kernels(is_rms_norm):
     torch.testing.assert_close(theirs, norm.gradients(needed, dy, None, None))
 
 
-def peak_bytes(function, tensors):
-    tensors = [tensor.bfloat16().requires_grad_() for tensor in tensors]
-    dy = torch.ones_like(tensors[0])
-    with torch.profiler.profile(profile_memory=True) as profile:
-        torch.autograd.grad(function(*tensors), tensors, dy)
-    events = sorted(profile.profiler.kineto_results.events(), key=lambda event: event.start_ns())
-    return max(itertools.accumulate(e.nbytes() for e in events if e.name() == "[memory]"))
-
-
-@pytest.mark.parametrize(
-    ("op", "shapes", "options"),
-    [
-        ("silu_mul", [(512, 2048)] * 2, {}),
-        ("silu_mul", [(2048, 2048), 2048], {}),
-        ("mul_no_nan", [(512, 2048)] * 2, {}),
-        ("layer_norm_fwd", [(8192, 128), 128, 128, (8192, 128)], {"is_rms_norm": True}),
-        ("layer_norm_fwd", [(512, 2048), 2048], {"is_rms_norm": True}),
-    ],
-)
-def test_training_takes_no_more_memory_than_pytorchs_formula(op, shapes, options):
-    def ours(*tensors):
-        result = getattr(fusedops, op)(*tensors, **options)
-        return result[0] if isinstance(result, tuple) else result
-
-    tensors = list(map(torch.randn, shapes))
+@pytest.mark.parametrize("case", model_cases(128), ids=lambda case: case.name)
+def test_training_takes_no_more_memory_than_pytorchs_formula(case):
     with mock.patch.object(torch, "get_num_threads", return_value=2):  # Slices grow with that.
-        used = peak_bytes(ours, tensors)
-    assert 0 < used <= peak_bytes(partial(getattr(formulas, op), **options), tensors)
+        ours, eager = map(peak_bytes, contestants(case, torch.bfloat16).values())
+    assert 0 < ours <= eager

@@ -1,0 +1,63 @@
+"""Races a forward and a backward pass against eager PyTorch's, in time and in peak memory."""
+
+import argparse
+import itertools
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from bench.cases import Case, model_cases
+from bench.machine import cpu_name
+from bench.timing import Task, paired_ratio, time_interleaved
+
+
+def step(function: Callable[..., Any], tensors: dict[str, Tensor], dy: Tensor) -> object:
+    """Every input gets a gradient."""
+    result = function(**tensors)
+    y = result[0] if isinstance(result, tuple) else result
+    return torch.autograd.grad(y, list(tensors.values()), dy)
+
+
+def peak_bytes(task: Task) -> int:
+    """The most that the task has from PyTorch's allocator at one time."""
+    with torch.autograd.profiler.profile(profile_memory=True) as profile:
+        task()
+    results: Any = profile.kineto_results
+    events = sorted(results.events(), key=lambda event: event.start_ns())
+    return int(max(itertools.accumulate(e.nbytes() for e in events if e.name() == "[memory]")))
+
+
+def contestants(case: Case, dtype: torch.dtype) -> dict[str, Task]:
+    tensors = {name: t.detach().requires_grad_() for name, t in case.tensors(dtype).items()}
+    dy = torch.randn(case.shape).to(dtype)
+    functions = {"ours": case.ours, "eager": case.formula}
+    return {n: partial(step, partial(f, **case.options), tensors, dy) for n, f in functions.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.training", description=__doc__)
+    parser.add_argument("--dtype", choices=["bfloat16", "float16", "float32"], default="bfloat16")
+    parser.add_argument("--tokens", type=int, default=2048)
+    parser.add_argument("--rounds", type=int, default=7)
+    arguments = parser.parse_args()
+    if min(arguments.tokens, arguments.rounds) < 1:
+        parser.error("--tokens and --rounds must be positive")
+    rows = (arguments.tokens, 4096)
+    plain = Case("LayerNorm", "layer_norm_fwd", {"x": rows, "weight": rows[1:], "bias": rows[1:]})
+    by_row = Case("SiluMul by row", "silu_mul", {"x": rows, "other": rows[1:]})
+
+    print(f"Measured on {cpu_name()}, {torch.get_num_threads()} threads\n")
+    print("| Case | Speed-up | Our peak, MiB | PyTorch's peak, MiB |\n| --- | ---: | ---: | ---: |")
+    for case in [*model_cases(arguments.tokens), plain, by_row]:
+        tasks = contestants(case, getattr(torch, arguments.dtype))
+        seconds = time_interleaved(tasks, arguments.rounds)
+        ours, eager = (peak_bytes(task) / 2**20 for task in tasks.values())
+        speedup = paired_ratio(seconds["eager"], seconds["ours"])
+        print(f"| {case.name} | {speedup:.2f} | {ours:.1f} | {eager:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
