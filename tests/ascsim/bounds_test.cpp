@@ -144,6 +144,64 @@ ARCH_TEST(Parameters, LengthWouldWrapUnlessItIsAssignedAgain) {
   });
 }
 
+// assign(params, excess) puts a valid value, plus the excess, in a member of that many bits.
+template <typename Params, typename Assign, typename Use>
+void expect_wrap_is_found(int bits, Params valid, Assign assign, Use use) {
+  expect_twins(Kind::bad_parameter, [&](bool mended) {
+    Params params = valid;
+    assign(params, mended ? 0 : int64_t{1} << bits);
+    use(params);
+  });
+}
+#define ASSIGN(member, value) [](auto& p, int64_t excess) { p.member = (value) + excess; }
+
+ARCH_TEST(Parameters, AssignedMembersOfACopyWouldWrap) {
+  const Gm<uint8_t> x(1024);
+  const auto blocks = [&](const auto& p) { FAULTY(DataCopy(slot<uint8_t>(0), x.at(), p)); };
+  const DataCopyParams plain(2, 1, 0, 0);
+  expect_wrap_is_found(16, plain, ASSIGN(blockCount, 2), blocks);
+  expect_wrap_is_found(16, plain, ASSIGN(blockLen, 2), blocks);
+  expect_wrap_is_found(16, plain, ASSIGN(srcStride, 8), blocks);
+  expect_wrap_is_found(16, plain, ASSIGN(dstGap, 8), blocks);
+  const auto divided = [](auto& p, int64_t excess) { (p.blockLen = 64 + excess) /= 32; };
+  expect_wrap_is_found(16, plain, divided, blocks);
+
+  const auto bytes = [&](const auto& p) { FAULTY(DataCopyPad(slot<uint8_t>(0), x.at(), p, {})); };
+  const DataCopyExtParams extended(2, 1, 0, 0, 0);
+  expect_wrap_is_found(16, extended, ASSIGN(blockCount, 2), bytes);
+  expect_wrap_is_found(32, extended, ASSIGN(blockLen, 2), bytes);
+  expect_wrap_is_found(is_2201 ? 32 : 40, extended, ASSIGN(srcStride, 8), bytes);
+  expect_wrap_is_found(32, extended, ASSIGN(dstStride, 8), bytes);
+
+  const auto padded = [&](const auto& p) {
+    FAULTY(DataCopyPad(slot<uint8_t>(0), x.at(), plain, p));
+  };
+  expect_wrap_is_found(8, DataCopyPadParams(), ASSIGN(leftPadding, 1), padded);
+  expect_wrap_is_found(8, DataCopyPadParams(), ASSIGN(rightPadding, 1), padded);
+
+#if __NPU_ARCH__ == 3510
+  const auto nd = [&](const auto& p) { FAULTY(DataCopy(slot<uint8_t>(0), x.at(), p)); };
+  const NdDmaParams<uint8_t, 1> row{{{1}, {1}, {8}, {0}, {0}}, 0};
+  expect_wrap_is_found(32, row, ASSIGN(loopInfo.loopSize[0], 8), nd);
+  expect_wrap_is_found(32, row, ASSIGN(loopInfo.loopDstStride[0], 1), nd);
+  expect_wrap_is_found(8, row, ASSIGN(loopInfo.loopLpSize[0], 1), nd);
+  expect_wrap_is_found(8, row, ASSIGN(loopInfo.loopRpSize[0], 1), nd);
+  const auto loops = [](const auto& p) { FAULTY(SetLoopModePara(p, DataCopyMVType::OUT_TO_UB)); };
+  expect_wrap_is_found(32, LoopModeParams(), ASSIGN(loop1Size, 1), loops);
+  expect_wrap_is_found(32, LoopModeParams(), ASSIGN(loop2Size, 1), loops);
+#endif
+}
+
+ARCH_TEST(Parameters, MembersComputeLikeNumbers) {
+  DataCopyParams p(1, 2, 3, 4);
+  DataCopyExtParams wide;
+  wide.blockLen = p.blockLen = p.srcGap > 2 ? p.dstStride : 0;
+  wide.blockLen <<= 2;
+  wide.blockCount = p.blockCount++ + wide.blockLen;
+  EXPECT_THAT((std::vector<uint32_t>{p.blockCount, p.blockLen, wide.blockCount}),
+              ElementsAre(2, 4, 17));
+}
+
 ARCH_TEST(Parameters, NegativeShift) {
   expect_twins(Kind::bad_parameter, [](bool mended) {
     FAULTY(ShiftLeft(slot<int32_t>(0), slot<int32_t>(1), mended ? 1 : -1, 8));
@@ -293,6 +351,19 @@ ARCH_TEST(NeverWritten, IsWipedByAnAndButNotByAProduct) {
     if (!mended) Mul(slot<int16_t>(2), slot<int16_t>(1), zeros, 1);
     sync<HardEvent::V_S>();
     FAULTY(static_cast<void>(slot<int16_t>(2).GetValue(0)));
+  });
+}
+
+ARCH_TEST(NeverWritten, TheSizeOfATensorThatWasGivenNone) {
+  const Gm<float> x(8);
+  expect_twins(Kind::never_written, [&](bool mended) {
+    GlobalTensor<float> tensor = x.at();
+    if (mended) tensor.SetGlobalBuffer(x.data(), 8);
+    EXPECT_EQ(FAULTY(tensor[2].GetSize()), mended ? 8 : 0);
+  });
+  expect_twins(Kind::never_written, [](bool mended) {
+    const LocalTensor<float> tensor = mended ? slot<float>(0, 16) : LocalTensor<float>();
+    EXPECT_EQ(FAULTY(tensor[8].GetSize()), mended ? 8 : 0);
   });
 }
 

@@ -109,6 +109,47 @@ ARCH_TEST(Numerics, RoundingModes) {
   EXPECT_SAME(in_five_modes(-2.5F, int32_t()), {-2, -3, -2, -3, -2});
 }
 
+// A letter for each set of rounding modes.
+char letter_of(unsigned modes) {
+  using enum RoundMode;
+  const auto set = [](auto... each) { return ((1U << static_cast<unsigned>(each)) | ...); };
+  const unsigned five = set(CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC);
+  if (modes == set(CAST_NONE)) return 'n';
+  if (modes == five) return '5';
+  if (modes == (five | set(CAST_NONE))) return '6';
+  if (modes == (five | set(CAST_NONE, CAST_ODD))) return '7';
+  return modes == 0 ? '.' : '?';
+}
+
+template <typename... Types>
+std::vector<std::string> table_of_casts() {
+  const auto row = [](auto from) {
+    return std::string{letter_of(sim::cast_modes<Types, decltype(from)>())...};
+  };
+  return {row(Types())...};
+}
+
+// As on CANN's page for Cast. Rows are sources, and columns destinations in the same order.
+ARCH_TEST(Numerics, TheTableOfCasts) {
+  const std::vector<std::string> expected = {
+      is_2201 ? "....n...." : "..n.n.n..",  // uint8_t
+      is_2201 ? "....n...." : "...nn..n.",  // int8_t
+      is_2201 ? "........." : "n.....n..",  // uint16_t
+      is_2201 ? "....6...n" : "n...5.nnn",  // int16_t
+      is_2201 ? "66.5...5n" : "55.5.5.5n",  // half
+      is_2201 ? ".......5n" : "....5..5n",  // bfloat16_t
+      is_2201 ? "........." : "n.nn.....",  // uint32_t
+      is_2201 ? "...n....6" : "n.nn....5",  // int32_t
+      "...575.55",                          // float
+  };
+  EXPECT_EQ((table_of_casts<uint8_t, int8_t, uint16_t, int16_t, half, bfloat16_t, uint32_t, int32_t,
+                            float>()),
+            expected);
+#if __NPU_ARCH__ == 3510
+  EXPECT_SAME((cast<uint8_t, uint32_t>(RoundMode::CAST_NONE, {0, 255})), {0, 255});
+#endif
+}
+
 ARCH_TEST(Numerics, BoundaryTablesOfCast) {
   constexpr RoundMode rint = RoundMode::CAST_RINT;
   const Floats edges = {big, -big, 0, inf, -inf, nan};

@@ -149,8 +149,8 @@ void Core::access_global(const Global& tensor, const Footprint& footprint, bool 
     findings.stop(call, outside(buffer, "a global buffer"));
   }
   const Range declared{static_cast<std::int64_t>(tensor.begin),
-                       static_cast<std::int64_t>(tensor.end)};
-  if (declared.end != 0 && (extent.begin < declared.begin || extent.end > declared.end)) {
+                       static_cast<std::int64_t>(tensor.end.value_or(0))};
+  if (tensor.end && (extent.begin < declared.begin || extent.end > declared.end)) {
     findings.report(call, outside(declared, "a GlobalTensor"));
   }
   if (start % alignment != 0) {

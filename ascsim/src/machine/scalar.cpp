@@ -54,6 +54,14 @@ void check_range(const Call& call, const char* name, std::int64_t value, std::in
              "keep it in that range, by splitting the call if need be"});
 }
 
+void report_no_size(const Call& call) {
+  Core::enter_reg(call).findings.report(
+      call, {Kind::never_written,
+             {},
+             "the tensor was given no size, so on the chip the result is arbitrary",
+             "pass the size to SetGlobalBuffer, or give the LocalTensor its memory first"});
+}
+
 void* host_address(const Call& call, const Local& tensor) {
   Core& core = Core::enter_reg(call);
   core.vector_function.finish_if_over();

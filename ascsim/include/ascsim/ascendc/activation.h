@@ -22,12 +22,12 @@ void Sigmoid(const LocalTensor<T>& dstTensor, const LocalTensor<T>& srcTensor, u
 template <typename T, bool isReuseSource = false>
 void Sigmoid(const LocalTensor<T>& dstTensor, const LocalTensor<T>& srcTensor,
              const LocalTensor<uint8_t>& sharedTmpBuffer, ASCSIM_SITE) {
-  Sigmoid(dstTensor, srcTensor, sharedTmpBuffer, srcTensor.GetSize(), site);
+  Sigmoid(dstTensor, srcTensor, sharedTmpBuffer, srcTensor.GetSize(site), site);
 }
 
 template <typename T, bool isReuseSource = false>
 void Sigmoid(const LocalTensor<T>& dstTensor, const LocalTensor<T>& srcTensor, ASCSIM_SITE) {
-  Sigmoid(dstTensor, srcTensor, srcTensor.GetSize(), site);
+  Sigmoid(dstTensor, srcTensor, srcTensor.GetSize(site), site);
 }
 
 template <typename T, bool isReuseSource = false>

@@ -7,46 +7,21 @@
 
 ASCSIM_BEGIN_API
 
-namespace sim {
-
-template <typename Length, typename Gap>
-struct GivenBursts {
-  U16 blockCount;
-  Field<Length> blockLen;
-  Field<Gap> srcStride;
-  Field<Gap> dstStride;
-};
-
-// The constructor's values, or those assigned since.
-template <typename Params>
-auto fields_of(const Params& p) {
-  return decltype(p.given){p.given.blockCount.now(p.blockCount), p.given.blockLen.now(p.blockLen),
-                           p.given.srcStride.now(p.srcStride), p.given.dstStride.now(p.dstStride)};
-}
-
-}  // namespace sim
-
-// Kernels compute with these members, so they are plain. `given` has what the constructor got.
 struct DataCopyParams {
   constexpr DataCopyParams() : DataCopyParams(1, 0, 0, 0) {}
   constexpr DataCopyParams(sim::U16 count, sim::U16 len, sim::U16 src, sim::U16 dst)
-      : blockCount(count),
-        blockLen(len),
-        srcStride(src),
-        dstStride(dst),
-        given{count, len, src, dst} {}
+      : blockCount(count), blockLen(len), srcStride(src), dstStride(dst) {}
 
-  uint16_t blockCount;
-  uint16_t blockLen;
+  sim::Member<uint16_t> blockCount;
+  sim::Member<uint16_t> blockLen;
   union {
-    uint16_t srcStride;
-    uint16_t srcGap;
+    sim::Member<uint16_t> srcStride;
+    sim::Member<uint16_t> srcGap;
   };
   union {
-    uint16_t dstStride;
-    uint16_t dstGap;
+    sim::Member<uint16_t> dstStride;
+    sim::Member<uint16_t> dstGap;
   };
-  sim::GivenBursts<uint16_t, uint16_t> given;
 };
 
 struct DataCopyExtParams {
@@ -55,30 +30,24 @@ struct DataCopyExtParams {
   constexpr DataCopyExtParams() : DataCopyExtParams(1, 0, 0, 0, 0) {}
   constexpr DataCopyExtParams(sim::U16 count, sim::U32 len, sim::Field<Gap> src,
                               sim::Field<Gap> dst, uint32_t reserved)
-      : blockCount(count),
-        blockLen(len),
-        srcStride(src),
-        dstStride(dst),
-        rsv(reserved),
-        given{count, len, src, dst} {}
+      : blockCount(count), blockLen(len), srcStride(src), dstStride(dst), rsv(reserved) {}
 
-  uint16_t blockCount;
-  uint32_t blockLen;
-  Gap srcStride;
-  Gap dstStride;
+  sim::Member<uint16_t> blockCount;
+  sim::Member<uint32_t> blockLen;
+  sim::Member<Gap> srcStride;
+  sim::Member<Gap> dstStride;
   uint32_t rsv;
-  sim::GivenBursts<uint32_t, Gap> given;
 };
 
 template <typename T>
 struct DataCopyPadExtParams {
   constexpr DataCopyPadExtParams() = default;
-  constexpr DataCopyPadExtParams(bool pads, uint8_t left, uint8_t right, T value)
+  constexpr DataCopyPadExtParams(bool pads, sim::U8 left, sim::U8 right, T value)
       : isPad(pads), leftPadding(left), rightPadding(right), paddingValue(value) {}
 
   bool isPad = false;
-  uint8_t leftPadding = 0;
-  uint8_t rightPadding = 0;
+  sim::Member<uint8_t> leftPadding{0};
+  sim::Member<uint8_t> rightPadding{0};
   T paddingValue = 0;
 };
 
@@ -96,9 +65,8 @@ namespace sim {
 constexpr int64_t most_bursts = 4095;
 
 // Lengths and gaps in bytes, given the bytes in a unit of each.
-inline Bursts bursts(const Call& call, const DataCopyParams& params, int64_t length_unit,
+inline Bursts bursts(const Call& call, const DataCopyParams& p, int64_t length_unit,
                      int64_t source_unit, int64_t destination_unit) {
-  const auto p = fields_of(params);
   return {p.blockCount.checked(call, "blockCount", most_bursts),
           p.blockLen.checked(call, "blockLen") * length_unit,
           p.srcStride.checked(call, "srcStride") * source_unit,
@@ -113,8 +81,7 @@ inline Bursts padded_bursts(const Call& call, const DataCopyParams& p, bool inbo
   return bursts(call, p, 1, inbound ? 1 : 32, inbound ? 32 : 1);
 }
 
-inline Bursts padded_bursts(const Call& call, const DataCopyExtParams& params, bool inbound) {
-  const auto p = fields_of(params);
+inline Bursts padded_bursts(const Call& call, const DataCopyExtParams& p, bool inbound) {
   constexpr int64_t most_gm_gap = (int64_t{1} << ASCSIM_BY_ARCH(32, 40)) - 1;
   constexpr int64_t most_ub_gap = (int64_t{1} << ASCSIM_BY_ARCH(32, 16)) - 1;
   const int64_t count = p.blockCount.checked(call, "blockCount", most_bursts);
@@ -136,8 +103,8 @@ void copy_padded(const Call& call, const LocalTensor<T>& dst, const GlobalTensor
   shape.any_address = true;
   constexpr int64_t most = 32 / sizeof(T);
   copy(call, place(dst), place(src), shape,
-       {sizeof(T), pad.isPad, U8(pad.leftPadding).checked(call, "leftPadding", most),
-        U8(pad.rightPadding).checked(call, "rightPadding", most), bits_of(pad.paddingValue)});
+       {sizeof(T), pad.isPad, pad.leftPadding.checked(call, "leftPadding", most),
+        pad.rightPadding.checked(call, "rightPadding", most), bits_of(pad.paddingValue)});
 }
 
 template <typename T, typename Params>
@@ -152,21 +119,23 @@ void copy_padded(const Call& call, const GlobalTensor<T>& dst, const LocalTensor
 }  // namespace sim
 
 template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count, ASCSIM_SITE) {
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count, sizeof(T)), {sizeof(T)});
+            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)),
+            {sizeof(T)});
 }
 
 template <typename T>
-void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, ASCSIM_SITE) {
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count, sizeof(T)), sizeof(T));
+            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)),
+            sizeof(T));
 }
 
 template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, ASCSIM_SITE) {
+void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count, sizeof(T)));
+            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)));
 }
 
 template <typename T>

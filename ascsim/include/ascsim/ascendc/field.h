@@ -20,12 +20,17 @@ class Field {
   constexpr Field& operator+=(int64_t other) { return *this = given_ + other; }
   constexpr Field& operator-=(int64_t other) { return *this = given_ - other; }
   constexpr Field& operator*=(int64_t other) { return *this = given_ * other; }
-  constexpr Field& operator/=(int64_t other) { return *this = given_ / other; }
-
-  // This, unless a copy of it has since been changed to `value`.
-  [[nodiscard]] constexpr Field now(T value) const {
-    return value == T{*this} ? *this : Field(value);
-  }
+  constexpr Field& operator<<=(int other) { return *this *= int64_t{1} << other; }
+  constexpr Field& operator&=(int64_t other) { return *this = given_ & other; }
+  constexpr Field& operator|=(int64_t other) { return *this = given_ | other; }
+  constexpr Field& operator^=(int64_t other) { return *this = given_ ^ other; }
+  constexpr Field& operator/=(int64_t other) { return unless_wrapped(given_ / other); }
+  constexpr Field& operator%=(int64_t other) { return unless_wrapped(given_ % other); }
+  constexpr Field& operator>>=(int other) { return unless_wrapped(given_ >> other); }
+  constexpr Field& operator++() { return *this += 1; }
+  constexpr Field& operator--() { return *this -= 1; }
+  constexpr T operator++(int) { return static_cast<T>((++*this).given_ - 1); }
+  constexpr T operator--(int) { return static_cast<T>((--*this).given_ + 1); }
 
   // The value that the chip would see, after a finding if that is not the one given.
   int64_t checked(const Call& call, const char* name, int64_t most = std::numeric_limits<T>::max(),
@@ -36,7 +41,20 @@ class Field {
   }
 
  private:
+  // Dividing would bring a wrapped value back into range, but not to what the chip has.
+  constexpr Field& unless_wrapped(int64_t result) {
+    return given_ == static_cast<T>(given_) ? *this = result : *this;
+  }
+
   int64_t given_;
+};
+
+// A Field in a struct of parameters. No number converts to it, or `c ? p.member : 0` would be
+// ambiguous.
+template <typename T>
+struct Member : Field<T> {
+  constexpr explicit Member(Field<T> value) : Field<T>(value) {}
+  constexpr Member& operator=(Field<T> value) { return *this = Member(value); }
 };
 
 using U8 = Field<uint8_t>;

@@ -18,10 +18,10 @@ template <uint8_t dim>
 struct NdDmaLoopInfo {
   static_assert(dim >= 1 && dim <= 5, "a copy has 1 to 5 dimensions");
   uint64_t loopSrcStride[dim] = {};
-  uint32_t loopDstStride[dim] = {};
-  uint32_t loopSize[dim] = {};
-  uint8_t loopLpSize[dim] = {};
-  uint8_t loopRpSize[dim] = {};
+  sim::U32 loopDstStride[dim] = {};
+  sim::U32 loopSize[dim] = {};
+  sim::U8 loopLpSize[dim] = {};
+  sim::U8 loopRpSize[dim] = {};
 };
 // NOLINTEND(modernize-avoid-c-arrays)
 
@@ -49,12 +49,15 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                 "padding is 255 elements at most");
   sim::NdCopy shape{{}, sizeof(T), config.isNearestValueMode, sim::bits_of(params.constantValue)};
   const NdDmaLoopInfo<dim>& info = params.loopInfo;
+  const sim::Call call = ASCSIM_CALL;
   for (size_t i = 0; i < dim; ++i) {
-    shape.dimensions[i] = {info.loopSize[i], static_cast<int64_t>(info.loopSrcStride[i]),
-                           info.loopDstStride[i], own_left ? info.loopLpSize[i] : config.loopLpSize,
-                           own_right ? info.loopRpSize[i] : config.loopRpSize};
+    shape.dimensions[i] = {
+        info.loopSize[i].checked(call, "loopSize"), static_cast<int64_t>(info.loopSrcStride[i]),
+        info.loopDstStride[i].checked(call, "loopDstStride"),
+        own_left ? info.loopLpSize[i].checked(call, "loopLpSize") : config.loopLpSize,
+        own_right ? info.loopRpSize[i].checked(call, "loopRpSize") : config.loopRpSize};
   }
-  sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src), shape);
+  sim::copy(call, sim::place(dst), sim::place(src), shape);
 }
 
 inline void NdDmaDci(ASCSIM_SITE) { sim::invalidate_nd_cache(ASCSIM_CALL); }
@@ -62,15 +65,15 @@ inline void NdDmaDci(ASCSIM_SITE) { sim::invalidate_nd_cache(ASCSIM_CALL); }
 enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
 
 struct LoopModeParams {
-  uint32_t loop1Size = 0;
-  uint32_t loop2Size = 0;
+  sim::Member<uint32_t> loop1Size{0};
+  sim::Member<uint32_t> loop2Size{0};
   uint64_t loop1SrcStride = 0;
   uint64_t loop1DstStride = 0;
   uint64_t loop2SrcStride = 0;
   uint64_t loop2DstStride = 0;
 
   LoopModeParams() = default;
-  LoopModeParams(uint32_t size1, uint32_t size2, uint64_t src1, uint64_t dst1, uint64_t src2,
+  LoopModeParams(sim::U32 size1, sim::U32 size2, uint64_t src1, uint64_t dst1, uint64_t src2,
                  uint64_t dst2)
       : loop1Size(size1),
         loop2Size(size2),
@@ -81,11 +84,12 @@ struct LoopModeParams {
 };
 
 inline void SetLoopModePara(const LoopModeParams& loopParams, DataCopyMVType type, ASCSIM_SITE) {
-  const auto loop = [](int64_t count, int64_t source, int64_t destination) {
-    return sim::CopyLoop{count, source, destination};
+  const sim::Call call = ASCSIM_CALL;
+  const auto loop = [&](const sim::Member<uint32_t>& count, int64_t source, int64_t destination) {
+    return sim::CopyLoop{count.checked(call, "a loop's size"), source, destination};
   };
   sim::set_copy_loops(
-      ASCSIM_CALL, type == DataCopyMVType::OUT_TO_UB,
+      call, type == DataCopyMVType::OUT_TO_UB,
       loop(loopParams.loop1Size, loopParams.loop1SrcStride, loopParams.loop1DstStride),
       loop(loopParams.loop2Size, loopParams.loop2SrcStride, loopParams.loop2DstStride));
 }

@@ -85,8 +85,8 @@ constexpr unsigned cast_modes() {
     return (set_of<To> & types) != 0 ? modes : 0;
   };
   switch (type_of<From>) {
-    case Type::u8:  // NOLINT(bugprone-branch-clone): the same as the next on 2201 only. return
-                    // to(set_of<half> | ASCSIM_BY_ARCH(0U, (set_of<uint16_t, uint32_t>)), none);
+    // NOLINTNEXTLINE(bugprone-branch-clone): the same as the next on 2201 only.
+    case Type::u8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, (set_of<uint16_t, uint32_t>)), none);
     case Type::i8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, signed_ints), none);
     case Type::u16: return to(ASCSIM_BY_ARCH(0U, (set_of<uint8_t, uint32_t>)), none);
     case Type::i16:

@@ -1,6 +1,8 @@
 // LocalTensor and GlobalTensor: typed places in UB and in global memory.
 #pragma once
 
+#include <optional>
+
 #include "ascsim/ascendc/field.h"
 #include "ascsim/detail/control.h"
 
@@ -85,7 +87,7 @@ class LocalTensor {
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor tail = *this;
     tail.place_.address += offset * width;
-    tail.bytes_ -= offset * width;
+    if (bytes_) *tail.bytes_ -= offset * width;
     return tail;
   }
 
@@ -106,7 +108,10 @@ class LocalTensor {
   [[nodiscard]] T* GetPhyAddr(uint32_t offset = 0, ASCSIM_SITE) const {
     return static_cast<T*>(sim::host_address(ASCSIM_CALL, place_)) + offset;
   }
-  [[nodiscard]] uint32_t GetSize() const { return bytes_ < 0 ? 0 : bytes_ / width; }
+  [[nodiscard]] uint32_t GetSize(ASCSIM_SITE) const {
+    if (!bytes_) sim::report_no_size(ASCSIM_CALL);
+    return bytes_ > 0 ? bytes_.value_or(0) / width : 0;
+  }
   void SetSize(uint32_t size) { bytes_ = size * width; }
   [[nodiscard]] int32_t GetPosition() const { return static_cast<int32_t>(position_); }
 
@@ -124,7 +129,7 @@ class LocalTensor {
   }
 
   sim::Local place_;
-  int64_t bytes_ = 0;
+  std::optional<int64_t> bytes_;
   TPosition position_ = TPosition::VECCALC;
 };
 
@@ -135,7 +140,7 @@ class GlobalTensor {
 
   void SetGlobalBuffer(T* buffer) {
     place_.address = place_.begin = reinterpret_cast<std::uintptr_t>(buffer);
-    place_.end = 0;
+    place_.end.reset();
   }
   void SetGlobalBuffer(T* buffer, uint64_t bufferSize) {
     SetGlobalBuffer(buffer);
@@ -165,8 +170,10 @@ class GlobalTensor {
   [[nodiscard]] T* GetPhyAddr(uint64_t offset) const {
     return reinterpret_cast<T*>(place_.address) + offset;  // NOLINT(performance-no-int-to-ptr)
   }
-  [[nodiscard]] uint64_t GetSize() const {
-    return place_.end < place_.address ? 0 : (place_.end - place_.address) / sizeof(T);
+  // Unlike a LocalTensor's, it does not shrink with an offset.
+  [[nodiscard]] uint64_t GetSize(ASCSIM_SITE) const {
+    if (!place_.end) sim::report_no_size(ASCSIM_CALL);
+    return (place_.end.value_or(place_.begin) - place_.begin) / sizeof(T);
   }
 
   template <CacheRwMode rwMode = CacheRwMode::RW>

@@ -55,6 +55,7 @@ ASCSIM_API void free_tensor(const Call& call, QueueId queue, const Local& tensor
 ASCSIM_API void free_events(const Call& call, QueueId queue);
 ASCSIM_API QueueState queue_state(const Call& call, QueueId queue);
 
+ASCSIM_API void report_no_size(const Call& call);
 ASCSIM_API void* host_address(const Call& call, const Local& tensor);
 ASCSIM_API void get_value(const Call& call, const Local& from, void* value, std::size_t bytes);
 ASCSIM_API void set_value(const Call& call, const Local& to, const void* value, std::size_t bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "ascsim/detail/export.h"
 #include "ascsim/detail/float_format.h"
@@ -104,7 +105,7 @@ struct Local {
 struct Global {
   std::uintptr_t address = 0;
   std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;  // 0 if SetGlobalBuffer was given no size.
+  std::optional<std::uintptr_t> end{};  // If SetGlobalBuffer was given a size.
   bool reads_skip_l2 = false;
   bool writes_skip_l2 = false;
 };
