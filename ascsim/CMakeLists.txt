@@ -6,6 +6,7 @@ add_library(
   src/check/findings.cpp
   src/check/footprint.cpp
   src/check/overlap.cpp
+  src/check/poison.cpp
   src/check/races.cpp
   src/chips.cpp
   src/cpu_debug.cpp
@@ -14,11 +15,13 @@ add_library(
   src/machine/core.cpp
   src/machine/flags.cpp
   src/machine/global_memory.cpp
+  src/machine/guarded_memory.cpp
   src/machine/nd_copy.cpp
   src/machine/port.cpp
   src/machine/printer.cpp
   src/machine/queues.cpp
   src/machine/scalar.cpp
+  src/machine/special_registers.cpp
   src/numerics/arithmetic.cpp
   src/numerics/numbers.cpp
   src/numerics/reduction.cpp

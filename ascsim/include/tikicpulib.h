@@ -9,7 +9,7 @@ enum class KernelMode : uint8_t { AIV_MODE = 2 };
 
 ASCSIM_BEGIN_API
 
-// Zeroed, and aligned to 512 bytes as on the chip.
+// Aligned to 512 bytes as on the chip. It counts as never written, and holds NaNs.
 inline void* GmAlloc(size_t size) { return sim::gm_alloc(size); }
 inline void GmFree(void* ptr) { sim::gm_free(ptr); }
 inline void SetKernelMode(KernelMode /*mode*/) {}

@@ -64,6 +64,7 @@ class Run {
 
   // On this thread, and `threads` - 1 more.
   void run_blocks(std::int64_t threads) {
+    const GuardWatch watch;
     std::vector<std::future<void>> helpers;
     for (std::int64_t i = 1; i < threads; ++i) {
       helpers.push_back(std::async(std::launch::async, [this] { work(); }));
@@ -78,6 +79,9 @@ class Run {
   Report report() {
     for (const std::exception_ptr& error : errors_) {
       if (error) std::rethrow_exception(error);
+    }
+    if (std::vector<Finding> strays = launch_.memory.take_stray_writes(); launch_.options.checks) {
+      findings_.push_back(std::move(strays));
     }
     findings_.push_back(find_core_conflicts(launch_.memory, histories_, launch_.cancellation));
     Report report{{}, launch_.options.checks};
@@ -131,11 +135,7 @@ class Run {
 
   void run_block(int block, UnifiedBuffer& ub) {
     Core core(launch_, block, ub);
-    try {
-      kernel_.body();
-      core.finish();
-    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the finding has been kept.
-    }
+    core.run(kernel_.body);
     findings_[block] = core.findings.take();
     histories_[block] = core.races.take_history();
   }

@@ -25,8 +25,8 @@ const char* name_of(Kind kind) {
   static constexpr std::array names = {
       "out-of-bounds", "misaligned", "bad-parameter", "overlap",      "dropped-remainder",
       "race",          "deadlock",   "flag-misuse",   "queue-misuse", "use-after-free",
-      "core-conflict", "cache-line", "never-written", "trap"};
-  static_assert(names.size() == static_cast<std::size_t>(Kind::trap) + 1);
+      "core-conflict", "cache-line", "never-written", "trap",         "unset-state"};
+  static_assert(names.size() == static_cast<std::size_t>(Kind::unset_state) + 1);
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -37,9 +37,11 @@ const char* name_of(Bound bound) {
 
 std::string to_string(const Finding& finding) {
   const Location& where = finding.where;
-  std::string text = fmt::format("{}:{}: error: [{}] {}: {}\n    on core {}{}\n", where.file,
-                                 where.line, name_of(finding.kind), where.call, finding.problem,
-                                 where.core, describe(finding.address));
+  std::string text = fmt::format(
+      "{}: error: [{}] {}: {}\n    on {}{}\n",
+      where.line == 0 ? "ascsim" : fmt::format("{}:{}", where.file, where.line),
+      name_of(finding.kind), where.call, finding.problem,
+      where.core < 0 ? "some core" : fmt::format("core {}", where.core), describe(finding.address));
   if (const auto& other = finding.other) {
     text += fmt::format("{}:{}: note: the other call is this {}, on core {}\n", other->file,
                         other->line, other->call, other->core);

@@ -27,7 +27,7 @@ void by_calls(const Floats& y, const Floats& x) {
   Div(y, x, y, tile);
 }
 
-__simd_callee__ void gelu(Register& y, Register& x, Reg::MaskReg& mask) {
+__simd_callee__ inline void gelu(Register& y, Register& x, Reg::MaskReg& mask) {
   Reg::Mul(y, x, x, mask);
   Reg::Mul(y, y, x, mask);
   Reg::Muls(y, y, cubic, mask);
@@ -38,7 +38,7 @@ __simd_callee__ void gelu(Register& y, Register& x, Reg::MaskReg& mask) {
   Reg::Div(y, x, y, mask);
 }
 
-__simd_callee__ void five_more(Register& y, Register& x, Reg::MaskReg& mask) {
+__simd_callee__ inline void five_more(Register& y, Register& x, Reg::MaskReg& mask) {
   Reg::Adds(y, x, 1.0F, mask);
   Reg::Mul(y, y, y, mask);
   Reg::Muls(y, y, -0.5F, mask);
@@ -46,13 +46,13 @@ __simd_callee__ void five_more(Register& y, Register& x, Reg::MaskReg& mask) {
   Reg::Exp(y, y, mask);
 }
 
-__simd_callee__ void both(Register& y, Register& x, Reg::MaskReg& mask) {
+__simd_callee__ inline void both(Register& y, Register& x, Reg::MaskReg& mask) {
   gelu(y, x, mask);
   five_more(y, y, mask);
 }
 
 template <auto formula, uint32_t step>
-__simd_callee__ void loop(__ubuf__ float* out, __ubuf__ float* in) {
+__simd_callee__ inline void loop(__ubuf__ float* out, __ubuf__ float* in) {
   Register x;
   Register y;
   for (uint32_t at = 0; at < tile; at += step) {

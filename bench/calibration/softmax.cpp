@@ -28,7 +28,7 @@ void by_calls(const Floats& y, const Floats& x, const Floats& work) {
 
 /// Calls `body(column, mask)` for each register of a row.
 template <bool updates_mask, class Body>
-__simd_callee__ void along_row(Reg::MaskReg& all, Body body) {
+__simd_callee__ inline void along_row(Reg::MaskReg& all, Body body) {
   uint32_t left = side;
   for (uint32_t column = 0; column < side; column += lanes) {
     Reg::MaskReg mask = updates_mask ? Reg::UpdateMask<float>(left) : all;
@@ -37,7 +37,7 @@ __simd_callee__ void along_row(Reg::MaskReg& all, Body body) {
 }
 
 template <ReduceType type>
-__simd_callee__ void accumulate(Register& total, Register& value, Reg::MaskReg& mask) {
+__simd_callee__ inline void accumulate(Register& total, Register& value, Reg::MaskReg& mask) {
   if constexpr (type == ReduceType::MAX) {
     Reg::Max(total, total, value, mask);
   } else {
@@ -47,7 +47,7 @@ __simd_callee__ void accumulate(Register& total, Register& value, Reg::MaskReg& 
 
 /// The maximum is taken off before the exponential, and the sum divides.
 template <ReduceType type>
-__simd_callee__ void apply(Register& value, Register& total, Reg::MaskReg& mask) {
+__simd_callee__ inline void apply(Register& value, Register& total, Reg::MaskReg& mask) {
   if constexpr (type == ReduceType::MAX) {
     Reg::ExpSub(value, value, total, mask);
   } else {
@@ -98,7 +98,7 @@ __simd_vf__ void by_steps(__ubuf__ float* y, __ubuf__ float* x, __ubuf__ float* 
 
 /// One of the two passes, over `rows` rows at a time.
 template <ReduceType type, int rows, bool updates_mask>
-__simd_callee__ void merged_pass(__ubuf__ float* out, __ubuf__ float* in) {
+__simd_callee__ inline void merged_pass(__ubuf__ float* out, __ubuf__ float* in) {
   std::array<Register, rows> totals;
   std::array<Register, rows> values;
   Reg::MaskReg all = Reg::CreateMask<float>();

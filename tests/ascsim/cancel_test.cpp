@@ -42,7 +42,9 @@ TEST(SimCancel, EndsAVectorFunction) {
   std::atomic<bool> yes = false;
   const auto endless = [&] {
     __VEC_SCOPE__ {
-      for (Reg::RegTensor<float> x;; yes = true) Reg::Duplicate(x, 0.0F);
+      Reg::RegTensor<float> x;
+      set_and_wait(yes);
+      for (;;) Reg::Duplicate(x, 0.0F);
     }
   };
   EXPECT_THROW(run(endless, 1, cancelled_by(yes)), Cancelled);

@@ -26,6 +26,7 @@ __global__ __aicore__ void number_blocks(GM_ADDR y, GM_ADDR tiling_data) {
 }
 
 __global__ __aicore__ void racy(GM_ADDR /*unused*/, GM_ADDR y) {
+  InitSocState();
   GlobalTensor<uint8_t> out;
   out.SetGlobalBuffer(y);
   Duplicate(slot<float>(0), 0.0F, 8);

@@ -141,8 +141,6 @@ ARCH_TEST(Repeats, TheMaskRegister) {
     SetMaskCount();
     SetVectorMask<int32_t, MaskMode::COUNTER>(200);
     EXPECT_EQ(count_set(), 200);
-    Duplicate(slot<int32_t>(1), 0, 1);  // A count form resets it.
-    EXPECT_EQ(count_set(), 128);
   });
 }
 
@@ -158,7 +156,8 @@ ARCH_TEST(Repeats, CopyInCounterModeCountsEachRepeat) {
   run_clean([] {
     const auto x = slot_of(1, counting<int32_t>(128));
     SetMaskCount();
-    Copy(marked(), x, 72, 2, {1, 1, 10, 0});
+    SetVectorMask<int32_t, MaskMode::COUNTER>(72);
+    Copy<int32_t, false>(marked(), x, MASK_PLACEHOLDER, 2, {1, 1, 10, 0});
     SetMaskNorm();
     EXPECT_THAT(block_heads(slot<int32_t>(0)[64], 4), ElementsAre(64, -1, 0, 8));
   });

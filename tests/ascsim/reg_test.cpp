@@ -205,7 +205,7 @@ TEST(Sim3510Reg, UnalignedStreams) {
 }
 
 // Doubles `count` floats of a row. The arithmetic is on every lane, as is usual.
-void double_row(float* to, float* from, uint32_t count) {
+__simd_vf__ void double_row(float* to, float* from, uint32_t count) {
   RegTensor<float> x;
   RegTensor<float> y;
   MaskReg all = CreateMask<float>();
@@ -375,12 +375,104 @@ TEST(Sim3510Reg, SeparateFunctionsNeedNoBarrierHoweverTheyAreCalled) {
     auto* const x = source<float>();
     if (mended) {
       for (int i = 0; i < 2; ++i) asc_vf_call<double_row>(x, x, 64);
-      for (int i = 0; i < 2; ++i) double_row(x, x, 64);
+      double_row(x, x, 64);
+      double_row(x, x, 64);
+      for (int i = 0; i < 2; ++i) double_row(pointer<float>(1), x, 64);
       return;
     }
     __VEC_SCOPE__ {
       for (int i = 0; i < 2; ++i) double_row(x, x, 64);
     }
+  });
+}
+
+__simd_callee__ inline void fill_row(float* to) {
+  RegTensor<float> one;
+  MaskReg all = CreateMask<float>();
+  Duplicate(one, 1);
+  FAULTY(StoreAlign(to, one, all));
+}
+
+// No register is alive between the rows.
+__simd_vf__ inline void fill_rows(float* to, int stride) {
+  for (int i = 0; i < 2; ++i) fill_row(to + i * stride);
+}
+
+__simd_vf__ inline void fill_and_double(float* row, bool with_barrier) {
+  fill_row(row);
+  if (with_barrier) LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
+  MaskReg all = CreateMask<float>();
+  RegTensor<float> x;
+  FAULTY(LoadAlign(x, row));
+  StoreAlign(row + 64, x, all);
+}
+
+TEST(Sim3510Reg, AFunctionThatIsCalledDirectlyIsCheckedAsAWhole) {
+  expect_twins(Kind::race, [](bool mended) { fill_and_double(pointer<float>(0), mended); });
+  const auto finding =
+      expect_twins(Kind::race, [](bool mended) { fill_rows(pointer<float>(0), mended ? 64 : 32); });
+  EXPECT_THAT(finding.remedy, HasSubstr("asc_vf_call"));
+}
+
+TEST(Sim3510Reg, HazardsAreFollowedThroughALongFunction) {
+  expect_hazard("VEC_STORE, MemType::VEC_LOAD",
+                [](bool mended, auto x, auto y, auto& a, auto& b, auto& all) {
+                  OTHER(StoreAlign(x, a, all));
+                  if (mended) LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
+                  for (int i = 0; i < 1 << 15; ++i) Duplicate(a, 1);
+                  FAULTY(LoadAlign(b, x));
+                  for (int i = 0; i < 1 << 15; ++i) Duplicate(a, 1);
+                  StoreAlign(y, b, all);
+                });
+}
+
+constexpr CastTrait saturating{RegLayout::ZERO, SatMode::SAT, MaskMergeMode::ZEROING,
+                               RoundMode::CAST_RINT};
+
+// The first lanes of a cast of these, after `control`.
+template <typename To, const CastTrait& trait>
+std::vector<float> cast_of_extremes(void (*control)()) {
+  std::vector<float> results;
+  run_clean([&] {
+    control();
+    auto* const x = slot_of<float>(1, {65537.4F, -INFINITY, NAN}).GetPhyAddr();
+    To* const y = pointer<To>(0);
+    __VEC_SCOPE__ {
+      RegTensor<float> wide;
+      RegTensor<To> narrow;
+      MaskReg all = CreateMask<float>();
+      LoadAlign(wide, x);
+      Cast<To, float, trait>(narrow, wide, all);
+      StoreAlign<To, StoreDist::DIST_PACK_B32>(y, narrow, all);
+    }
+    for (const To result : read(slot<To>(0), 3)) results.push_back(result);
+  });
+  return results;
+}
+
+// As on CANN's page for Cast.
+TEST(Sim3510Reg, SatModeCountsOnceTheControlRegisterLetsIt) {
+  const auto by_cast = [] { SetCtrlSpr<60, 60>(0); };
+  const auto as_reset = [] {
+    SetCtrlSpr<60, 60>(0);
+    ResetCtrlSpr<60, 60>();
+    EXPECT_EQ((GetCtrlSpr<60, 60>()), 1);
+  };
+  const auto wrapping = [] { SetCtrlSpr<59, 59>(1); };
+  const auto infinite = ElementsAre(INFINITY, -INFINITY, testing::IsNan());
+  const auto clamped = ElementsAre(32767, -32768, 0);
+  const auto wrapped = ElementsAre(1, -32768, 0);
+  EXPECT_THAT((cast_of_extremes<half, saturating>(by_cast)), ElementsAre(65504, -65504, 0));
+  EXPECT_THAT((cast_of_extremes<half, LayoutZMrgZRndRSatNS>(by_cast)), infinite);
+  EXPECT_THAT((cast_of_extremes<half, saturating>(as_reset)), infinite);
+  EXPECT_THAT((cast_of_extremes<int16_t, saturating>(by_cast)), clamped);
+  EXPECT_THAT((cast_of_extremes<int16_t, LayoutZMrgZRndRSatNS>(by_cast)), wrapped);
+  EXPECT_THAT((cast_of_extremes<int16_t, LayoutZMrgZRndRSatNS>(as_reset)), clamped);
+  EXPECT_THAT((cast_of_extremes<int16_t, saturating>(wrapping)), wrapped);
+  run_clean([&] {  // A cast of tensors asks for saturation.
+    by_cast();
+    AscendC::Cast(slot<half>(0), slot_of<float>(1, {1e6}), RoundMode::CAST_RINT, 1);
+    EXPECT_THAT(read(slot<half>(0), 1), ElementsAre(65504));
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <vector>
@@ -39,10 +40,13 @@ constexpr const char* chip = is_2201 ? "910b" : "950";
 inline std::atomic<int> faulty_line;
 inline std::atomic<int> other_line;
 
+// Global memory that the host has written.
 template <typename T>
 class Gm {
  public:
-  explicit Gm(std::size_t size) : size_(size), data_(static_cast<T*>(GmAlloc(size * sizeof(T)))) {}
+  explicit Gm(std::size_t size) : size_(size), data_(static_cast<T*>(GmAlloc(size * sizeof(T)))) {
+    std::memset(static_cast<void*>(data_), 0, size * sizeof(T));
+  }
   explicit Gm(const std::vector<T>& values) : Gm(values.size()) {
     std::copy(values.begin(), values.end(), data_);
   }
@@ -103,9 +107,13 @@ void sync() {
   WaitFlag<event>(EVENT_ID0);
 }
 
+// Starts the kernel as every kernel without a TPipe must start.
 inline ascsim::Report run(const std::function<void()>& kernel, int blocks = 1,
                           const ascsim::Options& options = {}) {
-  return ascsim::launch(chip, options, blocks, kernel);
+  return ascsim::launch(chip, options, blocks, [&] {
+    InitSocState();
+    kernel();
+  });
 }
 
 inline void run_clean(const std::function<void()>& kernel, int blocks = 1,

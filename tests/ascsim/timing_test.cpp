@@ -19,7 +19,7 @@ constexpr uint32_t tile = 8192;  // Bytes.
 Timing time(const std::function<void()>& kernel, int blocks = 1, ascsim::Options options = {}) {
   options.checks = false;
   options.timing = true;
-  return run(kernel, blocks, options).timing.value_or(Timing{});
+  return ascsim::launch(chip, options, blocks, kernel).timing.value_or(Timing{});
 }
 
 double work_us(const Timing& timing) { return timing.task_us - timing.launch_us; }

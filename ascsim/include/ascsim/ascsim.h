@@ -90,12 +90,13 @@ enum class Kind : std::uint8_t {
   cache_line,
   never_written,
   trap,
+  unset_state,
 };
 
 // As findings are printed, such as "out-of-bounds".
 ASCSIM_API const char* name_of(Kind kind);
 
-// An API call in the kernel's source.
+// An API call in the kernel's source. An unknown line is 0, and an unknown core -1.
 struct Location {
   std::string file;
   int line = 0;

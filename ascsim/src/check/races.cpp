@@ -16,10 +16,14 @@ bool is_scalar_read(const Touch& touch) { return touch.pipe == Pipe::s && !touch
 
 const char* memory_type(const Touch& touch) { return touch.writes ? "VEC_STORE" : "VEC_LOAD"; }
 
-std::string remedy(const Touch& earlier, const Touch& later, bool in_vector_function) {
+std::string remedy(const Touch& earlier, const Touch& later, bool in_vector_function,
+                   const InFlight& in_flight) {
   if (in_vector_function) {
-    return fmt::format("put LocalMemBar<MemType::{}, MemType::{}>() between the two",
-                       memory_type(earlier), memory_type(later));
+    return fmt::format("put LocalMemBar<MemType::{}, MemType::{}>() between the two{}",
+                       memory_type(earlier), memory_type(later),
+                       in_flight.may_be_several_calls
+                           ? "; or, if a loop calls the function twice, use asc_vf_call"
+                           : "");
   }
   const char* from = name_of(earlier.pipe);
   std::string text = earlier.pipe == later.pipe
@@ -44,7 +48,7 @@ void RaceChecker::check(const Instruction& instruction) {
       for (const BlockUse& use : operand.blocks) {
         ub_.record(use, touch, [&](const Touch& earlier, std::uint32_t bytes) {
           if (is_ordered(earlier, touch, instruction.in_flight)) return;
-          on_race(earlier, touch, operand.name, in_ub(use.address(bytes)));
+          on_race(earlier, touch, operand.name, in_ub(use.address(bytes)), instruction.in_flight);
         });
       }
     }
@@ -103,7 +107,7 @@ void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAcc
 }
 
 void RaceChecker::on_race(const Touch& earlier, const Touch& later, const char* operand,
-                          Address address) {
+                          Address address, const InFlight& in_flight) {
   const bool same_pipe = earlier.pipe == later.pipe;
   const bool in_vector_function =
       same_pipe && later.pipe == Pipe::v && rules_.vector_calls_are_ordered;
@@ -119,7 +123,7 @@ void RaceChecker::on_race(const Touch& earlier, const Touch& later, const char* 
                                 later.writes ? "writes" : "reads", operand, name_of(later.pipe),
                                 earlier.call.name, earlier.writes ? "writing" : "reading",
                                 name_of(earlier.pipe)),
-                    remedy(earlier, later, in_vector_function), &earlier.call});
+                    remedy(earlier, later, in_vector_function, in_flight), &earlier.call});
 }
 
 }  // namespace ascsim::detail

@@ -28,7 +28,8 @@ class RaceChecker {
                     const Touch& touch);
   [[nodiscard]] bool is_ordered(const Touch& earlier, const Touch& later,
                                 const InFlight& in_flight) const;
-  void on_race(const Touch& earlier, const Touch& later, const char* operand, Address address);
+  void on_race(const Touch& earlier, const Touch& later, const char* operand, Address address,
+               const InFlight& in_flight = {});
 
   Rules rules_;
   const GlobalMemory& memory_;

@@ -11,15 +11,17 @@
 namespace ascsim::detail {
 namespace {
 
-using Loops = std::array<CopyLoop, 2>;
+CopyLoops loops_of(Core& core, const Call& call, Setting<CopyLoops>& loops) {
+  return core.arch() == 3510 ? loops.get(core.findings, call) : CopyLoops{};
+}
 
-bool is_empty(const Bursts& bursts, const Loops& loops) {
+bool is_empty(const Bursts& bursts, const CopyLoops& loops) {
   return bursts.count == 0 || bursts.bytes == 0 || loops[0].count == 0 || loops[1].count == 0;
 }
 
 // Calls body(source offset, destination offset) for each pass of the loops around a copy.
 template <typename Body>
-void for_each_pass(const Loops& loops, Body body) {
+void for_each_pass(const CopyLoops& loops, Body body) {
   const auto& [inner, outer] = loops;
   for (std::int64_t j = 0; j < outer.count; ++j) {
     for (std::int64_t i = 0; i < inner.count; ++i) {
@@ -31,7 +33,7 @@ void for_each_pass(const Loops& loops, Body body) {
 
 // Starts a copy to or from global memory, and returns that side's first byte.
 std::uint8_t* begin_copy(Core& core, const Call& call, const Global& tensor, const Bursts& bursts,
-                         int element_bytes, bool writes) {
+                         const CopyLoops& loops, int element_bytes, bool writes) {
   if (bursts.bytes % element_bytes != 0) {
     core.findings.report(
         call, {Kind::bad_parameter,
@@ -45,8 +47,7 @@ std::uint8_t* begin_copy(Core& core, const Call& call, const Global& tensor, con
   footprint.repeat(
       {bursts.count, bursts.bytes + (writes ? bursts.destination_gap : bursts.source_gap)});
   std::int64_t count = bursts.count;
-  for (const CopyLoop& loop :
-       writes ? core.registers.outbound_loops : core.registers.inbound_loops) {
+  for (const CopyLoop& loop : loops) {
     count *= loop.count;
     footprint.repeat({loop.count, writes ? loop.destination_stride : loop.source_stride});
   }
@@ -82,9 +83,10 @@ Bursts whole_blocks(const Call& call, std::int64_t count, int element_bytes) {
 void copy(const Call& call, const Local& to, const Global& from, const Bursts& bursts,
           const Padding& padding) {
   Core& core = Core::enter(call);
-  if (is_empty(bursts, core.registers.inbound_loops)) return;
+  const CopyLoops loops = loops_of(core, call, core.registers.inbound_loops);
+  if (is_empty(bursts, loops)) return;
   const int element = padding.element_bytes;
-  const std::uint8_t* const source = begin_copy(core, call, from, bursts, element, false);
+  const std::uint8_t* const source = begin_copy(core, call, from, bursts, loops, element, false);
   Port dst(core, "dst", to, Direction::writes);
 
   const std::int64_t left = bursts.compact ? 0 : padding.left * element;
@@ -94,13 +96,13 @@ void copy(const Call& call, const Local& to, const Global& from, const Bursts& b
   const std::optional<std::uint64_t> value =
       padding.has_value ? padding.value : core.registers.pad_value;
 
-  for_each_pass(core.registers.inbound_loops, [&](std::int64_t source_at, std::int64_t ub_at) {
+  for_each_pass(loops, [&](std::int64_t source_at, std::int64_t ub_at) {
     for (std::int64_t i = 0; i < bursts.count; ++i) {
       const std::uint8_t* const burst = source + source_at + i * (bursts.bytes + bursts.source_gap);
       const std::int64_t start = ub_at + i * pitch;
       const std::int64_t end = start + left + bursts.bytes;
       fill(dst, start, left, value, element);
-      dst.write(start + left, burst, bursts.bytes);
+      dst.read_in(start + left, burst, bursts.bytes);
       if (bursts.compact) continue;
       std::optional<std::uint64_t> filler = value;
       if (left == 0 && right == 0) {
@@ -120,12 +122,14 @@ void copy(const Call& call, const Local& to, const Global& from, const Bursts& b
 void copy(const Call& call, const Global& to, const Local& from, const Bursts& bursts,
           int element_bytes) {
   Core& core = Core::enter(call);
-  if (is_empty(bursts, core.registers.outbound_loops)) return;
-  std::uint8_t* const destination = begin_copy(core, call, to, bursts, element_bytes, true);
+  const CopyLoops loops = loops_of(core, call, core.registers.outbound_loops);
+  if (is_empty(bursts, loops)) return;
+  core.registers.atomic_mode.get(core.findings, call);  // Once set, it is off.
+  std::uint8_t* const destination = begin_copy(core, call, to, bursts, loops, element_bytes, true);
   Port src(core, "src", from, Direction::reads);
   const std::int64_t pitch =
       bursts.compact ? bursts.bytes : round_up(bursts.bytes, block_bytes) + bursts.source_gap;
-  for_each_pass(core.registers.outbound_loops, [&](std::int64_t ub_at, std::int64_t global_at) {
+  for_each_pass(loops, [&](std::int64_t ub_at, std::int64_t global_at) {
     for (std::int64_t i = 0; i < bursts.count; ++i) {
       src.read_out(ub_at + i * pitch,
                    destination + global_at + i * (bursts.bytes + bursts.destination_gap),
@@ -181,7 +185,7 @@ void set_copy_loops(const Call& call, bool inbound, CopyLoop inner, CopyLoop out
     local &= most_local;
     global &= most_global;
   }
-  (inbound ? core.registers.inbound_loops : core.registers.outbound_loops) = {inner, outer};
+  (inbound ? core.registers.inbound_loops : core.registers.outbound_loops).set({inner, outer});
 }
 
 }  // namespace ascsim::detail

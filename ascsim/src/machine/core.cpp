@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "numerics/numbers.h"
+
 namespace ascsim::detail {
 namespace {
 
@@ -15,7 +17,8 @@ thread_local Core* this_core = nullptr;
 UnifiedBuffer::UnifiedBuffer(int arch, std::optional<int> usable_bytes)
     : size(size_on(arch)),
       usable(usable_bytes.value_or(std::min(size_on(arch), 248 * 1024))),
-      bytes(size),
+      memory(size),
+      bytes(memory.bytes()),
       unknown(size),
       history(static_cast<int>(size / block_bytes)) {}
 
@@ -162,6 +165,11 @@ void Core::access_global(const Global& tensor, const Footprint& footprint, bool 
       GmAccess{region, writes, footprint, writes ? tensor.writes_skip_l2 : tensor.reads_skip_l2};
 }
 
+std::vector<Range> Core::unwritten(Range read) const {
+  if (!instruction.global || !findings.enabled()) return {};
+  return launch.memory.unwritten(instruction.global->region, read);
+}
+
 void Core::use_scratch(const Call& call, bool by_select) {
   (by_select ? select_ : scratch_user_) = call;
   if (select_ && scratch_user_ && findings.is_new(Kind::overlap, *select_, &*scratch_user_)) {
@@ -172,10 +180,37 @@ void Core::use_scratch(const Call& call, bool by_select) {
   }
 }
 
-void Core::finish() {
+Arithmetic Core::controlled(const Call& call, Arithmetic arithmetic) {
+  if (arithmetic.saturates && registers.overrides_sat_mode.get(findings, call)) {
+    // Floats follow CTRL[48], which the runtime sets to keep infinities and NaN.
+    arithmetic.saturates =
+        !is_float(arithmetic.to) && !registers.integer_casts_wrap.get(findings, call);
+  }
+  return arithmetic;
+}
+
+void Core::run(const std::function<void()>& kernel) try {
+  const auto is_guard = [this](std::int64_t address) {
+    return ub.memory.has_in_guard(address) || launch.memory.guarded_by(address) >= 0;
+  };
+  if (const auto address = run_to_guard(kernel, is_guard)) stop_at_guard(*address);
   vector_function.finish();
   queues.finish();
   flags.finish();
+} catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the finding has been kept.
+}
+
+void Core::stop_at_guard(std::int64_t address) {
+  const int region = launch.memory.guarded_by(address);
+  const Call& last = instruction.call;
+  findings.stop(
+      {"a raw pointer", last.line == 0 ? "" : last.file, last.line, arch()},
+      {Kind::out_of_bounds,
+       region < 0 ? in_ub(address - ub.memory.range().begin)
+                  : launch.memory.describe(region, address),
+       fmt::format("reaches outside {}{}", region < 0 ? "UB" : "its global buffer",
+                   last.line == 0 ? "" : fmt::format(", some time after this {}", last.name)),
+       "check the index; a debugger stops at the access itself"});
 }
 
 }  // namespace ascsim::detail

@@ -1,19 +1,21 @@
 // One vector core, for the length of one block of a launch.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ascsim/ascsim.h"
 #include "ascsim/detail/cancellation.h"
-#include "ascsim/detail/transfer.h"
 #include "check/data_cache.h"
 #include "check/races.h"
 #include "machine/flags.h"
+#include "machine/guarded_memory.h"
 #include "machine/printer.h"
 #include "machine/queues.h"
+#include "machine/special_registers.h"
 #include "reg/vector_function.h"
 #include "timing/recorder.h"
 
@@ -40,23 +42,14 @@ struct UnifiedBuffer {
 
   std::int64_t size;
   std::int64_t usable;  // Above this, 3510 keeps its stack and scratch.
-  std::vector<std::uint8_t> bytes;
+  GuardedMemory memory;
+  std::span<std::uint8_t> bytes;
   std::vector<std::uint8_t> unknown;  // A set bit marks a bit that came from never-written memory.
   UbHistory history;
 };
 
 // Where the Select of 2201 keeps its scratch.
 constexpr std::int64_t select_scratch = 184 * 1024;
-
-struct SpecialRegisters {
-  std::array<std::uint64_t, 2> mask{~std::uint64_t{0}, ~std::uint64_t{0}};  // Low word first.
-  bool counter_mode = false;
-  std::optional<std::uint64_t> pad_value;
-  Vector compare_mask = never_written();    // 128 bits.
-  Vector last_sum = never_written();        // Of ReduceSum in count form.
-  std::array<CopyLoop, 2> inbound_loops{};  // The inner loop first.
-  std::array<CopyLoop, 2> outbound_loops{};
-};
 
 class Core {
  public:
@@ -84,10 +77,14 @@ class Core {
 
   // Checks the bounds of an access to global memory, and adds it to the instruction.
   void access_global(const Global& tensor, const Footprint& footprint, bool writes, int alignment);
+  // What was never written, of these bytes of the instruction's global memory.
+  [[nodiscard]] std::vector<Range> unwritten(Range read) const;
   // Notes a use of Select's scratch, by Select or by anything else.
   void use_scratch(const Call& call, bool by_select);
-  // After the kernel has returned.
-  void finish();
+  // Runs the kernel to its end, or to a finding that stops it.
+  void run(const std::function<void()>& kernel);
+  // The cast as the control register makes it.
+  Arithmetic controlled(const Call& call, Arithmetic arithmetic);
 
   [[nodiscard]] int arch() const { return launch.chip.arch; }
 
@@ -105,9 +102,11 @@ class Core {
   VectorFunction vector_function;
   std::optional<Recorder> recorder;
   Checkpoint<32> checkpoint;
+  std::optional<Call> unwritten_read;  // The latest copy of global memory that was never written.
 
  private:
   void check_polling();
+  [[noreturn]] void stop_at_guard(std::int64_t address);
 
   std::int64_t polled_ = 0;
   std::int64_t polls_ = 0;

@@ -1,26 +1,20 @@
 #include "machine/global_memory.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <new>
 #include <stdexcept>
+
+#include "check/poison.h"
 
 namespace ascsim::detail {
 namespace {
 
-std::int64_t address_of(const void* pointer) { return reinterpret_cast<std::intptr_t>(pointer); }
-
-struct Allocation {
-  std::unique_ptr<void, decltype(&std::free)> storage;
-  std::int64_t bytes;
-};
-
 struct Allocations {
   std::mutex mutex;
-  std::map<std::int64_t, Allocation> by_address;
+  // A launch shares them, since another thread may free one of its own meanwhile.
+  std::map<std::int64_t, std::shared_ptr<const GuardedMemory>> by_address;
 };
 
 Allocations& allocations() {
@@ -32,16 +26,11 @@ Allocations& allocations() {
 }  // namespace
 
 void* gm_alloc(std::size_t bytes) {
-  constexpr std::size_t alignment = 512;
-  // Twice, which also leaves a gap after the buffer. calloc touches no page of a large one.
-  std::size_t space = bytes + 2 * alignment;
-  void* data = space > bytes ? std::calloc(space, 1) : nullptr;
-  if (data == nullptr) throw std::bad_alloc();
-  Allocation allocation{{data, std::free}, static_cast<std::int64_t>(bytes)};
-  std::align(alignment, bytes, data, space);
+  const auto memory = std::make_shared<const GuardedMemory>(bytes);
+  poison({memory->margins().front().begin, memory->margins().back().end});
   const std::scoped_lock lock(allocations().mutex);
-  allocations().by_address.emplace(address_of(data), std::move(allocation));
-  return data;
+  allocations().by_address.emplace(memory->range().begin, memory);
+  return memory->bytes().data();
 }
 
 void gm_free(void* data) {
@@ -61,7 +50,8 @@ GlobalMemory::GlobalMemory(const std::vector<Buffer>& buffers,
   {
     const std::scoped_lock lock(allocations().mutex);
     for (const auto& [begin, allocation] : allocations().by_address) {
-      ranges.push_back({begin, begin + allocation.bytes});
+      allocations_.push_back(allocation);
+      ranges.push_back(allocation->range());
     }
   }
   std::sort(ranges.begin(), ranges.end());
@@ -72,6 +62,8 @@ GlobalMemory::GlobalMemory(const std::vector<Buffer>& buffers,
       regions_.back().end = std::max(regions_.back().end, range.end);
     }
   }
+  is_poisoned_.resize(regions_.size());
+  for (const auto& allocation : allocations_) is_poisoned_[find(allocation->range().begin)] = true;
   for (const void* argument : arguments) arguments_.push_back(address_of(argument));
 }
 
@@ -93,6 +85,39 @@ Address GlobalMemory::describe(int index, std::int64_t address) const {
     }
   }
   return best;
+}
+
+std::vector<Range> GlobalMemory::unwritten(int index, Range read) const {
+  return is_poisoned_[index] ? find_unwritten(read, regions_[index]) : std::vector<Range>{};
+}
+
+int GlobalMemory::guarded_by(std::int64_t address) const {
+  for (const auto& allocation : allocations_) {
+    if (allocation->has_in_guard(address)) return find(allocation->range().begin);
+  }
+  return -1;
+}
+
+std::vector<Finding> GlobalMemory::take_stray_writes() {
+  std::vector<Finding> findings;
+  for (const auto& allocation : allocations_) {
+    for (const Range margin : allocation->margins()) {
+      const std::optional<std::int64_t> address = find_written(margin);
+      if (!address) continue;
+      poison(margin);
+      findings.push_back(
+          {Kind::out_of_bounds,
+           {"", 0, "a raw pointer", -1},
+           std::nullopt,
+           describe(find(allocation->range().begin), *address),
+           "has written just outside a buffer from GmAlloc, in the kernel or before it",
+           "check the index; a debugger can watch that byte"});
+    }
+  }
+  // By argument, since the order of host addresses differs from run to run.
+  std::ranges::stable_sort(findings, {},
+                           [](const Finding& finding) { return finding.address.argument; });
+  return findings;
 }
 
 }  // namespace ascsim::detail

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "ascsim/ascsim.h"
 #include "check/footprint.h"
+#include "machine/guarded_memory.h"
 
 namespace ascsim::detail {
 
@@ -20,10 +22,23 @@ class GlobalMemory {
   // Relative to a kernel argument, so that it is the same on every run.
   [[nodiscard]] Address describe(int index, std::int64_t address) const;
 
+  // These see only memory from GmAlloc.
+  [[nodiscard]] std::vector<Range> unwritten(int index, Range read) const;
+  // The region whose guard has `address`; -1 if there is none.
+  [[nodiscard]] int guarded_by(std::int64_t address) const;
+  // Writes that missed a buffer, but not by enough to meet its guard. Each is found once.
+  std::vector<Finding> take_stray_writes();
+
  private:
-  std::vector<Range> regions_;  // Disjoint, and in order.
+  std::vector<std::shared_ptr<const GuardedMemory>> allocations_;
+  std::vector<Range> regions_;     // Disjoint, and in order.
+  std::vector<bool> is_poisoned_;  // Of each region.
   std::vector<std::int64_t> arguments_;
 };
+
+inline std::int64_t address_of(const void* pointer) {
+  return reinterpret_cast<std::intptr_t>(pointer);
+}
 
 inline std::uint8_t* host_pointer(std::int64_t address) {
   return reinterpret_cast<std::uint8_t*>(address);  // NOLINT(performance-no-int-to-ptr)

@@ -55,6 +55,8 @@ struct InFlight {
   std::int64_t loads = 0;
   // Whether the load that many steps back has finished nonetheless, by the flow of its data.
   std::function<bool(std::int64_t)> load_is_done;
+  // The function was called directly, so two calls from one place look like one.
+  bool may_be_several_calls = false;
 };
 
 // What an instruction's time depends on besides its Op and Type.

@@ -17,15 +17,15 @@ class NdCopier {
   void run(int level, std::int64_t from, std::int64_t to, bool in_padding) {
     const std::int64_t element = shape_.element_bytes;
     if (level < 0) {
-      const bool constant = in_padding && !shape_.pads_with_nearest;
-      const void* value =
-          constant ? static_cast<const void*>(&shape_.constant) : source_ + from * element;
-      return dst_.write(to * element, value, element);
+      if (in_padding && !shape_.pads_with_nearest) {
+        return dst_.write(to * element, &shape_.constant, element);
+      }
+      return dst_.read_in(to * element, source_ + from * element, element);
     }
     const NdDimension& loop = shape_.dimensions[level];
     if (level == 0 && !in_padding && loop.source_stride == 1 && loop.destination_stride == 1 &&
         loop.left + loop.right == 0) {
-      return dst_.write(to * element, source_ + from * element, loop.size * element);
+      return dst_.read_in(to * element, source_ + from * element, loop.size * element);
     }
     for (std::int64_t i = -loop.left; i < loop.size + loop.right; ++i) {
       const std::int64_t nearest = std::clamp<std::int64_t>(i, 0, loop.size - 1);

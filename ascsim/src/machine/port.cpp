@@ -125,6 +125,16 @@ void Port::write(std::int64_t offset, const void* from, std::int64_t bytes) {
   std::memset(&core_.ub.unknown[address], 0, bytes);
 }
 
+void Port::read_in(std::int64_t offset, const std::uint8_t* from, std::int64_t bytes) {
+  write(offset, from, bytes);
+  const std::int64_t source = address_of(from);
+  for (const Range run : core_.unwritten({source, source + bytes})) {
+    std::memset(&core_.ub.unknown[tensor_.address + offset + run.begin - source], 0xFF,
+                run.end - run.begin);
+    core_.unwritten_read = core_.instruction.call;
+  }
+}
+
 void Port::write_unknown(std::int64_t offset, std::int64_t bytes) {
   const std::int64_t address = use(offset, bytes);
   std::memset(&core_.ub.bytes[address], 0xFF, bytes);
@@ -137,12 +147,15 @@ void Port::read_out(std::int64_t offset, void* to, std::int64_t bytes, const cha
   const std::uint8_t* const unknown = &core_.ub.unknown[address];
   if (!any_set(unknown, bytes)) return;
   const auto* first = std::find_if(unknown, unknown + bytes, [](auto bits) { return bits != 0; });
-  core_.findings.report(
-      core_.instruction.call,
-      {Kind::never_written, in_ub(address + (first - unknown)),
-       fmt::format("data that was never written, or was computed from such data, reaches {}",
-                   destination),
-       "write those elements first, or keep them out with an exact count or a mask"});
+  Fault fault{Kind::never_written, in_ub(address + (first - unknown)),
+              fmt::format("data that was never written, or was computed from such data, reaches {}",
+                          destination),
+              "write those elements first, or keep them out with an exact count or a mask"};
+  if (core_.unwritten_read) {
+    fault.other = &*core_.unwritten_read;
+    fault.problem += "; the other call read global memory that was never written";
+  }
+  core_.findings.report(core_.instruction.call, std::move(fault));
 }
 
 void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulate) const {

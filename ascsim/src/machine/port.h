@@ -31,6 +31,8 @@ class Port {
 
   // Runs of any length, for copies and scalars.
   void write(std::int64_t offset, const void* from, std::int64_t bytes);
+  // From the instruction's global memory, which may never have been written.
+  void read_in(std::int64_t offset, const std::uint8_t* from, std::int64_t bytes);
   void write_unknown(std::int64_t offset, std::int64_t bytes);
   // The data leaves the checker's sight, so it must have been written.
   void read_out(std::int64_t offset, void* to, std::int64_t bytes, const char* destination);

@@ -31,7 +31,6 @@ void Queues::open(const Call& call, void* pipe) {
   }
   drain(call);
   pipe_ = pipe;
-  core_.registers = {};
 }
 
 void Queues::reset(const Call& call) {
@@ -41,7 +40,7 @@ void Queues::reset(const Call& call) {
     core_.flags.barrier(call, Pipe::mte2);
     core_.flags.barrier(call, Pipe::mte3);
   }
-  core_.registers = {};
+  core_.registers.reset();
 }
 
 void Queues::close(const Call& call, bool with_barrier) {
@@ -265,7 +264,11 @@ void Queues::check_live(const Call& call, const char* name, const Local& tensor)
              "call FreeTensor after the last use", same_use ? &slot->last_call : nullptr});
 }
 
-void open_pipe(const Call& call, void* pipe) { Core::enter(call).queues.open(call, pipe); }
+void open_pipe(const Call& call, void* pipe, bool resets_state) {
+  Core& core = Core::enter(call);
+  core.queues.open(call, pipe);
+  if (resets_state) core.registers.reset();
+}
 
 void reset_pipe(const Call& call) { Core::enter(call).queues.reset(call); }
 

@@ -87,9 +87,19 @@ void set_value(const Call& call, const Local& to, const void* value, std::size_t
 }
 
 void get_value(const Call& call, const Global& from, void* value, std::size_t bytes) {
-  std::memcpy(value, access_global(call, from, bytes, false), bytes);
+  const std::uint8_t* const element = access_global(call, from, bytes, false);
+  std::memcpy(value, element, bytes);
+  Core& core = Core::enter(call);
+  const Range read{address_of(element), address_of(element + bytes)};
+  if (core.unwritten(read).empty()) return;
+  const GlobalMemory& memory = core.launch.memory;
+  core.findings.report(call,
+                       {Kind::never_written, memory.describe(memory.find(read.begin), read.begin),
+                        "reads global memory that was never written",
+                        "write it first, on the host or in the kernel"});
 }
 
+// The host need not set the members that the kernel does not use.
 void get_tiling_data(const Call& call, const Global& from, void* value, std::size_t bytes) {
   std::memcpy(value, access_global(call, from, bytes, false, Variant::tiling_data), bytes);
 }

@@ -123,6 +123,20 @@ void spread_unknown(const Arithmetic& arithmetic, Vector& d, const Vector& a, co
   }
 }
 
+// Brings the numbers of a cast into range, where its SatMode is not the usual one for its type.
+void apply_sat_mode(const Arithmetic& arithmetic, Numbers& numbers) {
+  const Type type = arithmetic.to;
+  if (arithmetic.saturates != is_float(type)) return;
+  const double largest = to_number(type, to_bits(type, 0x1p200, Round::trunc));
+  for (double& number : numbers) {
+    if (is_float(type)) {
+      number = std::isnan(number) ? 0 : std::clamp(number, -largest, largest);
+    } else if (std::isfinite(number)) {  // The low bits are kept.
+      number = in_type(type, std::fmod(round_to_integer(number, arithmetic.round), 0x1p32));
+    }
+  }
+}
+
 bool holds(Relation relation, int arch, double a, double b) {
   switch (relation) {
     case Relation::lt: return a < b;
@@ -170,6 +184,7 @@ void evaluate(const Arithmetic& arithmetic, const Numerics& numerics, Vector& d,
     }
   } else if (op == Op::cast || is_float(arithmetic.to)) {
     evaluate_numbers(arithmetic, numerics, result, x, y);
+    apply_sat_mode(arithmetic, result);
   } else {
     const auto integer = [](double number) { return static_cast<std::int64_t>(number); };
     for (int i = 0; i < lanes; ++i) {

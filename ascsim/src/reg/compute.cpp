@@ -64,8 +64,9 @@ void compute(const Call& call, const Arithmetic& arithmetic, Register& dst, RegS
   const Activity activity(mask.reg, wide, from < wide ? part * from : 0);
 
   Vector result = dst.value;
-  evaluate(arithmetic, numerics_of(Core::enter_reg(call)), result, lanes_of(a, from, wide, part),
-           lanes_of(b, from, wide, part));
+  Core& core = Core::enter_reg(call);
+  evaluate(core.controlled(call, arithmetic), numerics_of(core), result,
+           lanes_of(a, from, wide, part), lanes_of(b, from, wide, part));
   if (to < wide) {
     const Vector narrow = std::exchange(result, {});
     for (int i = 0; i < vector_bytes / wide; ++i) {

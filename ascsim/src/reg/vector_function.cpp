@@ -4,14 +4,16 @@
 
 #include <algorithm>
 #include <exception>
+#include <stdexcept>
+#include <utility>
 
 #include "machine/port.h"
 
 namespace ascsim::detail {
 namespace {
 
-// A longer function is checked in pieces, which bounds the memory.
-constexpr std::size_t most_steps = 1 << 15;
+// Every step is kept until its function ends. This many take over a gigabyte.
+constexpr std::size_t most_steps = 1 << 22;
 
 ByteMask needed_from(const Edge& edge, const ByteMask& live) {
   if (edge.route == nullptr) {
@@ -53,9 +55,9 @@ void VectorFunction::close() {
   if (--depth_ == 0 && std::uncaught_exceptions() == 0) finish();
 }
 
-void VectorFunction::add_register(const Register& reg) {
-  finish_if_over();
-  registers_.push_back(&reg);
+void VectorFunction::begin_if_new(const void* return_address) {
+  if (registers_ > 0) return;
+  if (std::exchange(return_address_, return_address) != return_address) finish_if_over();
 }
 
 void VectorFunction::check_outside(const Call& call) {
@@ -67,7 +69,7 @@ void VectorFunction::check_outside(const Call& call) {
 }
 
 void VectorFunction::finish_if_over() {
-  if (depth_ == 0 && registers_.empty()) finish();
+  if (depth_ == 0 && registers_ == 0) finish();
 }
 
 void VectorFunction::finish() {
@@ -80,19 +82,16 @@ void VectorFunction::finish() {
                "call StoreUnAlignPost before the vector function ends"});
   }
   held_back_.clear();
-  function_id_ = first_id_;
 }
 
 Step& VectorFunction::add_step(const Call& call, Op op, Type type, Register* result) {
   core_.checkpoint.pass();
   if (steps_.size() == most_steps) {
-    // What the registers have computed so far may yet reach a store.
-    for (const Register* reg : registers_) {
-      Step* step = producer_of({reg->producer, {}, 0});
-      if (step != nullptr && step->op != Op::load) step->live = ByteMask::all();
-    }
-    issue_steps();
+    throw std::length_error(
+        fmt::format("{}:{}: ascsim cannot run a vector function of over {} steps", call.file,
+                    call.line, most_steps));
   }
+  is_direct_ = depth_ == 0;
   if (result != nullptr) result->producer = first_id_ + steps_.size();
   return steps_.emplace_back(Step{call, op, type, result});
 }
@@ -125,8 +124,7 @@ void VectorFunction::find_live_bytes() {
       if (Step* producer = producer_of(edge)) {
         producer->live |= needed_from(edge, step.live);
         producer->first_store = std::min(producer->first_store, step.first_store);
-      } else if (edge.producer != 0 && edge.producer < function_id_ &&
-                 !needed_from(edge, step.live).empty()) {
+      } else if (edge.producer != 0 && !needed_from(edge, step.live).empty()) {
         core_.findings.report(step.call, {Kind::never_written,
                                           {},
                                           "uses a register that an earlier vector function wrote",
@@ -204,30 +202,34 @@ void VectorFunction::issue_steps() {
     if (step.route != nullptr) {
       access_ub(step);
       // A load is over once a store that it feeds is, or before this one if it feeds this one.
-      instruction.in_flight = {
-          index - step.stores_done, index - load_store, [this, index](std::int64_t distance) {
-            const std::size_t load = index - distance;
-            return steps_[load].first_store < steps_[index].stores_done || depends_on(index, load);
-          }};
+      instruction.in_flight = {index - step.stores_done, index - load_store,
+                               [this, index](std::int64_t distance) {
+                                 const std::size_t load = index - distance;
+                                 return steps_[load].first_store < steps_[index].stores_done ||
+                                        depends_on(index, load);
+                               },
+                               is_direct_};
     }
     core_.check();
   }
-  if (core_.recorder) core_.recorder->add(steps_, first_id_, first_id_ == function_id_);
+  if (core_.recorder) core_.recorder->add(steps_, first_id_);
   first_id_ += steps_.size();
   steps_.clear();
   routes_.clear();
 }
 
-Register::Register(const Call& declaration) : value(never_written()) {
-  Core::enter_reg(declaration).vector_function.add_register(*this);
+Register::Register(const Call& declaration, const void* return_address) : value(never_written()) {
+  VectorFunction& function = Core::enter_reg(declaration).vector_function;
+  function.begin_if_new(return_address);
+  function.add_register();
 }
 
 Register::Register(const Register& other) : value(other.value), producer(other.producer) {
-  Core::running("RegTensor").vector_function.add_register(*this);
+  Core::running("RegTensor").vector_function.add_register();
 }
 
 Register::~Register() {
-  if (Core* core = Core::current()) core->vector_function.remove_register(*this);
+  if (Core* core = Core::current()) core->vector_function.remove_register();
 }
 
 void begin_vector_function(const Call& call) { Core::enter_reg(call).vector_function.open(); }

@@ -67,9 +67,11 @@ class VectorFunction {
   // asc_vf_call and __VEC_SCOPE__ mark a function's bounds.
   void open();
   void close();
-  // A function that is called directly does not, so the lives of its registers stand in.
-  void add_register(const Register& reg);
-  void remove_register(const Register& reg) { std::erase(registers_, &reg); }
+  // A function that is called directly does not. It lasts while a register is alive, and then until
+  // a call of another API, or a register whose function returns to another place.
+  void begin_if_new(const void* return_address);
+  void add_register() { ++registers_; }
+  void remove_register() { --registers_; }
   // For a call that is not of the Reg API.
   void check_outside(const Call& call);
   void finish_if_over();
@@ -97,10 +99,11 @@ class VectorFunction {
 
   Core& core_;
   int depth_ = 0;
-  std::vector<const Register*> registers_;
+  int registers_ = 0;  // That are alive.
+  const void* return_address_ = nullptr;
+  bool is_direct_ = false;
 
-  std::uint64_t function_id_ = 1;  // Of this function's first step.
-  std::uint64_t first_id_ = 1;     // Of steps_[0].
+  std::uint64_t first_id_ = 1;  // Of steps_[0].
   std::uint64_t searches_ = 0;
   std::vector<Step> steps_;
   std::deque<Route> routes_;

@@ -19,21 +19,20 @@ void Recorder::add(const Instruction& instruction) {
   if (instruction.global) return add_copy(instruction, *instruction.global);
   const VectorCost cost = cost_of_call(chip_, instruction);
   program_.conflict_cycles += cost.conflict_cycles;
-  add_vector(instruction.call, chip_.scalar.vector_call, cost.cycles);
+  add_vector(instruction.call, cost.cycles);
 }
 
-void Recorder::add(std::span<const Step> steps, std::uint64_t first_id, bool is_first_piece) {
+void Recorder::add(std::span<const Step> steps, std::uint64_t first_id) {
   const double cycles = cycles_of_steps(chip_, steps, first_id);
   Call call = steps.front().call;
   call.name = "vector function";
-  if (!is_first_piece) return add_vector(call, 0, cycles);
-  add_vector(call, chip_.scalar.vector_call, chip_.vector.call + cycles);
+  add_vector(call, chip_.vector.call + cycles);
 }
 
-void Recorder::add_vector(const Call& call, double issue_cycles, double cycles) {
+void Recorder::add_vector(const Call& call, double cycles) {
   program_.add({.kind = ActionKind::work,
                 .pipe = Pipe::v,
-                .issue_cycles = static_cast<float>(issue_cycles),
+                .issue_cycles = static_cast<float>(chip_.scalar.vector_call),
                 .cycles = cycles,
                 .call = call});
   vector_is_ahead_ = true;

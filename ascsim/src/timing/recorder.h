@@ -20,8 +20,8 @@ class Recorder {
 
   // Anything but a step of a vector function.
   void add(const Instruction& instruction);
-  // A vector function, or its next piece.
-  void add(std::span<const Step> steps, std::uint64_t first_id, bool is_first_piece);
+  // A vector function.
+  void add(std::span<const Step> steps, std::uint64_t first_id);
 
   // Returns what `await` takes.
   std::int32_t signal(const Call& call, Pipe pipe);
@@ -33,7 +33,7 @@ class Recorder {
   void add_scalar(const Instruction& instruction);
   bool misses_scalar_cache(const GmAccess& access);
   void add_copy(const Instruction& instruction, const GmAccess& access);
-  void add_vector(const Call& call, double issue_cycles, double cycles);
+  void add_vector(const Call& call, double cycles);
 
   const Constants& chip_;
   const GlobalMemory& memory_;

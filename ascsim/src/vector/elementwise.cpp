@@ -57,6 +57,22 @@ void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan&
   core.issue();
 }
 
+// 2201 writes the first block from the scalar pipe. Adds makes each further block of the first
+// repeat, and then each further repeat, from the one before, and the last of those leaves its mask.
+Plan plan_indices(Core& core, const Call& call, const Repeats& repeats, int lanes) {
+  if (repeats.mask != Repeats::Mask::count) {
+    const Plan plan = make_plan(core, call, repeats, lanes);
+    if (plan.times == 1) core.registers.mask.spoil(call);
+    return plan;
+  }
+  const auto count = static_cast<std::int64_t>(repeats.low);
+  const int block = lanes / vector_blocks;
+  if (count <= block) return Plan::of_count(lanes, count);
+  const Plan plan = make_masked_plan(core, call, repeats, lanes);
+  if (count <= lanes) write_mask(core, {Repeats::Mask::leading, (repeats.low - 1) % block + 1});
+  return plan;
+}
+
 Local advanced(Local tensor, std::int64_t bytes) {
   tensor.address += bytes;
   return tensor;
@@ -117,7 +133,11 @@ void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& 
     check_range(call, "the shift", static_cast<std::int64_t>(to_number(arithmetic.to, b.scalar)), 0,
                 core.arch() == 2201 ? 8 * size_of(arithmetic.to) : UINT32_MAX);
   }
-  run(core, call, arithmetic, make_plan(core, call, repeats, lanes_of(arithmetic)), dst, a, b);
+  const int lanes = lanes_of(arithmetic);
+  const Plan plan = arithmetic.op == Op::iota && core.arch() == 2201
+                        ? plan_indices(core, call, repeats, lanes)
+                        : make_plan(core, call, repeats, lanes);
+  run(core, call, core.controlled(call, arithmetic), plan, dst, a, b);
 }
 
 void copy_repeats(const Call& call, Type type, const Repeats& repeats, const Strided& dst,
@@ -125,7 +145,7 @@ void copy_repeats(const Call& call, Type type, const Repeats& repeats, const Str
   Core& core = Core::enter(call);
   const Arithmetic move{Op::move, type, type};
   const Plan plan = make_plan(core, call, repeats, lanes_of(move));
-  if (!core.registers.counter_mode) {
+  if (!core.registers.counter_mode.get(core.findings, call)) {
     return run(core, call, move, plan, dst, {Source::From::tensor, src}, {});
   }
   // Unlike other calls, Copy then moves that many elements in each of its repeats.

@@ -35,8 +35,10 @@ void broadcast_blocks(const Call& call, Type type, std::int64_t times, const Str
   Core& core = Core::enter(call);
   const int width = size_of(type);
   const int lanes = vector_bytes / width;
-  const Plan plan = make_plan(
-      core, call, {Repeats::Mask::count, static_cast<std::uint64_t>(times * lanes)}, lanes);
+  // It heeds neither the mask nor its mode, though 2201 fills the mask.
+  if (core.arch() == 2201) core.registers.mask.reset();
+  if (core.arch() == 3510) check_range(call, "repeatTime", times, 1, 255);
+  const Plan plan = Plan::of_count(lanes, times * lanes);
   if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::rearrange, type, times);
   Port from(core, "src", src, Direction::reads);
@@ -56,7 +58,16 @@ void gather(const Call& call, Type type, const Repeats& repeats, const Strided& 
             const Local& src, const Local& offsets, std::int64_t base) {
   Core& core = Core::enter(call);
   const int width = size_of(type);
-  const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
+  const int lanes = vector_bytes / width;
+  const Plan plan = make_masked_plan(core, call, repeats, lanes);
+  if (repeats.mask == Repeats::Mask::count) {
+    // 2201 makes one call of all the whole repeats.
+    if (core.arch() == 2201) {
+      check_range(call, "count", static_cast<std::int64_t>(repeats.low), 0, 256 * lanes - 1);
+    }
+  } else if (!core.registers.counter_mode.get(core.findings, call)) {
+    write_mask(core, repeats);  // On 3510 too, whatever its form.
+  }
   if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::gather, type, plan.times);
   Port from(core, "src", src, Direction::reads);

@@ -86,6 +86,7 @@ void reduce_groups(const Call& call, const Reduce& reduce, Group group, const Re
                    const Local& dst, std::int64_t dst_stride, const Strided& src) {
   Core& core = Core::enter(call);
   const Plan plan = make_plan(core, call, repeats, vector_bytes / size_of(reduce.type));
+  if (repeats.mask == Repeats::Mask::bits) write_mask(core, repeats);  // In either mode.
   if (plan.times == 0) return;
   const int size = lanes_in(group, reduce.type);
   const int groups = plan.lanes / size;
@@ -112,11 +113,11 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
                 const Strided& src, const Local& work) {
   Core& core = Core::enter(call);
   const int width = size_of(reduce.type);
-  const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
-  if (plan.times == 0) return;
   const bool sum = reduce.reduction == Reduction::sum;
   const bool count_form = repeats.mask == Repeats::Mask::count;
   const bool is_2201 = core.arch() == 2201;
+  const Plan plan = (sum ? make_plan : make_masked_plan)(core, call, repeats, vector_bytes / width);
+  if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::reduce, reduce.type, plan.times).variant =
       variant_of(reduce, Group::repeat);
   Lanes lanes(core, src, plan, reduce.type);
@@ -124,8 +125,10 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
     return sum_through_accumulator(core, call, reduce, lanes, plan, dst);
   }
 
+  if (is_2201 && plan.times > 1) core.registers.mask.spoil(call);
   Partial result;
-  if (sum && !is_2201 && (count_form || core.registers.counter_mode) && plan.times <= 4) {
+  if (sum && !is_2201 && plan.times <= 4 &&
+      (count_form || core.registers.counter_mode.get(core.findings, call))) {
     result = sum_across_then_along(reduce, lanes, plan);
   } else {
     std::vector<Partial> parts = reduce_each_repeat(reduce, lanes, plan);

@@ -18,18 +18,27 @@ ByteMask bytes_of(const LaneMask& lanes, int width) {
   return bytes;
 }
 
-void write_mask(SpecialRegisters& registers, const Repeats& repeats) {
-  if (repeats.mask == Repeats::Mask::bits || registers.counter_mode) {
-    registers.mask = {repeats.low, repeats.high};
-    return;
-  }
+MaskWords words_of(const Repeats& repeats) {
+  if (repeats.mask == Repeats::Mask::bits) return {repeats.low, repeats.high};
   const auto count = static_cast<std::int64_t>(std::min<std::uint64_t>(repeats.low, most_lanes));
-  registers.mask = {low_bits<std::uint64_t>(count), low_bits<std::uint64_t>(count - 64)};
+  return {low_bits<std::uint64_t>(count), low_bits<std::uint64_t>(count - 64)};
 }
 
-void reset_mask(SpecialRegisters& registers) {
-  registers.mask = SpecialRegisters{}.mask;
-  registers.counter_mode = false;
+// The mask that a call in mask-and-repeat form works under. 2201 passes every one through the
+// register. 3510 does it in software, which uses the register only for bits in normal mode.
+MaskWords take_mask(Core& core, const Call& call, const Repeats& repeats, bool counter_mode) {
+  if (repeats.mask == Repeats::Mask::preset) return core.registers.mask.get(core.findings, call);
+  const bool is_bits = repeats.mask == Repeats::Mask::bits;
+  if (core.arch() == 2201 || (is_bits && !counter_mode)) write_mask(core, repeats);
+  if (is_bits || !counter_mode) return words_of(repeats);
+  if (core.arch() == 2201 && repeats.low > 1) {
+    core.findings.report(
+        call, {Kind::bad_parameter,
+               {},
+               "2201 turns this mask into bits, which counter mode then takes for the count",
+               "use SetVectorMask<T, MaskMode::COUNTER> and isSetMask = false, or SetMaskNorm"});
+  }
+  return {repeats.low, 0};
 }
 
 }  // namespace
@@ -44,18 +53,21 @@ Plan make_plan(Core& core, const Call& call, const Repeats& repeats, int lanes) 
   SpecialRegisters& registers = core.registers;
   Plan plan{lanes};
   if (repeats.mask == Repeats::Mask::count) {
-    reset_mask(registers);
+    if (core.arch() == 2201) {
+      registers.mask.reset();
+      registers.counter_mode.reset();
+    }
     plan = Plan::of_count(lanes, static_cast<std::int64_t>(repeats.low));
   } else {
-    if (repeats.mask != Repeats::Mask::preset) write_mask(registers, repeats);
-    if (registers.counter_mode) {
+    const bool counter_mode = registers.counter_mode.get(core.findings, call);
+    const auto [low, high] = take_mask(core, call, repeats, counter_mode);
+    if (counter_mode) {
       // No call can take more elements than UB has bytes.
-      check_range(call, "the count in the mask register",
-                  static_cast<std::int64_t>(registers.mask[0]), 0, core.ub.size);
-      plan = Plan::of_count(lanes, std::min<std::uint64_t>(registers.mask[0], core.ub.size));
+      check_range(call, "the count in the mask register", static_cast<std::int64_t>(low), 0,
+                  core.ub.size);
+      plan = Plan::of_count(lanes, std::min<std::uint64_t>(low, core.ub.size));
     } else {
-      plan.body = plan.last =
-          (LaneMask(registers.mask[1]) << 64 | LaneMask(registers.mask[0])) & leading(lanes);
+      plan.body = plan.last = (LaneMask(high) << 64 | LaneMask(low)) & leading(lanes);
       plan.times = plan.body.any() ? std::max<std::int64_t>(repeats.times, 0) : 0;
     }
   }
@@ -67,6 +79,24 @@ Plan make_plan(Core& core, const Call& call, const Repeats& repeats, int lanes) 
   }
   return plan;
 }
+
+Plan make_masked_plan(Core& core, const Call& call, const Repeats& repeats, int lanes) {
+  if (core.arch() != 2201 || repeats.mask != Repeats::Mask::count) {
+    return make_plan(core, call, repeats, lanes);
+  }
+  const Plan plan = Plan::of_count(lanes, static_cast<std::int64_t>(repeats.low));
+  if (plan.times == 0) return plan;
+  if (core.registers.counter_mode.get(core.findings, call)) {
+    core.findings.report(call, {Kind::bad_parameter,
+                                {},
+                                "on 2201, works only in normal mask mode",
+                                "call SetMaskNorm first"});
+  }
+  write_mask(core, {Repeats::Mask::leading, plan.last.count()});
+  return plan;
+}
+
+void write_mask(Core& core, const Repeats& repeats) { core.registers.mask.set(words_of(repeats)); }
 
 Operand::Operand(Core& core, const char* name, const Strided& strided, Direction direction,
                  const Plan& plan, int width)
@@ -99,19 +129,13 @@ Input::Input(Core& core, const char* name, const Source& source, const Plan& pla
 void set_mask(const Call& call, const Repeats& mask) {
   Core& core = Core::enter(call);
   core.issue(call, Pipe::s, Op::move);
-  write_mask(core.registers, mask);
+  write_mask(core, mask);
 }
 
 void set_counter_mode(const Call& call, bool on) {
   Core& core = Core::enter(call);
   core.issue(call, Pipe::s, Op::move);
-  core.registers.counter_mode = on;
-}
-
-void reset_state(const Call& call) {
-  Core& core = Core::enter(call);
-  core.issue(call, Pipe::s, Op::move);
-  core.registers = {};
+  core.registers.counter_mode.set(on);
 }
 
 }  // namespace ascsim::detail

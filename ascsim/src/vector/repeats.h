@@ -26,6 +26,10 @@ struct Plan {
 
 // Leaves the mask register as the call would. A call with nothing to do gets no repeats.
 Plan make_plan(Core& core, const Call& call, const Repeats& repeats, int lanes);
+// The same for a count form that 2201 builds from calls with masks, and so needs in normal mode.
+Plan make_masked_plan(Core& core, const Call& call, const Repeats& repeats, int lanes);
+// Puts a mask of bits, or of leading lanes, in the register.
+void write_mask(Core& core, const Repeats& repeats);
 
 inline Numerics numerics_of(const Core& core) {
   return {core.arch(), core.launch.options.ulp_seed};

@@ -11,13 +11,23 @@ constexpr int compare_mask_bytes = 16;
 
 bool bit(const Bytes& bytes, int lane) { return (bytes[lane / 8] >> (lane % 8) & 1) != 0; }
 
-// Only whole repeats are compared, and 2201 pays no heed to a mask.
+// 2201 pays no heed to the mask in normal mode, and takes the register's count in counter mode.
+// Only a comparison into the compare mask sets that register.
+Plan plan_on_2201(Core& core, const Call& call, const Repeats& repeats, int lanes, bool sets_mask) {
+  if (core.registers.counter_mode.get(core.findings, call)) {
+    return make_plan(core, call, sets_mask ? repeats : Repeats{Repeats::Mask::preset}, lanes);
+  }
+  if (sets_mask && repeats.mask != Repeats::Mask::preset) write_mask(core, repeats);
+  const bool count_form = repeats.mask == Repeats::Mask::count;
+  return Plan::of_count(
+      lanes, count_form ? static_cast<std::int64_t>(repeats.low) : repeats.times * lanes);
+}
+
+// Only whole repeats are compared.
 Plan plan_comparison(Core& core, const Call& call, const Repeats& repeats, int lanes,
                      const Local* dst) {
-  if (repeats.mask != Repeats::Mask::count && core.arch() == 2201 && !core.registers.counter_mode) {
-    return Plan::of_count(lanes, repeats.times * lanes);
-  }
-  Plan plan = make_plan(core, call, repeats, lanes);
+  const Plan plan = core.arch() == 2201 ? plan_on_2201(core, call, repeats, lanes, dst == nullptr)
+                                        : make_plan(core, call, repeats, lanes);
   if (plan.last == plan.body) return plan;
   core.findings.report(
       call, {Kind::dropped_remainder,
@@ -29,10 +39,13 @@ Plan plan_comparison(Core& core, const Call& call, const Repeats& repeats, int l
 }
 
 // 2201 first hands the instruction its bits, its scalar or the address of its bits, and waits.
+// They go through the compare mask.
 void prepare_select(Core& core, const Call& call, SelectMode mode, const Local& bits, int lanes) {
   core.begin(call, Pipe::v, Op::move);
+  core.registers.compare_mask = never_written();
   if (mode == SelectMode::same_bits) {
-    Port(core, "selMask", bits, Direction::reads).use(0, lanes / 8);
+    Port(core, "selMask", bits, Direction::reads)
+        .load(core.registers.compare_mask, 0, 0, lanes / 8, 0);
   } else {
     core.use_scratch(call, true);
     Port(core, "its scratch", internal_memory(select_scratch, core.ub.size), Direction::writes)
@@ -94,6 +107,7 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
   }
   const int width = size_of(type);
   const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
+  if (repeats.mask == Repeats::Mask::bits) write_mask(core, repeats);  // In either mode.
   if (plan.times == 0) return;
   if (core.arch() == 2201 && bits != nullptr) prepare_select(core, call, mode, *bits, plan.lanes);
 

@@ -137,7 +137,10 @@ template <typename T, typename U>
 Arithmetic cast(const Call& call, RoundMode mode) {
   constexpr unsigned modes = cast_modes<T, U>();
   static_assert(modes != 0, "this architecture has no such cast, or ascsim lacks it");
-  return {Op::cast, type_of<T>, type_of<U>, check_round(call, static_cast<Round>(mode), modes)};
+  Arithmetic arithmetic{Op::cast, type_of<T>, type_of<U>,
+                        check_round(call, static_cast<Round>(mode), modes)};
+  if (has_sat_mode<T, U>()) arithmetic.saturates = true;
+  return arithmetic;
 }
 
 }  // namespace sim

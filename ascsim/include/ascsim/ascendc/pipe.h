@@ -117,14 +117,14 @@ class TBuf {
 // NOLINTBEGIN(readability-convert-member-functions-to-static): the core holds a TPipe's state.
 class TPipe {
  public:
-  TPipe(ASCSIM_SITE) : site_(site) { Init(site); }
+  TPipe(ASCSIM_SITE) : site_(site) { sim::open_pipe(ASCSIM_CALL, this, true); }
   TPipe(const TPipe&) = delete;
   TPipe& operator=(const TPipe&) = delete;
   ~TPipe() {
     if (sim::current_pipe() == this) sim::close_pipe(site_.call("~TPipe"), true);
   }
 
-  void Init(ASCSIM_SITE) { sim::open_pipe(site.call("TPipe"), this); }
+  void Init(ASCSIM_SITE) { sim::open_pipe(site.call("TPipe"), this, false); }
   void Reset(ASCSIM_SITE) { sim::reset_pipe(ASCSIM_CALL); }
   void Destroy(ASCSIM_SITE) { sim::close_pipe(ASCSIM_CALL, true); }
   void DestroyWithoutPipeAll(ASCSIM_SITE) { sim::close_pipe(ASCSIM_CALL, false); }

@@ -45,6 +45,7 @@ void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
                       cmpMode, dst, src0, src1);                                                 \
   }
 
+// Its isSetMask is reserved: it always takes the mask that it is given.
 #define ASCSIM_SELECT(Second)                                                                    \
   template <typename T, typename U>                                                              \
   void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask,                          \
@@ -56,7 +57,7 @@ void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
   void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask,                          \
               const LocalTensor<T>& src0, const Second& src1, SELMODE selMode, sim::Mask mask,   \
               sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {         \
-    sim::select_into(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams),  \
+    sim::select_into(sim::Form::repeat<true>(ASCSIM_CALL, mask, repeatTime, repeatParams),       \
                      selMode, dst, selMask, src0, src1);                                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)

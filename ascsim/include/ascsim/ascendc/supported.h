@@ -107,6 +107,15 @@ constexpr unsigned cast_modes() {
   }
 }
 
+// Whether a cast of 3510 has a SatMode.
+template <typename To, typename From>
+constexpr bool has_sat_mode() {
+  if (__NPU_ARCH__ != 3510 || std::is_same_v<To, From>) return false;
+  if (std::is_integral_v<From>) return std::is_integral_v<To> && sizeof(To) < sizeof(From);
+  if (std::is_same_v<From, half>) return std::is_integral_v<To> && sizeof(To) <= sizeof(half);
+  return !std::is_same_v<To, float>;
+}
+
 template <typename T>
 uint64_t bits_of(const T& value) {
   uint64_t bits = 0;

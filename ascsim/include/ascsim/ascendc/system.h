@@ -3,7 +3,6 @@
 
 #include "ascsim/ascendc/language.h"
 #include "ascsim/detail/control.h"
-#include "ascsim/detail/vector.h"
 
 enum KernelMetaType : uint8_t { KERNEL_TYPE_AIV_ONLY = 0, KERNEL_TYPE_MIX_AIV_1_0 = 2 };
 
@@ -21,6 +20,34 @@ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
 
 inline void InitSocState(ASCSIM_SITE) { sim::reset_state(ASCSIM_CALL); }
 [[noreturn]] inline void Trap(ASCSIM_SITE) { sim::trap(ASCSIM_CALL, nullptr); }
+
+#if __NPU_ARCH__ == 3510
+namespace sim {
+
+template <int startBit, int endBit>
+constexpr int control_bit() {
+  static_assert(startBit == endBit && (startBit == 59 || startBit == 60),
+                "of the CTRL register, ascsim has bits 59 and 60 only");
+  return startBit;
+}
+
+}  // namespace sim
+
+template <int8_t startBit, int8_t endBit>
+void SetCtrlSpr(int64_t value, ASCSIM_SITE) {
+  sim::set_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>(), value);
+}
+
+template <int8_t startBit, int8_t endBit>
+int64_t GetCtrlSpr(ASCSIM_SITE) {
+  return sim::get_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>()) ? 1 : 0;
+}
+
+template <int8_t startBit, int8_t endBit>
+void ResetCtrlSpr(ASCSIM_SITE) {
+  sim::reset_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>());
+}
+#endif
 
 namespace sim {
 

@@ -15,6 +15,12 @@ ASCSIM_API std::int64_t block_count();
 ASCSIM_API std::uint64_t tiling_key();
 [[noreturn]] ASCSIM_API void trap(const Call& call, const char* condition);
 
+ASCSIM_API void reset_state(const Call& call);
+// Of the CTRL register: 59 or 60.
+ASCSIM_API void set_control_bit(const Call& call, int bit, std::int64_t value);
+ASCSIM_API void reset_control_bit(const Call& call, int bit);
+ASCSIM_API bool get_control_bit(const Call& call, int bit);
+
 using PrintArgument = std::variant<long long, unsigned long long, double, const char*, const void*>;
 ASCSIM_API void print(const char* format, std::initializer_list<PrintArgument> arguments);
 
@@ -25,7 +31,7 @@ ASCSIM_API void barrier_all(const Call& call);
 ASCSIM_API int free_event_id(const Call& call, Event event, bool reserve);
 ASCSIM_API void release_event_id(const Call& call, Event event, int id);
 
-ASCSIM_API void open_pipe(const Call& call, void* pipe);
+ASCSIM_API void open_pipe(const Call& call, void* pipe, bool resets_state);
 ASCSIM_API void reset_pipe(const Call& call);
 ASCSIM_API void close_pipe(const Call& call, bool with_barrier);
 ASCSIM_API void* current_pipe();

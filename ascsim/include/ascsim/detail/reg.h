@@ -18,7 +18,7 @@ struct Vector {
 
 // A mask register too: it spends a byte, 0 or 1, on each of its bits.
 struct Register {
-  ASCSIM_API explicit Register(const Call& declaration);
+  ASCSIM_API Register(const Call& declaration, const void* return_address);
   ASCSIM_API Register(const Register& other);
   ASCSIM_API ~Register();
   Register& operator=(const Register&) = default;

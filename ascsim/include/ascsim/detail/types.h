@@ -90,6 +90,8 @@ struct Arithmetic {
   Type from;
   Round round = Round::none;
   Accuracy accuracy{};
+  // The SatMode of a cast that has one. Without it, integers saturate and floats do not.
+  std::optional<bool> saturates{};
 };
 
 // A place in UB, and the tensor that it lies in.

@@ -11,7 +11,7 @@ namespace ascsim::detail {
 struct Repeats {
   enum class Mask : std::uint8_t {
     count,    // `low` elements in all.
-    leading,  // The first `low` of each repeat, or in counter mode `low` in all.
+    leading,  // The first `low` of each repeat, or in 3510's counter mode `low` in all.
     bits,
     preset,  // As the mask register stands.
   };
@@ -49,7 +49,6 @@ struct Reduce {
 
 ASCSIM_API void set_mask(const Call& call, const Repeats& mask);
 ASCSIM_API void set_counter_mode(const Call& call, bool on);
-ASCSIM_API void reset_state(const Call& call);
 
 // Reports `round` unless `allowed` has its bit, and returns a mode to go on with.
 ASCSIM_API Round check_round(const Call& call, Round round, unsigned allowed);

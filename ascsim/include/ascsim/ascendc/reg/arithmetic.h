@@ -247,8 +247,13 @@ void Cast(S& dstReg, V& srcReg, MaskReg& mask, ASCSIM_SITE) {
   using To = sim::Actual<T, S>;
   using From = sim::Actual<U, V>;
   static_assert(!std::is_same_v<To, From>, "to round to an integer value, use Truncate");
-  sim::compute(ASCSIM_CALL, sim::reg_cast<To, From, trait.roundMode>(), dstReg, {&srcReg}, {},
-               sim::masked<trait.mrgMode>(mask), sim::part_of<To, From, trait.layoutMode>());
+  sim::Arithmetic arithmetic = sim::reg_cast<To, From, trait.roundMode>();
+  if (sim::has_sat_mode<To, From>()) {
+    arithmetic.saturates =
+        trait.satMode == SatMode::UNKNOWN ? std::is_integral_v<To> : trait.satMode == SatMode::SAT;
+  }
+  sim::compute(ASCSIM_CALL, arithmetic, dstReg, {&srcReg}, {}, sim::masked<trait.mrgMode>(mask),
+               sim::part_of<To, From, trait.layoutMode>());
 }
 
 template <typename T, RoundMode roundMode, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>

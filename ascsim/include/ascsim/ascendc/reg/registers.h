@@ -7,11 +7,15 @@
 #include "ascsim/detail/reg.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CANN's names.
-#define __simd_vf__
-#define __simd_callee__
+// With these, all of a vector function has one return address, which tells its calls apart.
+#define __simd_vf__ __attribute__((noinline))
+#define __simd_callee__ __attribute__((always_inline))
 #define __local_mem__
 #define __VEC_SCOPE__ if (const ::AscendC::sim::VectorScope ascsim_scope; true)
 // NOLINTEND(bugprone-reserved-identifier)
+
+// Of the function that declares a register, since a default argument is evaluated there.
+#define ASCSIM_RETURN_ADDRESS const void* return_address = __builtin_return_address(0)
 
 ASCSIM_BEGIN_API
 
@@ -64,11 +68,12 @@ struct RegTensor : sim::Register {
                 "ascsim has single registers of 8-, 16- and 32-bit numbers only");
   using ActualT = T;
 
-  RegTensor(ASCSIM_SITE) : Register(site.call("RegTensor")) {}
+  RegTensor(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS)
+      : Register(site.call("RegTensor"), return_address) {}
 };
 
 struct MaskReg : sim::Register {
-  MaskReg(ASCSIM_SITE) : Register(site.call("MaskReg")) {}
+  MaskReg(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) : Register(site.call("MaskReg"), return_address) {}
 };
 
 struct UnalignReg : sim::Unaligned {};
@@ -91,7 +96,7 @@ AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, ui
 
 template <typename T, MaskPattern mode = MaskPattern::ALL,
           const RegTrait& regTrait = RegTraitNumOne>
-MaskReg CreateMask(ASCSIM_SITE) {
+MaskReg CreateMask(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
   int64_t lanes = sim::vector_bytes / sizeof(T);
   if (mode < MaskPattern::ALL) lanes = static_cast<int64_t>(mode);
   if (mode == MaskPattern::H) lanes /= 2;
@@ -99,15 +104,15 @@ MaskReg CreateMask(ASCSIM_SITE) {
   int step = 1;
   if (mode == MaskPattern::M3) step = 3;
   if (mode == MaskPattern::M4) step = 4;
-  MaskReg mask(site);
+  MaskReg mask(site, return_address);
   sim::make_mask(ASCSIM_CALL, mask, sizeof(T), lanes, step);
   return mask;
 }
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
-MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE) {
+MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
   constexpr uint32_t lanes = sim::vector_bytes / sizeof(T);
-  MaskReg mask(site);
+  MaskReg mask(site, return_address);
   sim::make_mask(ASCSIM_CALL, mask, sizeof(T), scalarValue, 1);
   scalarValue = scalarValue < lanes ? 0 : scalarValue - lanes;
   return mask;

@@ -1,0 +1,74 @@
+// The state of a core that steers its calls. A chip keeps it from one kernel to the next.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "ascsim/detail/transfer.h"
+#include "check/findings.h"
+#include "machine/byte_mask.h"
+
+namespace ascsim::detail {
+
+// `spoiler` is the call that left a value of its own there, if it was not the kernel before.
+void report_unset(Findings& findings, const Call& call, const char* name,
+                  const std::optional<Call>& spoiler);
+
+// A register that a kernel must set before any call depends on it.
+template <typename T>
+class Setting {
+ public:
+  Setting(const char* name, const T& usual) : name_(name), usual_(usual), value_(usual) {}
+
+  void set(const T& value) {
+    value_ = value;
+    is_set_ = true;
+  }
+  void reset() { set(usual_); }
+  // The call has used it for steps of its own.
+  void spoil(const Call& call) {
+    is_set_ = false;
+    spoiler_ = call;
+  }
+
+  // If it is not set, that is reported once, and the kernel goes on with the usual value.
+  const T& get(Findings& findings, const Call& call) {
+    if (!is_set_) {
+      report_unset(findings, call, name_, spoiler_);
+      reset();
+    }
+    return value_;
+  }
+
+ private:
+  const char* name_;
+  T usual_;
+  T value_;
+  bool is_set_ = false;
+  std::optional<Call> spoiler_;
+};
+
+using MaskWords = std::array<std::uint64_t, 2>;  // The low word first.
+using CopyLoops = std::array<CopyLoop, 2>;       // The inner loop first.
+
+struct SpecialRegisters {
+  // What InitSocState does.
+  void reset();
+
+  Setting<MaskWords> mask{"the mask register", {~std::uint64_t{0}, ~std::uint64_t{0}}};
+  Setting<bool> counter_mode{"the mask mode", false};
+  Setting<bool> atomic_mode{"the atomic mode of copies", false};
+  // Of 3510.
+  Setting<CopyLoops> inbound_loops{"the loop mode of copies to UB", {}};
+  Setting<CopyLoops> outbound_loops{"the loop mode of copies from UB", {}};
+  Setting<bool> integer_casts_wrap{"CTRL[59], the saturation of casts to integers", false};
+  Setting<bool> overrides_sat_mode{"CTRL[60], which overrides a cast's SatMode", true};
+
+  // Nothing resets these. They are data, and are followed like any that was never written.
+  std::optional<std::uint64_t> pad_value;
+  Vector compare_mask = never_written();  // 128 bits.
+  Vector last_sum = never_written();      // Of ReduceSum in count form.
+};
+
+}  // namespace ascsim::detail
