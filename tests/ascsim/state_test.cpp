@@ -91,7 +91,7 @@ ARCH_TEST(Mask, WhatEachCallLeaves) {
   static constexpr std::array<uint64_t, 2> five_lanes{31, 0};
   const uint64_t* const bits = five_lanes.data();
 #define EXPECT_LEAVES(mode, call, on_2201, on_3510) \
-  EXPECT_EQ(written_after(mode, [&] { call; }), is_2201 ? (on_2201) : (on_3510))
+  EXPECT_EQ(written_after(mode, [&] { call; }), (std::array{on_3510, on_2201}[is_2201]))
   EXPECT_LEAVES(NORMAL, Abs(dst(), x(), 8), 128, 6);
   EXPECT_LEAVES(COUNTER, Abs(dst(), x(), 8), 128, 7);
   EXPECT_LEAVES(COUNTER, Silu(dst(), x(), 8), 128, 7);
@@ -158,8 +158,9 @@ ARCH_TEST(Mask, SelectOverwritesTheCompareMask) {
   expect_twins(Kind::never_written, [](bool mended) {
     const auto x = slot_of(2, counting<float>(64));
     Compare(x, x, CMPMODE::EQ, 64, {});
-    if (!mended)
+    if (!mended) {
       Select(slot<float>(1), slot<uint8_t>(2), x, 0.0F, SELMODE::VSEL_TENSOR_SCALAR_MODE, 8);
+    }
     GetCmpMask(slot<uint8_t>(0));
     sync<HardEvent::V_S>();
     FAULTY(static_cast<void>(slot<uint8_t>(0).GetValue(0)));

@@ -115,8 +115,9 @@ std::vector<Finding> GlobalMemory::take_stray_writes() {
     }
   }
   // By argument, since the order of host addresses differs from run to run.
-  std::ranges::stable_sort(findings, {},
-                           [](const Finding& finding) { return finding.address.argument; });
+  std::ranges::sort(findings, {}, [](const Finding& finding) {
+    return std::pair(finding.address.argument, finding.address.offset);
+  });
   return findings;
 }
 
