@@ -18,6 +18,7 @@ add_library(
   cpu/kernels/binary.cpp
   cpu/kernels/layer_norm.cpp
   cpu/kernels/layer_norm_backward.cpp
+  cpu/kernels/layer_norm_rescue.cpp
   cpu/layer_norm.cpp
   cpu/layer_norm_backward.cpp
   cpu/target.cpp
@@ -30,6 +31,7 @@ if(FUSEDOPS_SANITIZE)
   # These checks pin every inlined temporary in memory, and the kernels then take minutes to compile.
   set_source_files_properties(
     cpu/kernels/binary.cpp cpu/kernels/layer_norm.cpp cpu/kernels/layer_norm_backward.cpp
+    cpu/kernels/layer_norm_rescue.cpp
     PROPERTIES COMPILE_OPTIONS
                "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow")
 endif()

@@ -1,6 +1,7 @@
 #include "core/layer_norm.h"
 
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "core/checks.h"
@@ -16,8 +17,16 @@ std::int64_t group_width(const ConstTensorView& x, const LayerNormOptions& optio
   return options.group_size > 0 ? options.group_size : broadcast_extent(x.shape, 0);
 }
 
+/// By its bits, since the caller's mode may take a subnormal for zero.
+bool is_negative(double value) {
+  constexpr std::uint64_t minus_zero = std::uint64_t{1} << 63U;
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits > minus_zero;
+}
+
 Status check_options(const LayerNormOptions& options, std::int64_t n) {
-  if (!std::isfinite(options.eps) || options.eps < 0) {
+  if (!std::isfinite(options.eps) || is_negative(options.eps)) {
     return refuse(op, "eps is {}; expected a finite value that is not negative", options.eps);
   }
   if (options.group_size > 0 && n % options.group_size != 0) {

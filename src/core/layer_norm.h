@@ -13,6 +13,15 @@ namespace fusedops::core {
 
 inline constexpr std::string_view layer_norm_name = "layer_norm_fwd";
 
+/// A normalised value is at most about sqrt(width). With a weight and an offset below this, their
+/// product is then under half a ULP of the largest float32, and no bias can make it overflow.
+inline constexpr float heavy_weight = 0x1p64F;
+
+/// The range of rstd in which float32 serves. Above it squares that underflow may matter, and below
+/// it rstd itself is close to underflow.
+inline constexpr float least_rstd = 0x1p-100F;
+inline constexpr float greatest_rstd = 0x1p50F;
+
 /// Reads "silu" or "sigmoid".
 Status parse_gate(std::string_view name, Gate& gate);
 

@@ -4,6 +4,9 @@
 // A tile is several narrow groups or one wide one. A group wider than `max_slice` is taken in
 // slices, once for each pass. The order of its additions depends on its width alone, so its bits do
 // not depend on the tile, the layout or the thread.
+//
+// A group whose statistics leave float32's range is done again in float64. So is an output that
+// overflows before its bias or its gate, which only a heavy weight can cause.
 
 #include "cpu/kernels/layer_norm.h"
 
@@ -11,14 +14,20 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
+#include "core/float_mode.h"
 #include "cpu/copy.h"
 #include "cpu/cpu.h"
 #include "cpu/cursor.h"
+#include "cpu/kernels/layer_norm_rescue.h"
 #include "cpu/threads.h"
 
 namespace fusedops::cpu {
@@ -43,6 +52,11 @@ constexpr std::int64_t padded(std::int64_t count) {
 GateOrder gate_order(const Problem& p) {
   if (p.z.data == nullptr) return GateOrder::none;
   return p.options.norm_before_gate ? GateOrder::last : GateOrder::first;
+}
+
+/// By its bits, since the caller's mode may take a subnormal for zero.
+bool has_offset(const Problem& p) {
+  return std::bit_cast<std::uint32_t>(p.options.weight_offset) << 1U != 0;
 }
 
 Stores stores_for(const Problem& p, int threads) {
@@ -72,7 +86,7 @@ bool parameters_are_strided(const Problem& p) {
 }
 
 Parameters parameters_for(const Problem& p) {
-  if (p.dtype == DType::float32 && p.options.weight_offset == 0 && p.width == padded(p.width) &&
+  if (p.dtype == DType::float32 && !has_offset(p) && p.width == padded(p.width) &&
       !parameters_are_strided(p)) {
     return Parameters::as_given;
   }
@@ -84,14 +98,16 @@ Parameters parameters_for(const Problem& p) {
 /// What all threads share: the kernels, the size of a tile and the layout of each one's scratch.
 struct Plan {
   Plan(const Problem& p, int threads)
-      : kernels(norm_kernels({p.dtype, p.weight_dtype, gate_order(p), !p.options.is_rms_norm,
-                              p.bias.data != nullptr})),
+      : variant{p.dtype, p.weight_dtype, gate_order(p), !p.options.is_rms_norm,
+                p.bias.data != nullptr},
+        kernels(norm_kernels(variant)),
         stores(stores_for(p, threads)),
         slice(std::min(p.width, max_slice)),
         pitch(padded(slice)),
         tile_groups(std::clamp(tile_bytes / (pitch * element_size(p.dtype)), std::int64_t{1},
                                std::min(max_tile_groups, p.loops[0].extent))),
-        parameters(parameters_for(p)) {
+        parameters(parameters_for(p)),
+        has_heavy_offset(std::abs(p.options.weight_offset) >= core::heavy_weight) {
     const std::int64_t tile = tile_groups * pitch;
     const std::int64_t weights = parameters == Parameters::resident ? p.groups * pitch : tile;
     const bool prepares = parameters != Parameters::as_given;
@@ -104,17 +120,19 @@ struct Plan {
     packed_parameter = reserve(parameters_are_strided(p), pitch);
     packed_x = reserve(p.x.stride != 1, tile);
     packed_z = reserve(p.z.data != nullptr && p.z.stride != 1, tile);
-    packed_y = reserve(p.y.stride != 1, tile);
+    packed_y = reserve(true, tile);
   }
 
+  NormVariant variant;
   NormKernels kernels;
   Stores stores;
   std::int64_t slice;        ///< Elements of a group in a tile.
   std::int64_t pitch;        ///< Elements between the rows of a scratch buffer.
   std::int64_t tile_groups;  ///< The most groups in a tile.
   Parameters parameters;
+  bool has_heavy_offset;  ///< Then every group takes float64, and the offset is added there.
 
-  // In floats. Tensors are packed only if their last axis is strided.
+  // In floats. Tensors are packed if their last axis is strided, and y also for a rescue.
   std::int64_t weight, bias, gated, packed_parameter, packed_x, packed_z, packed_y;
   std::int64_t scratch_size = 0;
 };
@@ -122,11 +140,16 @@ struct Plan {
 /// One thread's walk over its groups.
 class Worker {
  public:
-  Worker(const Problem& problem, const Plan& plan, float* scratch, std::int64_t first_group)
-      : p_(problem), plan_(plan), scratch_(scratch), cursor_(problem.loops, first_group) {
+  /// One that `mends` looks at every output for an overflow before the bias or the gate.
+  Worker(const Problem& problem, const Plan& plan, float* scratch, std::int64_t first_group,
+         bool mends)
+      : p_(problem),
+        plan_(plan),
+        scratch_(scratch),
+        cursor_(problem.loops, first_group),
+        mends_(mends) {
     tile_.gated = {scratch + plan.gated, plan.pitch};
     tile_.gate = problem.options.gate;
-    tile_.stores = plan.stores;
   }
 
   void run(std::int64_t groups) {
@@ -136,8 +159,13 @@ class Worker {
       first_pass_ = true;
       PerGroup<double> variance{};
       p_.options.is_rms_norm ? measure_about_zero(variance) : measure_about_mean(variance);
-      plan_.kernels.reciprocal_roots(variance.data(), tile_.count, p_.options.eps, rstd_.data());
-      for_each_slice([&](std::int64_t column) { normalise(column); });
+      const bool in_range = plan_.kernels.reciprocal_roots(variance.data(), tile_.count,
+                                                           p_.options.eps, rstd_.data());
+      if (in_range && !mends_ && !plan_.has_heavy_offset) [[likely]] {
+        for_each_slice([&](std::int64_t column) { normalise(column); });
+      } else {
+        rescue();
+      }
       save(mean_, p_.mean);
       save(rstd_, p_.rstd);
       cursor_.advance(0, tile_.count);
@@ -192,10 +220,64 @@ class Worker {
   void normalise(std::int64_t column) {
     find_parameters(column);
     const Patch<void> y = patch(p_.y, Problem::of_y, column);
-    float* packed = scratch_ + plan_.packed_y;
-    tile_.y = y.stride == 1 ? Rows<void>{y.data, y.pitch} : Rows<void>{packed, plan_.pitch};
+    if (y.stride != 1) return normalise_into_scratch(y, [] {});
+    tile_.y = {y.data, y.pitch};
+    tile_.stores = plan_.stores;
     plan_.kernels.normalise(tile_, mean_.data(), rstd_.data());
-    if (y.stride != 1) copy_patch({packed, plan_.pitch, 1}, y, tile_.count, tile_.width, size_);
+  }
+
+  /// `revise()` sees the result while the inputs, which `y` may be, are still whole.
+  template <class Revise>
+  void normalise_into_scratch(Patch<void> y, Revise revise) {
+    float* packed = scratch_ + plan_.packed_y;
+    tile_.y = {packed, plan_.pitch};
+    tile_.stores = Stores::cached;
+    plan_.kernels.normalise(tile_, mean_.data(), rstd_.data());
+    revise();
+    copy_patch({packed, plan_.pitch, 1}, y, tile_.count, tile_.width, size_);
+  }
+
+  /// The output pass of a tile that needs float64 somewhere. All else in it keeps its bits.
+  [[gnu::cold]] void rescue() {
+    const RescueKernels kernels = rescue_kernels(p_.dtype);
+    PerGroup<std::optional<Statistics>> redone;
+    for (std::int64_t i = 0; i < tile_.count; ++i) {
+      if (is_in_range(rstd_[i]) && !plan_.has_heavy_offset) continue;
+      const Statistics statistics = redone[i].emplace(measure_in_float64(kernels, i));
+      mean_[i] = static_cast<float>(statistics.mean);
+      rstd_[i] = static_cast<float>(statistics.rstd);
+    }
+    const double offset = plan_.has_heavy_offset ? p_.options.weight_offset : -0.0;
+    for_each_slice([&](std::int64_t column) {
+      find_parameters(column);
+      normalise_into_scratch(patch(p_.y, Problem::of_y, column), [&] {
+        for (std::int64_t i = 0; i < tile_.count; ++i) {
+          if (const std::optional<Statistics>& statistics = redone[i]) {
+            kernels.normalise(plan_.variant, tile_, i, *statistics, offset);
+          } else if (mends_) {
+            kernels.mend(plan_.variant, tile_, i, {mean_[i], rstd_[i]});
+          }
+        }
+      });
+    });
+  }
+
+  /// By the same two passes as `measure_about_mean`.
+  Statistics measure_in_float64(const RescueKernels& kernels, std::int64_t group) {
+    const auto averages_about = [&](double centre) {
+      double sum = 0;
+      double squares = 0;
+      for_each_slice([&](std::int64_t) {
+        kernels.add_deviations(plan_.variant, tile_, group, centre, sum, squares);
+      });
+      return std::pair{sum * per_element_, squares * per_element_};
+    };
+    const auto rstd_of = [&](double variance) { return 1 / std::sqrt(variance + p_.options.eps); };
+    const auto [mean, mean_square] = averages_about(0);
+    if (p_.options.is_rms_norm) return {0, rstd_of(mean_square)};
+    if (!std::isfinite(mean)) return {mean, std::numeric_limits<double>::quiet_NaN()};
+    const auto [error, variance] = averages_about(mean);
+    return {mean + error, rstd_of(std::max(variance - error * error, 0.0))};
   }
 
   /// Points the tile at each slice of its groups in turn. A lone slice stays from pass to pass.
@@ -240,7 +322,8 @@ class Worker {
         plan_.kernels.prepare(from, width, offset == 0 ? -0.0F : offset, to + group * plan_.pitch);
       }
     };
-    prepare(p_.weight, p_.options.weight_offset, scratch_ + plan_.weight);
+    prepare(p_.weight, plan_.has_heavy_offset ? 0 : p_.options.weight_offset,
+            scratch_ + plan_.weight);
     if (p_.bias.data != nullptr) prepare(p_.bias, 0, scratch_ + plan_.bias);
   }
 
@@ -257,6 +340,7 @@ class Worker {
   const Plan& plan_;
   float* scratch_;
   Cursor<Problem::tensors> cursor_;
+  bool mends_;
   const std::int64_t size_ = element_size(p_.dtype);
   const double per_element_ = 1 / static_cast<double>(p_.width);
   NormTile tile_;
@@ -264,6 +348,11 @@ class Worker {
   PerGroup<float> mean_{};
   PerGroup<float> rstd_{};
 };
+
+bool writes_over_an_input(const Problem& p) {
+  const void* y = p.y.data;
+  return y == p.x.data || y == p.z.data || y == p.weight.data || y == p.bias.data;
+}
 
 struct AlignedDelete {
   void operator()(float* floats) const { operator delete(floats, std::align_val_t{cache_line}); }
@@ -275,15 +364,35 @@ Status run_layer_norm(const Problem& problem, const Context& context) {
   const Team team(context, problem.loops.size(), 1 + (grain - 1) / padded(problem.width));
   const Plan plan(problem, team.workers());
   const std::size_t bytes = team.workers() * plan.scratch_size * sizeof(float);
-  const std::unique_ptr<float, AlignedDelete> scratch(
-      static_cast<float*>(operator new(bytes, std::align_val_t{cache_line}, std::nothrow)));
-  if (!scratch) {
+  // Enough for a thread with narrow groups, in whose time an allocation would show.
+  alignas(cache_line) std::array<float, 5 * 1024> small;
+  std::unique_ptr<float, AlignedDelete> large;
+  if (bytes > sizeof small) {
+    large.reset(
+        static_cast<float*>(operator new(bytes, std::align_val_t{cache_line}, std::nothrow)));
+  }
+  float* const scratch = bytes > sizeof small ? large.get() : small.data();
+  if (scratch == nullptr) {
     return {StatusCode::out_of_memory, fmt::format("{}: could not allocate {} bytes of scratch",
                                                    core::layer_norm_name, bytes)};
   }
-  team.run([&](int worker, std::int64_t begin, std::int64_t end) {
-    Worker(problem, plan, scratch.get() + worker * plan.scratch_size, begin).run(end - begin);
-  });
+  // Only a bias or a last gate can bring an output back from an overflow. Looking at the weights
+  // would show in the time of one row, so that waits for the sticky overflow flag, unless the first
+  // run would destroy the inputs of a second.
+  const bool is_exposed = plan.variant.biased || plan.variant.gate_order == GateOrder::last;
+  const bool in_place = writes_over_an_input(problem);
+  const auto is_heavy = [&p = problem] {
+    return has_heavy_weight(p.weight.data, p.weight_dtype, p.groups * p.width, p.weight.stride);
+  };
+  std::atomic<bool> overflowed = false;
+  const auto run = [&](bool mends) {
+    team.run([&](int worker, std::int64_t begin, std::int64_t end) {
+      Worker(problem, plan, scratch + worker * plan.scratch_size, begin, mends).run(end - begin);
+      if (is_exposed && !in_place && core::has_overflowed()) overflowed = true;
+    });
+  };
+  run(is_exposed && in_place && is_heavy());
+  if (overflowed && is_heavy()) run(true);
   return {};
 }
 

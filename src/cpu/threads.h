@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cpu/float_mode.h"
+#include "core/float_mode.h"
 #include "fusedops/device.h"
 
 namespace fusedops::cpu {
@@ -54,7 +54,7 @@ class Team {
     const auto start = [&](std::int64_t w) {
       return w * (count_ / workers) + std::min(w, count_ % workers);
     };
-    const DefaultFloatMode mode;
+    const core::DefaultFloatMode mode;
     work(worker, start(worker), start(worker + 1));
     hwy::FlushStream();  // Streaming stores are not ordered with the barrier that follows.
   }

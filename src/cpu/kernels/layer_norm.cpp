@@ -152,10 +152,13 @@ void normalise(const NormTile& shared_tile, const float* mean, const float* rstd
   }
 }
 
-void reciprocal_roots(const double* variance, std::int64_t count, double eps, float* rstd) {
+bool reciprocal_roots(const double* variance, std::int64_t count, double eps, float* rstd) {
+  int in_range = 0;
   for (std::int64_t i = 0; i < count; ++i) {  // The compiler vectorises this.
     rstd[i] = static_cast<float>(1 / std::sqrt(variance[i] + eps));
+    in_range += is_in_range(rstd[i]) ? 1 : 0;
   }
+  return in_range == count;
 }
 
 template <class T, GateOrder order>

@@ -2,8 +2,10 @@
 
 // The passes of LayerNormFwd over a tile that fits the cache.
 
+#include <bit>
 #include <cstdint>
 
+#include "core/layer_norm.h"
 #include "cpu/cache.h"
 #include "fusedops/layer_norm_args.h"
 
@@ -33,6 +35,15 @@ struct NormTile {
   Stores stores = Stores::cached;
 };
 
+/// Whether float32 served for the group that has this rstd. An overflow in any sum makes it 0 or
+/// NaN.
+constexpr bool is_in_range(float rstd) {
+  // One unsigned comparison, which unlike two of floats does not keep a loop from being vectorised.
+  constexpr auto least = std::bit_cast<std::uint32_t>(core::least_rstd);
+  constexpr auto greatest = std::bit_cast<std::uint32_t>(core::greatest_rstd);
+  return std::bit_cast<std::uint32_t>(rstd) - least <= greatest - least;
+}
+
 /// Chosen by type and options. Below, `u` is `tile.gated` if the gate comes first, else `tile.x`,
 /// and the arrays have one entry for each group.
 struct NormKernels {
@@ -46,8 +57,8 @@ struct NormKernels {
   void (*add_squares)(const NormTile& tile, double* squares);
   /// `sum += sum(u - centre)` and `squares += sum((u - centre)^2)`
   void (*add_deviations)(const NormTile& tile, const float* centre, double* sum, double* squares);
-  /// `rstd = 1 / sqrt(variance + eps)`
-  void (*reciprocal_roots)(const double* variance, std::int64_t count, double eps, float* rstd);
+  /// `rstd = 1 / sqrt(variance + eps)`. Returns whether every one `is_in_range`.
+  bool (*reciprocal_roots)(const double* variance, std::int64_t count, double eps, float* rstd);
   /// `y = (u - mean) * rstd * weight + bias`, times g if the gate comes last.
   void (*normalise)(const NormTile& tile, const float* mean, const float* rstd);
 };

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fusedops::core {
+
+/// While it lives, this thread rounds to nearest, keeps subnormals and traps nothing.
+///
+/// A host can change all three, for example with `torch.set_flush_denormal`, and for one thread
+/// only. Results would then break the contract, and depend on which thread computed them. The
+/// compiler keeps arithmetic inside the scope only if it goes from memory to memory.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() : saved_(read()) {
+    if (differs()) write(standard);
+  }
+  ~DefaultFloatMode() {
+    if (differs()) write(saved_);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+
+ private:
+#ifdef __x86_64__
+  using Register = std::uint32_t;  // MXCSR
+  static constexpr Register standard = 0x1F80;
+  /// All but that for overflow, so that `has_overflowed` starts false.
+  static constexpr Register sticky_flags = 0x37;
+  static Register read() {
+    Register value = 0;
+    asm volatile("stmxcsr %0" : "=m"(value));
+    return value;
+  }
+  static void write(Register value) { asm volatile("ldmxcsr %0" : : "m"(value) : "memory"); }
+#else
+  using Register = std::uint64_t;  // FPCR
+  static constexpr Register standard = 0;
+  static constexpr Register sticky_flags = 0;
+  static Register read() {
+    Register value = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(value));
+    return value;
+  }
+  static void write(Register value) { asm volatile("msr fpcr, %0" : : "r"(value) : "memory"); }
+#endif
+
+  [[nodiscard]] bool differs() const { return (saved_ & ~sticky_flags) != standard; }
+
+  Register saved_;
+};
+
+/// The thread's sticky flag: true after any overflow in a `DefaultFloatMode`, and perhaps because
+/// of an earlier one. `fetestexcept` would also ask the x87 unit, which is slow.
+inline bool has_overflowed() {
+#ifdef __x86_64__
+  std::uint32_t flags = 0;
+  asm volatile("stmxcsr %0" : "=m"(flags) : : "memory");
+  return (flags & 0x8U) != 0;
+#else
+  std::uint64_t flags = 0;
+  asm volatile("mrs %0, fpsr" : "=r"(flags) : : "memory");
+  return (flags & 0x4U) != 0;
+#endif
+}
+
+/// Converts an option between float and double as the default mode does, whatever the caller's.
+template <class To, class From>
+To convert_option(From value) {
+  const DefaultFloatMode mode;
+  const volatile From from = value;
+  const volatile To to = static_cast<To>(from);
+  return to;
+}
+
+}  // namespace fusedops::core
