@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/float_mode.h"
 #include "cuda/kernels/layer_norm.cuh"
 #include "cuda/launch.cuh"
 
@@ -14,12 +15,13 @@ using Problem = core::LayerNormProblem;
 
 NormArgs arguments_of(const Problem& p) {
   const LayerNormOptions& options = p.options;
-  const int exponent = options.eps > 0x1p64 ? std::ilogb(options.eps) / 2 : 0;
+  const double inverse_width = 1 / static_cast<double>(p.width);
+  // Such an offset could overflow in its sum with a weight.
+  const bool needs_double = std::abs(options.weight_offset) >= core::heavy_weight;
   return {.groups = p.loops.size(),
           .width = p.width,
-          .inverse_width = static_cast<float>(1 / static_cast<double>(p.width)),
-          .scale = std::ldexp(1.0F, -exponent),
-          .scaled_eps = static_cast<float>(std::ldexp(options.eps, -2 * exponent)),
+          .as_floats = {static_cast<float>(inverse_width),
+                        needs_double ? HUGE_VALF : static_cast<float>(options.eps)},
           .weight_offset = options.weight_offset,
           .is_rms_norm = options.is_rms_norm,
           .is_sigmoid = options.gate == Gate::sigmoid,
@@ -31,7 +33,8 @@ NormArgs arguments_of(const Problem& p) {
           .y = p.y,
           .mean = p.mean,
           .rstd = p.rstd,
-          .walk = decltype(NormArgs::walk)(p.loops)};
+          .walk = decltype(NormArgs::walk)(p.loops),
+          .as_doubles = {inverse_width, options.eps}};
 }
 
 template <class T>
@@ -85,6 +88,7 @@ cudaError_t launch_with(const Problem& p, const Queue& queue) {
 }  // namespace
 
 cudaError_t launch_layer_norm(const Problem& problem, const Queue& queue) {
+  const core::DefaultFloatMode mode;
   return with_type(problem.dtype, [&]<class T>(T /*type*/) {
     if (problem.z.data == nullptr) return launch_with<T, Gating::none>(problem, queue);
     return problem.options.norm_before_gate ? launch_with<T, Gating::last>(problem, queue)

@@ -176,7 +176,7 @@ TEST_F(Cuda, ANormsBitsDoNotDependOnThePacketsThatAThreadHolds) {
 TEST(CudaLauncherDeathTest, StopsThreadsThatDisagree) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto shuffle_in_one_lane = [] {
-    if (threadIdx.x == 0) __shfl_xor_sync(~0U, 1, 1);
+    if (threadIdx.x == 0) __shfl_xor_sync(~0U, 1.0F, 1);
   };
   const auto wait_in_one_warp = [] {
     if (threadIdx.x < 32) __syncthreads();

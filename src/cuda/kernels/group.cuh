@@ -10,18 +10,31 @@
 
 namespace fusedops::cuda {
 
+template <class Real>
+struct Constants {
+  Real inverse_width, eps;
+};
+
 struct NormArgs {
+  template <class Real>
+  [[nodiscard]] __device__ Constants<Real> constants() const {
+    if constexpr (sizeof(Real) == sizeof(float)) {
+      return as_floats;
+    } else {
+      return as_doubles;
+    }
+  }
+
   std::int64_t groups;  ///< In all rows.
   std::int64_t width;
-  float inverse_width;
-  /// rstd = scale / sqrt(variance * scale^2 + scaled_eps). The scale is 1 unless eps is huge.
-  float scale, scaled_eps;
+  Constants<float> as_floats;  ///< An infinite eps here sends every group to double.
   float weight_offset;
   bool is_rms_norm, is_sigmoid, has_float32_weight;
   core::Strided<const void> x, z, weight, bias;
   core::Strided<void> y;
   core::Strided<float> mean, rstd;
   Walk<std::uint64_t, max_rank, core::LayerNormProblem::tensors> walk;
+  Constants<double> as_doubles;
 };
 
 /// What the launch has found true of every group of every tensor.
@@ -39,23 +52,28 @@ struct Slot {
 /// Weights or biases for one packet of x. float32 ones take two packets if x has 16 bits.
 using Parameters = Array<Packet, 2>;
 
-template <class T, Layout layout>
+/// The group of this thread's team. A block has `blockDim.y` teams.
+__device__ inline std::uint64_t number_of_team() {
+  return std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
+}
+
+/// `Index` must hold every column that is asked about.
+template <class T, Layout layout, class Index = std::int64_t>
 class Group {
  public:
   /// A number past the last group gives an empty one.
   __device__ Group(const NormArgs& args, std::uint64_t number)
       : args_(args),
         // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): std::cmp_less is host code.
-        width_(number < static_cast<std::uint64_t>(args.groups) ? args.width : 0),
+        width_(number < static_cast<std::uint64_t>(args.groups) ? static_cast<Index>(args.width)
+                                                                : 0),
         offsets_(args.walk(number)) {}
 
-  [[nodiscard]] __device__ bool has(std::int64_t packet) const {
-    return packet * packet_size<T> < width_;
-  }
+  [[nodiscard]] __device__ bool has(Index packet) const { return packet * packet_size<T> < width_; }
 
   /// For a packet that the group has.
-  [[nodiscard]] __device__ Slot slot(std::int64_t packet) const {
-    const std::int64_t column = packet * packet_size<T>;
+  [[nodiscard]] __device__ Slot slot(Index packet) const {
+    const Index column = packet * packet_size<T>;
     const bool whole = layout == Layout::packets || width_ - column >= packet_size<T>;
     return {column, whole ? packet_size<T> : static_cast<int>(width_ - column)};
   }
@@ -110,7 +128,7 @@ class Group {
   }
 
   const NormArgs& args_;
-  std::int64_t width_;
+  Index width_;
   Array<std::uint64_t, Problem::tensors> offsets_;
 };
 

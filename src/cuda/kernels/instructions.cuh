@@ -31,6 +31,18 @@ __device__ inline float approximate_reciprocal(float x) {
   return x;
 }
 
+/// 1 / sqrt(x) within 2 ULP. A subnormal x counts as zero.
+__device__ inline float approximate_reciprocal_root(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+/// `value`, but the compiler cannot keep what it has once computed from it.
+__device__ inline std::uint64_t unknown(std::uint64_t value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
+
 /// The two 16-bit values of a word, the low one first.
 template <class T>
 __device__ Floats<2> widen_pair(std::uint32_t word) {

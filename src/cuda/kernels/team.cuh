@@ -34,9 +34,9 @@ class Team {
   }
 
   /// Gives every thread `n` sums over all packets. All threads of the block must call it, and at
-  /// most once for each `n`, which has its own shared memory.
-  template <int n>
-  static __device__ Floats<n> sum(Array<Floats<n>, held> of_packet) {
+  /// most once for each `Real` and `n`, which have their own shared memory.
+  template <class Real, int n>
+  static __device__ Array<Real, n> sum(Array<Array<Real, n>, held> of_packet) {
 #pragma unroll
     for (int half = held / 2; half > 0; half /= 2) {
 #pragma unroll
@@ -45,7 +45,7 @@ class Team {
         for (int i = 0; i < n; ++i) of_packet[k][i] += of_packet[k + half][i];
       }
     }
-    Floats<n> sums = of_packet[0];
+    Array<Real, n> sums = of_packet[0];
 #pragma unroll
     for (unsigned bit = span / 2; bit > 0; bit /= 2) {
       if (bit < blockDim.x) add_other_lane(sums, bit);
@@ -61,19 +61,19 @@ class Team {
   /// The threads that share 32 consecutive packets.
   static constexpr unsigned span = warp_size / held;
 
-  template <int n>
-  static __device__ void add_other_lane(Floats<n>& sums, unsigned bit) {
+  template <class Real, int n>
+  static __device__ void add_other_lane(Array<Real, n>& sums, unsigned bit) {
 #pragma unroll
     for (int i = 0; i < n; ++i) sums[i] += __shfl_xor_sync(~0U, sums[i], static_cast<int>(bit));
   }
 
-  template <int n>
-  static __device__ Floats<n> sum_over_warps(Floats<n> sums) {
-    __shared__ Array<Floats<n>, warp_size> of_warp;
+  template <class Real, int n>
+  static __device__ Array<Real, n> sum_over_warps(Array<Real, n> sums) {
+    __shared__ Array<Array<Real, n>, warp_size> of_warp;
     const unsigned lane = threadIdx.x % warp_size;
     if (lane == 0) of_warp[threadIdx.x / warp_size] = sums;
     __syncthreads();
-    sums = lane < blockDim.x / warp_size ? of_warp[lane] : Floats<n>{};
+    sums = lane < blockDim.x / warp_size ? of_warp[lane] : Array<Real, n>{};
 #pragma unroll
     for (unsigned bit = 1; bit < warp_size; bit *= 2) add_other_lane(sums, bit);
     return sums;

@@ -16,6 +16,8 @@ enum class BFloat16 : std::uint16_t {};
 /// Device code cannot call std::array's members.
 template <class Value, int n>
 struct Array {
+  static constexpr int size = n;
+
   Value values[n];  // NOLINT(modernize-avoid-c-arrays)
 
   __host__ __device__ Value& operator[](int i) { return values[i]; }

@@ -14,6 +14,7 @@
 #define __global__
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define __maxnreg__(...)
 #define __shared__ static thread_local
 
 struct dim3 {
@@ -24,7 +25,11 @@ struct dim3 {
 inline thread_local dim3 threadIdx, blockIdx, blockDim;
 
 void __syncthreads();
-float __shfl_xor_sync(unsigned lanes, float value, int other_lane);
+int __any_sync(unsigned lanes, bool predicate);
+double __shfl_xor_sync(unsigned lanes, double value, int other_lane);
+inline float __shfl_xor_sync(unsigned lanes, float value, int other_lane) {
+  return static_cast<float>(__shfl_xor_sync(lanes, double{value}, other_lane));
+}
 
 inline std::uint32_t __umulhi(std::uint32_t a, std::uint32_t b) {
   return std::uint64_t{a} * b >> 32U;
@@ -32,7 +37,7 @@ inline std::uint32_t __umulhi(std::uint32_t a, std::uint32_t b) {
 inline std::uint64_t __umul64hi(std::uint64_t a, std::uint64_t b) {
   return __uint128_t{a} * b >> 64U;
 }
-inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
+inline double rsqrt(double x) { return 1 / std::sqrt(x); }
 
 enum cudaError_t {
   cudaSuccess,

@@ -1,4 +1,4 @@
-// Runs a block's threads as fibers, each until it reaches a shuffle, a barrier or its end.
+// Runs a block's threads as fibers, each until it reaches a shuffle, a vote, a barrier or its end.
 //
 // A warp goes as far as it can before the next one starts, and the order of warps and lanes turns
 // round from block to block. So a missing barrier gives a wrong result, not a rare one.
@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -28,7 +29,7 @@ using Place = std::array<void*, 5>;
   if (__builtin_setjmp(from.data()) == 0) jump(to);
 }
 
-enum class Stop : std::uint8_t { shuffle, barrier, end };
+enum class Stop : std::uint8_t { shuffle, vote, barrier, end };
 
 struct Fiber {
   using Stack = std::array<char, 1U << 16U>;
@@ -36,7 +37,7 @@ struct Fiber {
   std::unique_ptr<Stack> stack = std::make_unique_for_overwrite<Stack>();
   Place place{};
   Stop stop = Stop::end;
-  float value = 0;  ///< Offered to a shuffle, and then received from it.
+  double value = 0;  ///< Offered to a shuffle or a vote, and then received from it.
   int other_lane = 0;
 };
 
@@ -78,7 +79,7 @@ unsigned in_turn(unsigned i, unsigned count) { return blockIdx.x % 2 == 0 ? coun
 /// Up to a barrier or the end.
 Stop run_warp(unsigned first) {
   for (;;) {
-    std::array<float, warp_size> offered{};
+    std::array<double, warp_size> offered{};
     for (unsigned i = 0; i < warp_size; ++i) {
       const unsigned thread = first + in_turn(i, warp_size);
       threadIdx = {thread % blockDim.x, thread / blockDim.x};
@@ -87,12 +88,13 @@ Stop run_warp(unsigned first) {
       offered[thread - first] = running->value;
     }
     const Stop stop = running->stop;
+    if (stop == Stop::vote) offered.fill(std::ranges::max(offered));
     for (unsigned lane = 0; lane < warp_size; ++lane) {
       Fiber& fiber = fibers[first + lane];
       require(fiber.stop == stop, "the lanes of a warp disagree on a shuffle or a barrier");
       fiber.value = offered.at(lane ^ static_cast<unsigned>(fiber.other_lane));
     }
-    if (stop != Stop::shuffle) return stop;
+    if (stop != Stop::shuffle && stop != Stop::vote) return stop;
   }
 }
 
@@ -126,7 +128,15 @@ using namespace host_cuda;
 void __syncthreads() { pause(Stop::barrier); }  // NOLINT(bugprone-reserved-identifier)
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-float __shfl_xor_sync(unsigned lanes, float value, int other_lane) {
+int __any_sync(unsigned lanes, bool predicate) {
+  require(lanes == ~0U, "only whole warps can vote here");
+  running->value = predicate ? 1 : 0;
+  pause(Stop::vote);
+  return static_cast<int>(running->value);
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+double __shfl_xor_sync(unsigned lanes, double value, int other_lane) {
   require(lanes == ~0U, "only whole warps can shuffle here");
   running->value = value;
   running->other_lane = other_lane;

@@ -17,6 +17,9 @@ inline float flush(float x) { return std::fpclassify(x) == FP_SUBNORMAL ? 0 * x 
 
 inline float approximate_exp2(float x) { return flush(std::exp2(x)); }
 inline float approximate_reciprocal(float x) { return flush(1 / x); }
+inline float approximate_reciprocal_root(float x) { return 1 / std::sqrt(flush(x)); }
+
+inline std::uint64_t unknown(std::uint64_t value) { return value; }
 
 template <class T>
 constexpr DType dtype_of = std::is_same_v<T, BFloat16> ? DType::bfloat16 : DType::float16;
