@@ -76,6 +76,7 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   tiling.work_bytes[temporary] = floats;
   tiling.work_bytes[wide_z] = tiling.z.buffers != 0 && largest.element_bytes < 4 ? floats : 0;
   tiling.work_bytes[partial_sums] = buffer_for(largest.tile.rows * block_sums, sizeof(float));
+  tiling.work_bytes[root_widths] = buffer_for(largest.tile.rows, sizeof(float));
 }
 
 VectorWork binary_work(const BinaryTiling& tiling, core::BinaryOp op) {

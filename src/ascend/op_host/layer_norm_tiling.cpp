@@ -4,6 +4,7 @@
 
 #include "ascend/op_host/tiling.h"
 #include "ascend/op_host/walk.h"
+#include "core/float_mode.h"
 
 namespace fusedops::ascend {
 namespace {
@@ -17,15 +18,18 @@ void set_formula(LayerNormTiling& tiling, const LayerNormProblem& problem) {
         options.gate == Gate::silu ? GateKind::silu : GateKind::sigmoid;
   }
   tiling.has_mean = !options.is_rms_norm;
-  tiling.weight_offset = options.weight_offset;
+  tiling.checks_weights = (tiling.gate_last != GateKind::none || problem.bias.data != nullptr) &&
+                          problem.weight_dtype != DType::float16;
+  tiling.weight_factor = std::abs(options.weight_offset) < core::heavy_weight ? 1 : 0.5F;
+  tiling.weight_offset = options.weight_offset * tiling.weight_factor;
 
-  // A power of two that brings eps down to about 2^100, where adding it cannot overflow.
-  const int excess = options.eps > 0x1p100 ? (std::ilogb(options.eps) - 99) / 2 : 0;
   const auto width = static_cast<double>(problem.width);
   tiling.width = static_cast<float>(width);
-  tiling.variance_factor = static_cast<float>(std::ldexp(1 / width, -2 * excess));
-  tiling.eps = static_cast<float>(std::ldexp(options.eps, -2 * excess));
-  tiling.rstd_scale = static_cast<float>(std::ldexp(1.0, -excess));
+  tiling.root_width = static_cast<float>(std::sqrt(width));
+  tiling.eps = static_cast<float>(options.eps * width);
+  tiling.eps_fraction = static_cast<float>(std::frexp(options.eps, &tiling.eps_exponent) * width);
+  tiling.rstd_of_eps = static_cast<float>(1 / std::sqrt(options.eps));
+  tiling.least_squares = tiling.width / (core::greatest_rstd * core::greatest_rstd);
 }
 
 void assign_norm_axes(LayerNormTiling& tiling, const LayerNormProblem& p) {
@@ -126,10 +130,11 @@ std::int64_t ub_bytes(const LayerNormTiling& tiling) {
                          ub_bytes(tiling.x) + ub_bytes(tiling.z) + ub_bytes(tiling.weight) +
                              ub_bytes(tiling.bias) + ub_bytes(tiling.y) + ub_bytes(tiling.mean) +
                              ub_bytes(tiling.rstd) + parameters * tiling.parameter_bytes +
-                             tiling.sums_bytes);
+                             tiling.sums_bytes + check_bytes);
 }
 
 Tiling<LayerNormTiling> tile_layer_norm(const LayerNormProblem& problem, const Chip& chip) {
+  const core::DefaultFloatMode mode;
   const Architecture& arch = architecture_of(chip.arch);
   LayerNormTiling tiling{};
   Walk& walk = tiling.walk;

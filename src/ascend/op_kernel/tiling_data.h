@@ -16,7 +16,7 @@
 namespace fusedops::ascend {
 
 constexpr int max_outer_loops = 8;
-constexpr int max_work_buffers = 4;
+constexpr int max_work_buffers = 5;
 
 /// `[0, extent)` in `parts` ranges that begin on multiples of `unit`, and differ by one unit at
 /// most.
@@ -134,6 +134,9 @@ struct BinaryTiling {
 
 enum class GateKind : uint8_t { none, silu, sigmoid };
 
+/// For the totals by which a norm finds that it has left float32's range.
+constexpr uint32_t check_bytes = 128;
+
 /// A row of the walk is one group. A group that does not fit UB streams through it in chunks, which
 /// are the parts of `walk.columns`.
 struct LayerNormTiling {
@@ -150,15 +153,22 @@ struct LayerNormTiling {
   uint32_t work_bytes[max_work_buffers];
 
   float width;  ///< Of a group.
-  /// rstd = rstd_scale / sqrt(sum of squares * variance_factor + eps). The scale is 1 unless eps is
-  /// huge, and the other two include its square.
-  float variance_factor;
+  /// rstd = root_width / sqrt(sum of squares + eps). So this eps is the caller's times the width.
+  /// It may overflow or underflow, but is also given as `eps_fraction * 2^eps_exponent`.
+  float root_width;
   float eps;
-  float rstd_scale;
+  float eps_fraction;
+  int32_t eps_exponent;
+  float rstd_of_eps;    ///< That of a group with no variance.
+  float least_squares;  ///< Below this sum with eps, squares that underflow may matter.
+  /// A kernel holds `weight * weight_factor + weight_offset`. Both are halved for a huge offset,
+  /// which could overflow in the sum.
+  float weight_factor;
   float weight_offset;
   GateKind gate_first;
   GateKind gate_last;
   bool has_mean;
+  bool checks_weights;  ///< Whether y could overflow before a bias or a gate.
 };
 
 }  // namespace fusedops::ascend

@@ -1,20 +1,22 @@
 #pragma once
 
-// The norm's arithmetic on 2201, on all the rows of a tile at once. No statistic passes through the
-// scalar pipe, which would make it wait: Brcb gives each a block, and a stride of 0 broadcasts
-// that.
+// The norm's arithmetic on 2201, on all the rows of a tile at once. No call waits for the scalar
+// pipe to pass it a statistic: Brcb gives each a block, and a stride of 0 broadcasts that.
 
+#include "../common/scale.h"
 #include "vector.h"
 #include "work.h"
 
 namespace fusedops::ascend::arch22 {
 
+/// out = values * factor + offset
 template <class W>
-__aicore__ inline void widen_and_add(const Floats& out, const LocalTensor<W>& values, float offset,
-                                     uint32_t count) {
+__aicore__ inline void widen_and_add(const Floats& out, const LocalTensor<W>& values, float factor,
+                                     float offset, uint32_t count) {
   const Floats wide = widened(values, out, count);
   if (!is_float<W> && offset == 0) return;
-  Adds(out, wide, offset, count);
+  if (factor != 1) multiply(out, wide, factor, count);
+  Adds(out, factor != 1 ? out : wide, offset, count);
   fence();
 }
 
@@ -34,27 +36,49 @@ class NormEngine {
         own_(scratch<float>(pipe, tiling.work_bytes[norm_input])),
         temporary_(scratch<float>(pipe, tiling.work_bytes[temporary])),
         z_(scratch<float>(pipe, tiling.work_bytes[wide_z])),
-        partials_(scratch<float>(pipe, tiling.work_bytes[partial_sums])) {}
+        partials_(scratch<float>(pipe, tiling.work_bytes[partial_sums])),
+        root_widths_(scratch<float>(pipe, tiling.work_bytes[root_widths])) {
+    Duplicate(root_widths_, tiling.root_width, blocks_at_);
+    fence();
+  }
 
-  /// u = x, or x * gate(z)
-  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const LocalTensor<T>& z) {
+  /// u = x, or x * gate(z), times the scale
+  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const LocalTensor<T>& z,
+                       const Scale& scale) {
     rows_ = tile.rows;
     columns_ = tile.columns;
     count_ = tiling_.walk.span(tile);
     is_centered_ = false;
     u_ = widened(x, own_, count_);
-    if (tiling_.gate_first == GateKind::none) return;
-    apply_gate(own_, u_, z, tiling_.gate_first);
+    if (tiling_.gate_first != GateKind::none) {
+      find_gate(z, tiling_.gate_first);
+      if (scale.shift != 0 && tiling_.gate_first == GateKind::silu) return apply_silu(scale);
+      apply_gate(own_, u_, tiling_.gate_first);
+      u_ = own_;
+    }
+    if (scale.shift == 0) return;
+    multiply(own_, u_, scale.first, count_);
+    multiply(own_, own_, scale.second, count_);
+    multiply(own_, own_, scale.outer, count_);
     u_ = own_;
   }
 
-  __aicore__ void sum(const Floats& sums) const { sum_rows(sums, u_); }
+  __aicore__ void sum(const Floats& sums) const { sum_rows(sums, u_, rows_, columns_); }
 
   __aicore__ void sum_squares(const Floats& sums, const Floats& mean) {
     center(mean);
     Mul(temporary_, u_, u_, count_);
     fence();
-    sum_rows(sums, temporary_);
+    sum_rows(sums, temporary_, rows_, columns_);
+  }
+
+  /// total[0] = the sum of the squares of a whole tile. It needs room for a sum of each row.
+  __aicore__ void sum_all_squares(const Floats& total, const Floats& values, const Tile& tile,
+                                  const Floats& row_sums) const {
+    Mul(temporary_, values, values, tiling_.walk.span(tile));
+    fence();
+    sum_rows(tile.rows == 1 ? total : row_sums, temporary_, tile.rows, tile.columns);
+    if (tile.rows > 1) sum_rows(total, row_sums, 1, tile.rows);
   }
 
   __aicore__ void finish_mean(const Floats& mean, const Floats& sums) const {
@@ -73,43 +97,118 @@ class NormEngine {
     fill_blocks(mean);
   }
 
-  /// By Sqrt and Div, since Rsqrt has only 8 good bits.
-  __aicore__ void finish_rstd(const Floats& rstd, const Floats& sums) const {
-    Muls(sums, sums, tiling_.variance_factor, rows_);
-    Duplicate(rstd, tiling_.rstd_scale, rows_);
-    fence();
-    Adds(sums, sums, tiling_.eps, rows_);
+  /// By Sqrt and Div, since Rsqrt has only 8 good bits. `check` gets two blocks for `is_in_range`.
+  __aicore__ void finish_rstd(const Floats& rstd, const Floats& sums, float eps,
+                              const Floats& check) const {
+    Adds(sums, sums, eps, rows_);
     fence();
     Sqrt(sums, sums, rows_);
     fence();
-    Div(rstd, rstd, sums, rows_);
+    Div(rstd, root_widths_, sums, rows_);
     fence();
     fill_blocks(rstd);
+    sum_rows(check, sums, 1, rows_);
+    if (has_tiny_eps()) sum_rows(check[block_floats], rstd, 1, rows_);
+  }
+
+  /// On the scalar pipe. The totals over the rows bound each row's root and rstd, and keep a NaN.
+  [[nodiscard]] __aicore__ bool is_in_range(const Floats& check) const {
+    const float roots = check.GetValue(0);
+    if (!(roots * roots < most_squares / 2)) return false;
+    if (!has_tiny_eps()) return true;
+    const float rstds = check.GetValue(block_floats);
+    return rstds * rstds * tiling_.least_squares < tiling_.width / 2;
+  }
+
+  /// For a tile of one row.
+  __aicore__ void set(const Floats& statistic, float value) const {
+    Duplicate(statistic, value, blocks_at_ + block_floats);
+    fence();
   }
 
   /// y = ((u - mean) * rstd * weight + bias) * gate(z)
   __aicore__ void write(const LocalTensor<T>& y, const Floats& mean, const Floats& rstd,
-                        const FloatRows& weight, const FloatRows* bias, const LocalTensor<T>& z) {
+                        const FloatRows& weight, const FloatRows* bias, const LocalTensor<T>& z,
+                        bool is_guarded) {
     center(mean);
+    if (is_guarded) return write_guarded(y, rstd, weight, bias, z);
     const Floats result = result_for(y, own_);
     combine<Operation::mul>(result, u_, per_row(rstd));
     combine<Operation::mul>(result, result, {weight.values, weight.pitch, 1});
     if (bias != nullptr) combine<Operation::add>(result, result, {bias->values, bias->pitch, 1});
-    if (tiling_.gate_last != GateKind::none) apply_gate(result, result, z, tiling_.gate_last);
+    if (tiling_.gate_last != GateKind::none) {
+      find_gate(z, tiling_.gate_last);
+      apply_gate(result, result, tiling_.gate_last);
+    }
     narrow(y, result, count_);
   }
 
  private:
   using View = Strips<float>::View;
-  enum class Operation : uint8_t { add, sub, mul };
+  enum class Operation : uint8_t { add, sub, mul, add_product };
+
+  [[nodiscard]] __aicore__ bool has_tiny_eps() const { return tiling_.eps < tiling_.least_squares; }
+
+  /// own = u * silu * scale, as `Scale` describes, with the silu in `temporary_`.
+  __aicore__ void apply_silu(const Scale& scale) {
+    const Floats below_one = is_float<T> ? own_ : z_;
+    Mins(below_one, temporary_, 1.0F, count_);
+    fence();
+    Mul(own_, u_, below_one, count_);
+    Maxs(temporary_, temporary_, 1.0F, count_);
+    fence();
+    multiply(own_, own_, scale.first, count_);
+    multiply(own_, own_, scale.second, count_);
+    multiply(temporary_, temporary_, scale.outer, count_);
+    apply_gate(own_, own_, GateKind::silu);
+    u_ = own_;
+  }
+
+  /// `write`, with headroom for each large product. The factors come from clamps, since the
+  /// tensor-tensor Select is reported unreliable.
+  __aicore__ void write_guarded(const LocalTensor<T>& y, const Floats& rstd,
+                                const FloatRows& weight, const FloatRows* bias,
+                                const LocalTensor<T>& z) const {
+    const bool is_gated = tiling_.gate_last != GateKind::none;
+    if (is_gated) find_gate(z, tiling_.gate_last);
+    const Floats factor = is_gated ? result_for(y, z_) : temporary_;
+    const View weights{weight.values, weight.pitch, 1};
+    combine<Operation::mul>(own_, u_, per_row(rstd));
+    multiply(own_, own_, 1 / tiling_.weight_factor, count_);
+
+    combine<Operation::mul>(factor, own_, weights);
+    Abs(factor, factor, count_);
+    fence();
+    clamp_line(factor, -1, large_product, 1 / headroom, 1);  // 1 / headroom if large, else 1
+    Mul(own_, own_, factor, count_);
+    fence();
+    combine<Operation::mul>(own_, own_, weights);
+    if (bias != nullptr) {
+      combine<Operation::add_product>(own_, factor, {bias->values, bias->pitch, 1});
+    }
+    if (is_gated) apply_gate(own_, own_, tiling_.gate_last);
+
+    clamp_line(factor, -headroom, headroom, 1, headroom);  // Its reciprocal.
+    const Floats result = result_for(y, own_);
+    Mul(result, own_, factor, count_);
+    fence();
+    narrow(y, result, count_);
+  }
+
+  /// values = clamp(values * slope + intercept, least, most)
+  __aicore__ void clamp_line(const Floats& values, float slope, float intercept, float least,
+                             float most) const {
+    multiply(values, values, slope, count_);
+    Adds(values, values, intercept, count_);
+    fence();
+    clamp(values, least, most, count_);
+  }
 
   /// It also makes them finite, so that an infinite sum leaves an infinite remainder.
   __aicore__ void keep_eight_bits(const Floats& values) const {
     const LocalTensor<uint32_t> bits = values.ReinterpretCast<uint32_t>();
-    Mins(values, values, 0x1p64F, rows_);
-    fence();
-    Maxs(values, values, -0x1p64F, rows_);
-    fence();
+    const float most = 0x1p127F / tiling_.width;
+    clamp(values, -most, most, rows_);
     ShiftRight(bits, bits, 16U, rows_);
     fence();
     ShiftLeft(bits, bits, 16U, rows_);
@@ -133,14 +232,20 @@ class NormEngine {
     is_centered_ = true;
   }
 
-  __aicore__ void apply_gate(const Floats& out, const Floats& in, const LocalTensor<T>& z,
-                             GateKind gate) const {
+  /// Leaves silu, or the divisor of sigmoid, in `temporary_`. `z_` is then free.
+  __aicore__ void find_gate(const LocalTensor<T>& z, GateKind gate) const {
     const Floats wide = widened(z, z_, count_);
     if (gate == GateKind::silu) {
       silu(temporary_, wide, count_);
-      Mul(out, in, temporary_, count_);
     } else {
       sigmoid_divisor(temporary_, wide, count_);
+    }
+  }
+
+  __aicore__ void apply_gate(const Floats& out, const Floats& in, GateKind gate) const {
+    if (gate == GateKind::silu) {
+      Mul(out, in, temporary_, count_);
+    } else {
       Div(out, in, temporary_, count_);
     }
     fence();
@@ -157,6 +262,8 @@ class NormEngine {
         Add(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
       } else if constexpr (operation == Operation::sub) {
         Sub(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
+      } else if constexpr (operation == Operation::add_product) {
+        MulAddDst(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
       } else {
         Mul(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
       }
@@ -166,15 +273,15 @@ class NormEngine {
 
   /// A tree whose shape depends only on the width. It is all block sums, which take a cycle for
   /// each repeat where a whole repeat's sum takes seven. `temporary_` is lost.
-  __aicore__ void sum_rows(const Floats& sums, const Floats& values) const {
-    View in{values, pitch_, 1};
-    uint32_t columns = columns_;
+  __aicore__ void sum_rows(const Floats& sums, const Floats& values, uint32_t rows,
+                           uint32_t columns) const {
+    View in{values, rows == 1 ? round_up(columns, block_floats) : pitch_, 1};
     for (bool to_partials = true; columns > block_floats; to_partials = !to_partials) {
       const uint32_t fewer = ceil_div(columns, block_floats);
       const View out{to_partials ? partials_ : temporary_, round_up(fewer, block_floats), 1};
       // Rows of whole repeats, with no gaps, are one long row.
-      const uint32_t joined = columns == in.pitch && columns % float_lanes == 0 ? rows_ : 1;
-      for (Strips<float> s(rows_ / joined, columns * joined, in.pitch * joined); s.next();) {
+      const uint32_t joined = columns == in.pitch && columns % float_lanes == 0 ? rows : 1;
+      for (Strips<float> s(rows / joined, columns * joined, in.pitch * joined); s.next();) {
         BlockReduceSum(s.start(out, block_floats), s.start(in), s.repeats(),
                        static_cast<int32_t>(s.mask()), s.stride(out, block_floats), 1,
                        s.stride(in));
@@ -185,8 +292,8 @@ class NormEngine {
     }
     // Each row is now part of one block, and a repeat takes eight rows.
     const uint64_t lanes = 0x0101010101010101ULL * ((1U << columns) - 1);
-    const uint32_t whole = rows_ / block_floats;
-    const uint32_t rest = rows_ % block_floats;
+    const uint32_t whole = rows / block_floats;
+    const uint32_t rest = rows % block_floats;
     if (whole != 0) sum_blocks(sums, in, 0, whole, lanes);
     if (rest != 0) {
       sum_blocks(sums, in, whole * block_floats, 1, lanes >> (64 - rest * block_floats));
@@ -209,6 +316,7 @@ class NormEngine {
   Floats temporary_;
   Floats z_;
   Floats partials_;
+  Floats root_widths_;
 
   Floats u_;  // In `own_`, or still x's own tensor.
   uint32_t rows_ = 0;

@@ -45,10 +45,21 @@ __aicore__ inline void narrow(const LocalTensor<T>& out, const Floats& result, u
   }
 }
 
+__aicore__ inline void multiply(const Floats& out, const Floats& in, float factor, uint32_t count) {
+  Muls(out, in, factor, count);
+  fence();
+}
+
+__aicore__ inline void clamp(const Floats& values, float least, float most, uint32_t count) {
+  Mins(values, values, most, count);
+  fence();
+  Maxs(values, values, least, count);
+  fence();
+}
+
 /// out = 1 + exp(-x)
 __aicore__ inline void sigmoid_divisor(const Floats& out, const Floats& x, uint32_t count) {
-  Muls(out, x, -1.0F, count);
-  fence();
+  multiply(out, x, -1.0F, count);
   Exp(out, out, count);
   fence();
   Adds(out, out, 1.0F, count);

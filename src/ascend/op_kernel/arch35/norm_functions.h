@@ -3,19 +3,39 @@
 // The norm's vector functions. Options are template arguments, since a hardware loop has no branch.
 // None reads what it has written, so none needs a LocalMemBar.
 
+#include "../common/scale.h"
 #include "registers.h"
 
 namespace fusedops::ascend::arch35 {
 
-/// out = in + offset
+/// values *= first * second * outer, the factors of a `Scale`
+__simd_callee__ inline void rescale(Floats& values, float first, float second, float outer,
+                                    Mask& mask) {
+  Reg::Muls(values, values, first, mask);
+  Reg::Muls(values, values, second, mask);
+  Reg::Muls(values, values, outer, mask);
+}
+
+/// values *= factor, in the chosen lanes
+__simd_callee__ inline void multiply_where(Floats& values, float factor, Mask& chosen) {
+  Floats product;
+  Reg::Muls(product, values, factor, chosen);
+  Reg::Select(values, product, values, chosen);
+}
+
+/// out = in * factor + offset
 template <class W>
-__simd_vf__ inline void offset_function(__ubuf__ float* out, __ubuf__ W* in, float offset,
-                                        uint32_t count, uint16_t registers) {
+__simd_vf__ inline void offset_function(__ubuf__ float* out, __ubuf__ W* in, float factor,
+                                        float offset, uint32_t count, uint16_t registers) {
   Floats values;
+  Floats factors;
+  Floats offsets;
+  Reg::Duplicate(factors, factor);
+  Reg::Duplicate(offsets, offset);
   for (uint16_t i = 0; i < registers; ++i) {
     Mask mask = Reg::UpdateMask<float>(count);
     load(values, in + i * float_lanes, mask);
-    Reg::Adds(values, values, offset, mask);
+    Reg::MulDstAdd(values, factors, offsets, mask);
     store(out + i * float_lanes, values, mask);
   }
 }
@@ -31,10 +51,19 @@ __simd_vf__ inline void add_one_function(__ubuf__ float* sum, __ubuf__ float* ot
   Reg::StoreAlign(sum, a, first);
 }
 
-/// u = x * gate(z)
-template <GateKind kind, class T>
+/// statistic[0] = value
+__simd_vf__ inline void set_function(__ubuf__ float* statistic, float value) {
+  Floats values;
+  Mask first = Reg::CreateMask<float, Reg::MaskPattern::VL1>();
+  Reg::Duplicate(values, value);
+  Reg::StoreAlign(statistic, values, first);
+}
+
+/// u = x * gate(z), times a `Scale` if `is_scaled`
+template <GateKind kind, bool is_scaled, class T>
 __simd_vf__ inline void gate_function(__ubuf__ float* u, __ubuf__ T* x, __ubuf__ T* z,
-                                      uint32_t count, uint16_t registers) {
+                                      uint32_t count, uint16_t registers, float first, float second,
+                                      float outer) {
   Floats values;
   Floats input;
   Floats factor;
@@ -43,6 +72,13 @@ __simd_vf__ inline void gate_function(__ubuf__ float* u, __ubuf__ T* x, __ubuf__
     load(values, x + i * float_lanes, mask);
     load(input, z + i * float_lanes, mask);
     gate<kind>(factor, input, mask);
+    if constexpr (is_scaled) {
+      Reg::Mins(input, factor, 1.0F, mask);
+      Reg::Mul(values, values, input, mask);
+      rescale(values, first, second, 1.0F, mask);
+      Reg::Maxs(factor, factor, 1.0F, mask);
+      Reg::Muls(factor, factor, outer, mask);
+    }
     Reg::Mul(values, values, factor, mask);
     store(u + i * float_lanes, values, mask);
   }
@@ -51,10 +87,10 @@ __simd_vf__ inline void gate_function(__ubuf__ float* u, __ubuf__ T* x, __ubuf__
 enum class Term : uint8_t { value, square, centered_square };
 
 /// Each row's sum: of `runs` partial sums of `run` registers each, and then across the lanes.
-template <Term term, class U>
+template <Term term, bool is_scaled, class U>
 __simd_vf__ inline void sum_function(__ubuf__ float* sums, __ubuf__ U* u, __ubuf__ float* means,
                                      uint16_t rows, uint32_t columns, uint32_t pitch, uint16_t runs,
-                                     uint16_t run) {
+                                     uint16_t run, float first, float second, float outer) {
   Floats values;
   Floats mean;
   Floats partial;
@@ -71,6 +107,7 @@ __simd_vf__ inline void sum_function(__ubuf__ float* sums, __ubuf__ U* u, __ubuf
       for (uint16_t i = 0; i < run; ++i) {
         Mask mask = Reg::UpdateMask<float>(left);
         load(values, u + row * pitch + (j * run + i) * float_lanes, mask);
+        if constexpr (is_scaled) rescale(values, first, second, outer, mask);
         // Lanes past the row must be zero: under the mask, the sum itself would lose them.
         if constexpr (term == Term::centered_square) {
           Reg::Sub(values, values, mean, mask);
@@ -109,38 +146,54 @@ __simd_vf__ inline void mean_function(__ubuf__ float* mean, __ubuf__ float* sums
   }
 }
 
-/// rstd = scale / sqrt(sums * factor + eps)
-__simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* sums, float factor,
-                                      float eps, float scale, uint32_t count, uint16_t registers) {
+/// rstd = root_width / sqrt(sums + eps). `check[0]` is the total of what is under the roots, where
+/// a value below `least` counts as too large. It is found while the divisions run.
+__simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* check,
+                                      __ubuf__ float* sums, float eps, float root_width,
+                                      float least, uint32_t count, uint16_t registers) {
   Floats values;
   Floats numerator;
   Floats quotient;
-  Reg::Duplicate(numerator, scale);
+  Floats term;
+  Floats too_large;
+  Floats total;
+  Mask is_tiny;
+  Mask all = Reg::CreateMask<float>();
+  Reg::Duplicate(numerator, root_width);
+  Reg::Duplicate(too_large, most_squares);
+  Reg::Duplicate(total, 0.0F);
   for (uint16_t i = 0; i < registers; ++i) {
     Mask mask = Reg::UpdateMask<float>(count);
     Reg::LoadAlign(values, sums + i * float_lanes);
-    Reg::Muls(values, values, factor, mask);
     Reg::Adds(values, values, eps, mask);
+    Reg::Compares<float, CMPMODE::LT>(is_tiny, values, least, mask);
+    Reg::Select(term, too_large, values, is_tiny);
+    Reg::Add(total, total, term, all);
     Reg::Sqrt(values, values, mask);
     Reg::Div<float, &exact>(quotient, numerator, values, mask);
     Reg::StoreAlign(rstd + i * float_lanes, quotient, mask);
   }
+  Reg::Reduce<Reg::ReduceType::SUM>(total, total, all);
+  Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(check, total, all);
 }
 
-/// y = ((u - mean) * rstd * weight + bias) * gate(z)
-template <bool has_mean, bool has_bias, GateKind kind, class T, class U>
+/// y = ((u - mean) * rstd * weight + bias) * gate(z). If `is_guarded`, u is scaled, the weight is
+/// taken `weight_scale` times, and each large product gets headroom.
+template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class T, class U>
 __simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T* z,
                                         __ubuf__ float* means, __ubuf__ float* rstds,
                                         __ubuf__ float* weights, __ubuf__ float* biases,
                                         uint16_t rows, uint32_t columns, uint32_t pitch,
                                         uint32_t weight_pitch, uint32_t bias_pitch,
-                                        uint16_t registers) {
+                                        uint16_t registers, float first, float second, float outer,
+                                        float weight_scale) {
   Floats values;
   Floats mean;
   Floats rstd;
   Floats weight;
   Floats other;
   Floats factor;
+  Mask is_large;
   for (uint16_t row = 0; row < rows; ++row) {
     if constexpr (has_mean) Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(mean, means + row);
     Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(rstd, rstds + row);
@@ -150,10 +203,19 @@ __simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T
       Mask mask = Reg::UpdateMask<float>(left);
       load(values, u + row * pitch + column, mask);
       Reg::LoadAlign(weight, weights + row * weight_pitch + column);
+      if constexpr (is_guarded) rescale(values, first, second, outer, mask);
       if constexpr (has_mean) Reg::Sub(values, values, mean, mask);
       Reg::Mul(values, values, rstd, mask);
+      if constexpr (is_guarded) {
+        Reg::Muls(values, values, weight_scale, mask);
+        Reg::Mul(other, values, weight, mask);
+        Reg::Abs(other, other, mask);
+        Reg::Compares<float, CMPMODE::GE>(is_large, other, large_product, mask);
+        multiply_where(values, 1 / headroom, is_large);
+      }
       if constexpr (has_bias) {
         Reg::LoadAlign(other, biases + row * bias_pitch + column);
+        if constexpr (is_guarded) multiply_where(other, 1 / headroom, is_large);
         Reg::MulDstAdd(values, weight, other, mask);
       } else {
         Reg::Mul(values, values, weight, mask);
@@ -163,6 +225,7 @@ __simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T
         gate<kind>(factor, other, mask);
         Reg::Mul(values, values, factor, mask);
       }
+      if constexpr (is_guarded) multiply_where(values, headroom, is_large);
       store(y + row * pitch + column, values, mask);
     }
   }

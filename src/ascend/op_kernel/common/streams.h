@@ -33,12 +33,14 @@ class Input {
     return tile;
   }
 
-  /// Brings in a tile, unless UB has its values already. Returns whether it did.
-  __aicore__ bool load(const Tile& tile) {
+  [[nodiscard]] __aicore__ bool holds(const Tile& tile) const {
+    return holds(tile, walk_.offset(plan_.strides, tile, 0));
+  }
+
+  /// Starts to bring in a tile, unless UB has its values already. `values()` may then be lost.
+  __aicore__ void request(const Tile& tile) {
     const int64_t offset = walk_.offset(plan_.strides, tile, 0);
-    if (offset == offset_ && tile.planes == 1 && tile.rows <= rows_ && tile.columns <= columns_) {
-      return false;
-    }
+    if (holds(tile, offset)) return;
     release();
     staged_ = queue_.template AllocTensor<T>();
     reader_.copy(staged_, global_[offset], tile);
@@ -47,13 +49,25 @@ class Input {
                    global_[walk_.offset(plan_.strides, tile, plane)], tile);
     }
     queue_.EnQue(staged_);
-    staged_ = queue_.template DeQue<T>();
-    values_ = reader_.spread(staged_, tile);
+    is_queued_ = true;
     offset_ = offset;
     rows_ = tile.rows;
     columns_ = tile.columns;
+  }
+
+  /// Makes `values()` this tile's. Returns whether they are new.
+  __aicore__ bool load(Tile tile) {
+    request(tile);
+    if (!is_queued_) return false;
+    dequeue();
+    tile.rows = rows_;  // An earlier request may have been for more.
+    tile.columns = columns_;
+    values_ = reader_.spread(staged_, tile);
     return true;
   }
+
+  /// Where the tile in UB starts in the tensor.
+  [[nodiscard]] __aicore__ int64_t offset() const { return offset_; }
 
   /// The last tile. It may serve again, so it must not be written.
   [[nodiscard]] __aicore__ const LocalTensor<T>& values() const { return values_; }
@@ -64,11 +78,21 @@ class Input {
   }
 
   __aicore__ void release() {
+    if (is_queued_) dequeue();
     if (offset_ >= 0) queue_.FreeTensor(staged_);
     offset_ = -1;
   }
 
  private:
+  [[nodiscard]] __aicore__ bool holds(const Tile& tile, int64_t offset) const {
+    return offset == offset_ && tile.planes == 1 && tile.rows <= rows_ && tile.columns <= columns_;
+  }
+
+  __aicore__ void dequeue() {
+    staged_ = queue_.template DeQue<T>();
+    is_queued_ = false;
+  }
+
   const Walk& walk_;
   const InputPlan& plan_;
   Reader<T> reader_;
@@ -79,6 +103,7 @@ class Input {
   int64_t offset_ = -1;  // Of the tile in UB.
   uint32_t rows_ = 0;
   uint32_t columns_ = 0;
+  bool is_queued_ = false;
 };
 
 template <class T>
@@ -104,8 +129,10 @@ class Output {
                  values[plan_.start + plane * walk_.plane_pitch], rows);
       }
     }
-    queue_.FreeTensor(values);
+    discard(values);
   }
+
+  __aicore__ void discard(LocalTensor<T> values) { queue_.FreeTensor(values); }
 
  private:
   const Walk& walk_;
