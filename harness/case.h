@@ -34,6 +34,7 @@ enum class Values : std::uint8_t {
   normal,   ///< Mean 0 and deviation 2. A quarter of MulNoNan's x2 is zero.
   shifted,  ///< The first input has mean 100, which breaks a one-pass variance.
   extreme,  ///< Any bit pattern, and many zeros, infinities, NaNs and subnormals.
+  finite,   ///< As extreme, but with no infinity or NaN, which would hide the rest of a group.
   every,    ///< SiluMul's x, x2 or z counts through all bit patterns, float32 in steps.
 };
 

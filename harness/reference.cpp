@@ -16,6 +16,8 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double tiny = 0x1p-126;
 constexpr double least_float = 0x1p-149;
+/// A subnormal quotient may be a step from its rounded value, as a chip's is.
+constexpr double subnormal_error = 1.5 * least_float;
 
 /// A value that a kernel made, with the truth and the distance allowed between them.
 struct Comparison {
@@ -24,9 +26,11 @@ struct Comparison {
   double exact;
   double allowed;
   bool may_be_zero = false;  ///< Because a factor of it may.
+  bool may_be_nan = false;
 };
 
 double error_share(const Comparison& c) {
+  if (c.may_be_nan && std::isnan(c.got)) return 0;
   if (std::isnan(c.exact) || std::isnan(c.got)) {
     return std::isnan(c.exact) && std::isnan(c.got) ? 0 : infinity;
   }
@@ -34,7 +38,7 @@ double error_share(const Comparison& c) {
   if (c.got == 0 && (c.may_be_zero || std::abs(c.exact) < tiny)) return 0;
   if (std::isinf(c.exact)) return infinity;
   if (std::isinf(c.got)) {
-    return round_to(c.dtype, c.exact + std::copysign(c.allowed, c.exact)) == c.got ? 0 : infinity;
+    return round_to(c.dtype, c.exact + std::copysign(c.allowed, c.got)) == c.got ? 0 : infinity;
   }
   return std::abs(c.got - c.exact) / c.allowed;
 }
@@ -112,6 +116,11 @@ Statistics statistics_of(const std::vector<double>& u, bool about_zero) {
   }
   s.mean = about_zero ? 0 : s.mean / count;
   s.mean_size /= count;
+  if (!about_zero && std::isfinite(s.mean)) {  // So that equal values have their own mean.
+    double error = 0;
+    for (const double value : u) error += value - s.mean;
+    s.mean += error / count;
+  }
   for (const double value : u) s.variance += (value - s.mean) * (value - s.mean);
   s.variance /= count;
   return s;
@@ -134,31 +143,45 @@ class NormJudge {
  private:
   void judge_group(Judge& judge, std::int64_t row, std::int64_t start) const {
     const Dims& shape = in_.x.shape;
-    const bool gate_last = options_.norm_before_gate;
+    const bool gate_first = in_.z && !options_.norm_before_gate;
     const Row x(in_.x, shape, row);
     const Row z(in_.z.value_or(in_.x), shape, row);
     std::vector<Factor> g(width_);
     std::vector<double> u(width_);
+    std::vector<double> lost(width_);  // What underflow may take from x * g.
     for (std::int64_t i = 0; i < width_; ++i) {
       if (in_.z) g[i] = gate_factor(options_.gate, z[start + i]);
-      u[i] = x[start + i] * (gate_last ? 1 : g[i].value);
+      u[i] = x[start + i] * (gate_first ? g[i].value : 1);
+      if (!gate_first || u[i] == 0 || !std::isfinite(u[i])) continue;
+      lost[i] = g[i].may_be_zero ? std::abs(u[i]) : 0;
+      if (std::abs(g[i].value) < tiny) lost[i] += subnormal_error * std::abs(x[start + i]);
+      if (std::abs(u[i]) < tiny) lost[i] += subnormal_error;
     }
     const auto [mean, mean_size, variance] = statistics_of(u, options_.is_rms_norm);
-    // The contract's two provisos. A NaN passes both, and must come out as one.
-    if (variance + options_.eps < 0x1p-100) return;
-    if (variance * static_cast<double>(width_) > std::numeric_limits<float>::max()) return;
-
+    const Statistics losses = statistics_of(lost, true);
     const double rstd = 1 / std::sqrt(variance + options_.eps);
-    const double k = options_.is_rms_norm ? 0 : 1 + std::abs(mean) * rstd;
-    const auto judge_statistic = [&](const char* name, const std::optional<TensorView>& view,
-                                     double exact, double allowed) {
-      if (!view) return;
-      const std::int64_t index = start / width_ * row_count(shape) + row;
-      const double got = Row(*view, view->shape, 0)[index];
-      judge.add({DType::float32, got, exact, allowed + least_float}, name, row, start);
+    const double k = options_.is_rms_norm ? 0 : 1 + (mean == 0 ? 0 : std::abs(mean) * rstd);
+    // The share by which those losses can move the deviation.
+    const double drift = losses.variance == 0 ? 0 : std::sqrt(losses.variance) * rstd;
+    // Then the deviation is no more than the rounding of u, or of its mean, and may come out as 0.
+    const bool is_noise = drift + (gate_first ? 0x1p-20 * k : 0) >= 0.5 || std::isinf(k);
+    const bool may_be_nan = gate_first && !std::isfinite(mean_size);
+    const auto add = [&](const char* name, std::int64_t column, DType dtype, double got,
+                         double exact, double allowed) {
+      judge.add({dtype, got, exact, allowed, false, may_be_nan}, name, row, column);
     };
-    judge_statistic("rstd", out_.rstd, rstd, 0x1p-18 * std::max(1.0, k) * rstd);
-    if (!options_.is_rms_norm) judge_statistic("mean", out_.mean, mean, 0x1p-18 * mean_size);
+    const auto add_statistic = [&](const char* name, const std::optional<TensorView>& view,
+                                   double exact, double allowed) {
+      if (!view) return;
+      const double got = Row(*view, view->shape, 0)[start / width_ * row_count(shape) + row];
+      add(name, start, DType::float32, got, exact, allowed + least_float);
+    };
+    if (!options_.is_rms_norm) {
+      add_statistic("mean", out_.mean, mean, 0x1p-18 * mean_size + losses.mean_size);
+    }
+    if (is_noise && options_.eps == 0) return;
+    add_statistic("rstd", out_.rstd, rstd,
+                  is_noise ? infinity : (0x1p-18 * std::max(1.0, k) + 2 * drift) * rstd);
 
     const Row weights(in_.weight, shape, row);
     const Row biases(in_.bias.value_or(in_.weight), shape, row);
@@ -166,14 +189,26 @@ class NormJudge {
     for (std::int64_t i = 0; i < width_; ++i) {
       const double weight = weights[start + i] + options_.weight_offset;
       const double bias = in_.bias ? biases[start + i] : 0;
-      const double last = gate_last ? g[i].value : 1;
-      const double exact = ((u[i] - mean) * rstd * weight + bias) * last;
-      const double s =
-          ((std::abs(u[i] - mean) * rstd + k) * std::abs(weight) + std::abs(bias)) * std::abs(last);
-      double allowed = ulp(in_.x.dtype, exact) + 0x1p-18 * s;
-      allowed += least_float * std::abs(weight * last);  // (u - mean) * rstd may be subnormal.
-      if (g[i].may_be_zero) allowed += std::abs(gate_last ? exact : u[i] * rstd * weight);
-      judge.add({in_.x.dtype, y[start + i], exact, allowed}, "y", row, start + i);
+      const double normalised = (u[i] - mean) * rstd;
+      const double ungated = normalised * weight + bias;
+      const double size = std::abs(normalised);
+      // Of the normalised value, which may be subnormal, as may its product with the weight.
+      double error = 0x1p-18 * (size + k) + least_float;
+      error +=
+          2 * ((lost[i] + (options_.is_rms_norm ? 0 : losses.mean_size)) * rstd + size * drift);
+      if (is_noise) error += size + std::sqrt(static_cast<double>(width_));
+      const double slack = error * std::abs(weight) + 0x1p-18 * std::abs(bias) + least_float;
+
+      const Factor last = gate_first ? Factor{} : g[i];
+      const double got = y[start + i];
+      // An infinite gate on a value that may be zero, or have either sign.
+      if (std::isinf(last.value) && std::abs(ungated) <= slack && !std::isfinite(got)) continue;
+      const double exact = ungated * last.value;
+      double allowed = ulp(in_.x.dtype, exact) + slack * std::abs(last.value);
+      if (last.may_be_zero) allowed += std::abs(exact);
+      if (std::abs(last.value) < tiny) allowed += subnormal_error * std::abs(ungated);
+      if (std::abs(exact) < tiny) allowed += 0.5 * least_float;
+      add("y", start + i, in_.x.dtype, got, exact, allowed);
     }
   }
 
@@ -193,10 +228,9 @@ Verdict judge_silu_mul(const ConstTensorView& x, const ConstTensorView& other,
     if (silu.may_be_zero && std::isinf(b) && std::isnan(got)) exact = got;  // 0 * inf
     double allowed = ulp(dtype, exact);
     if (dtype == DType::float32) allowed = std::max(allowed, 0x1p-21 * std::abs(exact));
-    // Below 2^-126 floats are evenly spaced. A result there is rounded to that grid, and a factor
-    // may be a step from its rounded value, as a chip's division is.
+    // Below 2^-126 floats are evenly spaced. A result there is rounded to that grid.
     if (dtype == DType::float32 && std::abs(exact) < tiny) allowed += 0.5 * least_float;
-    if (std::abs(silu.value) < tiny) allowed += 1.5 * least_float * std::abs(b);
+    if (std::abs(silu.value) < tiny) allowed += subnormal_error * std::abs(b);
     return Comparison{dtype, got, exact, allowed, silu.may_be_zero && std::isfinite(b)};
   });
 }

@@ -27,6 +27,7 @@ struct Distribution {
   double deviation = 2;
   double zeros = 0;
   bool extreme = false;
+  bool finite = false;
   bool every = false;
 };
 
@@ -58,7 +59,8 @@ void fill(void* data, DType dtype, std::int64_t count, Distribution from, std::u
   for (std::int64_t i = 0; i < std::min(count, pool); ++i) {
     const double value = is_zero(random) ? 0 : normal(random);
     const bool extreme = from.extreme && random() % 2 == 0;
-    write_element(data, dtype, i, extreme ? extreme_value(dtype, random) : value);
+    const double drawn = extreme ? extreme_value(dtype, random) : value;
+    write_element(data, dtype, i, from.finite && !std::isfinite(drawn) ? value : drawn);
   }
   const auto pick = [&](auto* elements) {
     std::uint64_t bits = 0;
@@ -186,10 +188,12 @@ Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description
   // A small x would make its product with a tiny gate subnormal, where the contract promises less.
   const bool is_shifted = c.values == Values::shifted || (every && is_norm);
   const Distribution first{.mean = is_shifted ? 100.0 : 0.0,
-                           .extreme = c.values == Values::extreme,
+                           .extreme = c.values == Values::extreme || c.values == Values::finite,
+                           .finite = c.values == Values::finite,
                            .every = every && c.op == Op::silu_mul};
   const Distribution second{.zeros = c.op == Op::mul_no_nan ? 0.25 : 0,
                             .extreme = first.extreme,
+                            .finite = first.finite,
                             .every = every && !first.every};
   std::int64_t shared_size = 0;
   for (const Layout& layout : {c.a, c.b.value_or(Layout{}), y}) {

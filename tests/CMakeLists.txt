@@ -24,6 +24,7 @@ add_executable(
   ops/accuracy_test.cpp
   ops/cases_test.cpp
   ops/examples_test.cpp
+  ops/overflow_test.cpp
   ops/property_test.cpp
   ops/refusal_test.cpp
   support.cpp)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace fusedops::tests {
@@ -172,12 +173,16 @@ std::vector<Case> norm_layout_cases() {
       norm("overlapping rows", with_bias, {{50, 40}, {3, 1}}),
       norm("permuted rows", with_bias, {{4, 6, 64}, {64, 256, 1}}),
   };
-  for (const Values values : {Values::shifted, Values::extreme}) {
+  for (const Values values : {Values::shifted, Values::finite, Values::extreme}) {
     for (const std::int64_t n : {1, 2, 3, 100, 5000}) {
-      const Layout x{{5000 / n + 1, n}};
+      if (values == Values::extreme && n > 3) break;  // Every group would hold a NaN.
+      const Layout x{
+          {std::min<std::int64_t>(5000 / n + 1, values == Values::shifted ? 5000 : 70), n}};
       for (const NormCase& how : {rms, with_bias, grouped(-1, false)}) {
         cases.push_back(norm("unusual values", how, x,
-                             values == Values::shifted ? std::optional(x) : std::nullopt));
+                             values == Values::shifted || !how.options.norm_before_gate
+                                 ? std::optional(x)
+                                 : std::nullopt));
         cases.back().values = values;
       }
     }

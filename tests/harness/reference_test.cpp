@@ -67,5 +67,27 @@ TEST(Reference, HoldsEachOutputOfTheNorm) {
   EXPECT_FALSE(accepts_norm(1, 3, 0.50001));
 }
 
+TEST(Reference, HoldsTheNormAtEveryMagnitude) {
+  const auto accepts_rms = [](double x, double weight, double z, bool last, double y) {
+    return judge_layer_norm({Tensor(f32, {x, 0, 0, 0}).view(),
+                             Tensor(f32, {weight, 1, 1, 1}).view(),
+                             {},
+                             Tensor(f32, {z, 1, 1, 1}).view()},
+                            {Tensor(f32, {y, 0, 0, 0}).view()},
+                            {.eps = 0, .norm_before_gate = last, .is_rms_norm = true})
+        .ok();
+  };
+  for (const double x : {3e38, 1e-30}) {
+    EXPECT_TRUE(accepts_rms(x, 1, 100, false, 2));
+    for (const double wrong : {0.0, 2.001, HUGE_VAL, std::nan("")}) {
+      EXPECT_FALSE(accepts_rms(x, 1, 100, false, wrong));
+    }
+  }
+  EXPECT_TRUE(accepts_rms(2, 3e38, -20, true, -2.473384e31));
+  EXPECT_FALSE(accepts_rms(2, 3e38, -20, true, -HUGE_VAL));
+  EXPECT_FALSE(accepts_rms(2, 3e38, 0, true, std::nan("")));
+  EXPECT_TRUE(accepts_rms(2, 3e38, 20, true, HUGE_VAL));
+}
+
 }  // namespace
 }  // namespace fusedops::harness
