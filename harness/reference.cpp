@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "harness/elements.h"
@@ -126,6 +127,83 @@ Statistics statistics_of(const std::vector<double>& u, bool about_zero) {
   return s;
 }
 
+/// One group's exact input to the norm.
+struct GroupInput {
+  std::vector<double> u;
+  std::vector<double> lost;  ///< To underflow, at most.
+  std::vector<Factor> last;  ///< The gate, if it comes last.
+  bool gate_first = false;
+};
+
+/// What underflow may take from `x * g`.
+double underflow_of(double x, Factor g) {
+  const double size = std::abs(x * g.value);
+  if (size == 0 || !std::isfinite(size)) return 0;
+  return (g.may_be_zero ? size : 0) + (size < tiny ? subnormal_error : 0) +
+         (std::abs(g.value) < tiny ? subnormal_error * std::abs(x) : 0);
+}
+
+/// The exact results of one group, and how far from them a kernel's may be.
+class ExactGroup {
+ public:
+  ExactGroup(GroupInput input, const LayerNormOptions& options)
+      : in_(std::move(input)),
+        options_(options),
+        exact_(statistics_of(in_.u, options.is_rms_norm)),
+        losses_(statistics_of(in_.lost, true)),
+        rstd_(1 / std::sqrt(exact_.variance + options.eps)),
+        drift_(losses_.variance == 0 ? 0 : std::sqrt(losses_.variance) * rstd_) {
+    if (!options.is_rms_norm) k_ = 1 + (exact_.mean == 0 ? 0 : std::abs(exact_.mean) * rstd_);
+    is_noise_ = drift_ + (in_.gate_first ? 0x1p-20 * k_ : 0) >= 0.5 || std::isinf(k_);
+  }
+
+  /// Whether rstd and y may be those of 0 / 0.
+  [[nodiscard]] bool is_undefined() const { return is_noise_ && options_.eps == 0; }
+
+  [[nodiscard]] Comparison mean(double got) const {
+    return compare(DType::float32, got, exact_.mean,
+                   0x1p-18 * exact_.mean_size + losses_.mean_size + least_float);
+  }
+
+  [[nodiscard]] Comparison rstd(double got) const {
+    const double share = 0x1p-18 * std::max(1.0, k_) + 2 * drift_;
+    return compare(DType::float32, got, rstd_, is_noise_ ? infinity : share * rstd_ + least_float);
+  }
+
+  [[nodiscard]] Comparison y(DType dtype, std::int64_t i, double got, double weight,
+                             double bias) const {
+    const double normalised = (in_.u[i] - exact_.mean) * rstd_;
+    const double size = std::abs(normalised);
+    const double lost = in_.lost[i] + (options_.is_rms_norm ? 0 : losses_.mean_size);
+    // The normalised value may be subnormal, and so may its product with the weight.
+    double error = 0x1p-18 * (size + k_) + least_float + 2 * (lost * rstd_ + size * drift_);
+    if (is_noise_) error += size + std::sqrt(static_cast<double>(in_.u.size()));
+    const double ungated = normalised * weight + bias;
+    const double slack = error * std::abs(weight) + 0x1p-18 * std::abs(bias) + least_float;
+
+    const Factor g = in_.last[i];
+    // An infinite gate on a value that may be zero, or have either sign.
+    const bool is_open = std::isinf(g.value) && std::abs(ungated) <= slack && !std::isfinite(got);
+    const double exact = is_open ? got : ungated * g.value;
+    const double allowed = ulp(dtype, exact) + slack * std::abs(g.value) + underflow_of(ungated, g);
+    return compare(dtype, got, exact, allowed);
+  }
+
+ private:
+  [[nodiscard]] Comparison compare(DType dtype, double got, double exact, double allowed) const {
+    return {dtype, got, exact, allowed, false, in_.gate_first && !std::isfinite(exact_.mean_size)};
+  }
+
+  GroupInput in_;
+  const LayerNormOptions& options_;
+  Statistics exact_;
+  Statistics losses_;
+  double rstd_;
+  double drift_;  // The share by which the losses can move the deviation.
+  double k_ = 0;
+  bool is_noise_;  // Whether the deviation is no more than the rounding of u, or of its mean.
+};
+
 class NormJudge {
  public:
   NormJudge(const LayerNormInputs& in, const LayerNormOutputs& out, const LayerNormOptions& options)
@@ -141,74 +219,43 @@ class NormJudge {
   }
 
  private:
+  [[nodiscard]] GroupInput read_group(std::int64_t row, std::int64_t start) const {
+    const Row x(in_.x, in_.x.shape, row);
+    const Row z(in_.z.value_or(in_.x), in_.x.shape, row);
+    GroupInput group{std::vector<double>(width_), std::vector<double>(width_),
+                     std::vector<Factor>(width_), in_.z && !options_.norm_before_gate};
+    for (std::int64_t i = 0; i < width_; ++i) {
+      const Factor g = in_.z ? gate_factor(options_.gate, z[start + i]) : Factor{};
+      group.u[i] = x[start + i];
+      if (group.gate_first) {
+        group.lost[i] = underflow_of(group.u[i], g);
+        group.u[i] *= g.value;
+      } else {
+        group.last[i] = g;
+      }
+    }
+    return group;
+  }
+
   void judge_group(Judge& judge, std::int64_t row, std::int64_t start) const {
     const Dims& shape = in_.x.shape;
-    const bool gate_first = in_.z && !options_.norm_before_gate;
-    const Row x(in_.x, shape, row);
-    const Row z(in_.z.value_or(in_.x), shape, row);
-    std::vector<Factor> g(width_);
-    std::vector<double> u(width_);
-    std::vector<double> lost(width_);  // What underflow may take from x * g.
-    for (std::int64_t i = 0; i < width_; ++i) {
-      if (in_.z) g[i] = gate_factor(options_.gate, z[start + i]);
-      u[i] = x[start + i] * (gate_first ? g[i].value : 1);
-      if (!gate_first || u[i] == 0 || !std::isfinite(u[i])) continue;
-      lost[i] = g[i].may_be_zero ? std::abs(u[i]) : 0;
-      if (std::abs(g[i].value) < tiny) lost[i] += subnormal_error * std::abs(x[start + i]);
-      if (std::abs(u[i]) < tiny) lost[i] += subnormal_error;
-    }
-    const auto [mean, mean_size, variance] = statistics_of(u, options_.is_rms_norm);
-    const Statistics losses = statistics_of(lost, true);
-    const double rstd = 1 / std::sqrt(variance + options_.eps);
-    const double k = options_.is_rms_norm ? 0 : 1 + (mean == 0 ? 0 : std::abs(mean) * rstd);
-    // The share by which those losses can move the deviation.
-    const double drift = losses.variance == 0 ? 0 : std::sqrt(losses.variance) * rstd;
-    // Then the deviation is no more than the rounding of u, or of its mean, and may come out as 0.
-    const bool is_noise = drift + (gate_first ? 0x1p-20 * k : 0) >= 0.5 || std::isinf(k);
-    const bool may_be_nan = gate_first && !std::isfinite(mean_size);
-    const auto add = [&](const char* name, std::int64_t column, DType dtype, double got,
-                         double exact, double allowed) {
-      judge.add({dtype, got, exact, allowed, false, may_be_nan}, name, row, column);
+    const ExactGroup exact(read_group(row, start), options_);
+    const auto statistic = [&](const TensorView& view) {
+      return Row(view, view.shape, 0)[start / width_ * row_count(shape) + row];
     };
-    const auto add_statistic = [&](const char* name, const std::optional<TensorView>& view,
-                                   double exact, double allowed) {
-      if (!view) return;
-      const double got = Row(*view, view->shape, 0)[start / width_ * row_count(shape) + row];
-      add(name, start, DType::float32, got, exact, allowed + least_float);
-    };
-    if (!options_.is_rms_norm) {
-      add_statistic("mean", out_.mean, mean, 0x1p-18 * mean_size + losses.mean_size);
+    if (out_.mean && !options_.is_rms_norm) {
+      judge.add(exact.mean(statistic(*out_.mean)), "mean", row, start);
     }
-    if (is_noise && options_.eps == 0) return;
-    add_statistic("rstd", out_.rstd, rstd,
-                  is_noise ? infinity : (0x1p-18 * std::max(1.0, k) + 2 * drift) * rstd);
+    if (exact.is_undefined()) return;
+    if (out_.rstd) judge.add(exact.rstd(statistic(*out_.rstd)), "rstd", row, start);
 
     const Row weights(in_.weight, shape, row);
     const Row biases(in_.bias.value_or(in_.weight), shape, row);
     const Row y(out_.y, shape, row);
-    for (std::int64_t i = 0; i < width_; ++i) {
-      const double weight = weights[start + i] + options_.weight_offset;
-      const double bias = in_.bias ? biases[start + i] : 0;
-      const double normalised = (u[i] - mean) * rstd;
-      const double ungated = normalised * weight + bias;
-      const double size = std::abs(normalised);
-      // Of the normalised value, which may be subnormal, as may its product with the weight.
-      double error = 0x1p-18 * (size + k) + least_float;
-      error +=
-          2 * ((lost[i] + (options_.is_rms_norm ? 0 : losses.mean_size)) * rstd + size * drift);
-      if (is_noise) error += size + std::sqrt(static_cast<double>(width_));
-      const double slack = error * std::abs(weight) + 0x1p-18 * std::abs(bias) + least_float;
-
-      const Factor last = gate_first ? Factor{} : g[i];
-      const double got = y[start + i];
-      // An infinite gate on a value that may be zero, or have either sign.
-      if (std::isinf(last.value) && std::abs(ungated) <= slack && !std::isfinite(got)) continue;
-      const double exact = ungated * last.value;
-      double allowed = ulp(in_.x.dtype, exact) + slack * std::abs(last.value);
-      if (last.may_be_zero) allowed += std::abs(exact);
-      if (std::abs(last.value) < tiny) allowed += subnormal_error * std::abs(ungated);
-      if (std::abs(exact) < tiny) allowed += 0.5 * least_float;
-      add("y", start + i, in_.x.dtype, got, exact, allowed);
+    for (std::int64_t i = start; i < start + width_; ++i) {
+      judge.add(exact.y(in_.x.dtype, i - start, y[i], weights[i] + options_.weight_offset,
+                        in_.bias ? biases[i] : 0),
+                "y", row, i);
     }
   }
 

@@ -2,6 +2,10 @@
 
 #include <cstdint>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 namespace fusedops::core {
 
 /// While it lives, this thread rounds to nearest, keeps subnormals and traps nothing.
@@ -26,11 +30,7 @@ class DefaultFloatMode {
   static constexpr Register standard = 0x1F80;
   /// All but that for overflow, so that `has_overflowed` starts false.
   static constexpr Register sticky_flags = 0x37;
-  static Register read() {
-    Register value = 0;
-    asm volatile("stmxcsr %0" : "=m"(value));
-    return value;
-  }
+  static Register read() { return _mm_getcsr(); }
   static void write(Register value) { asm volatile("ldmxcsr %0" : : "m"(value) : "memory"); }
 #else
   using Register = std::uint64_t;  // FPCR
@@ -53,9 +53,7 @@ class DefaultFloatMode {
 /// of an earlier one. `fetestexcept` would also ask the x87 unit, which is slow.
 inline bool has_overflowed() {
 #ifdef __x86_64__
-  std::uint32_t flags = 0;
-  asm volatile("stmxcsr %0" : "=m"(flags) : : "memory");
-  return (flags & 0x8U) != 0;
+  return (_mm_getcsr() & _MM_EXCEPT_OVERFLOW) != 0;
 #else
   std::uint64_t flags = 0;
   asm volatile("mrs %0, fpsr" : "=r"(flags) : : "memory");

@@ -138,8 +138,9 @@ __global__ void __launch_bounds__(max_team) norm_looped(const __grid_constant__ 
       const auto terms = terms_of(packet);
       for (int i = 0; i < sums.size; ++i) running[i] += terms[i];
     }
-    for (int i = 0; i < sums.size; ++i)
+    for (int i = 0; i < sums.size; ++i) {
       sums[i] = static_cast<std::decay_t<decltype(sums[0])>>(running[i]);
+    }
     return Team<1>::sum(Array<decltype(sums), 1>{sums});
   };
 

@@ -25,7 +25,7 @@ class Rescue {
 
   /// A packet's part of a sum of `find_statistics`.
   template <class Index, class Term>
-  __device__ auto terms(Index packet, Term term) const {
+  [[nodiscard]] __device__ auto terms(Index packet, Term term) const {
     decltype(term({}, 0)) sums{};
     for_each_column(packet, [&](Index column) {
       const auto terms = term({read_item<gating, double>(args_, group(), {column, 1}).u()[0]}, 1);
@@ -39,7 +39,7 @@ class Rescue {
   __device__ void write(Index packet, Statistics<double> statistics, bool are_floats) const {
     for_each_column(packet, [&](Index column) {
       if (are_floats && write_as<float>(column, statistics)) return;
-      write_as<double>(column, statistics);
+      static_cast<void>(write_as<double>(column, statistics));
     });
   }
 
@@ -54,15 +54,17 @@ class Rescue {
     }
   }
 
+  /// Returns false, and stores nothing, if float overflows before the gate.
   template <class Real>
-  __device__ bool write_as(std::int64_t column, Statistics<double> statistics) const {
+  [[nodiscard]] __device__ bool write_as(std::int64_t column, Statistics<double> statistics) const {
     const Slot slot{column, 1};
     auto item = read_item<gating, Real>(args_, group(), slot);
     item.load_parameters(args_, group(), slot);
     const Real ungated = item.ungated_y(
         args_, {static_cast<Real>(statistics.mean), static_cast<Real>(statistics.rstd)})[0];
-    if (std::is_same_v<Real, float> && gating == Gating::last && !std::isfinite(ungated))
+    if (std::is_same_v<Real, float> && gating == Gating::last && !std::isfinite(ungated)) {
       return false;
+    }
     group().store_y(slot, item.y(args_, {ungated}));
     return true;
   }

@@ -273,9 +273,9 @@ class NormEngine {
 
   /// A tree whose shape depends only on the width. It is all block sums, which take a cycle for
   /// each repeat where a whole repeat's sum takes seven. `temporary_` is lost.
-  __aicore__ void sum_rows(const Floats& sums, const Floats& values, uint32_t rows,
+  __aicore__ void sum_rows(const Floats& to, const Floats& from, uint32_t rows,
                            uint32_t columns) const {
-    View in{values, rows == 1 ? round_up(columns, block_floats) : pitch_, 1};
+    View in{from, rows == 1 ? round_up(columns, block_floats) : pitch_, 1};
     for (bool to_partials = true; columns > block_floats; to_partials = !to_partials) {
       const uint32_t fewer = ceil_div(columns, block_floats);
       const View out{to_partials ? partials_ : temporary_, round_up(fewer, block_floats), 1};
@@ -294,9 +294,9 @@ class NormEngine {
     const uint64_t lanes = 0x0101010101010101ULL * ((1U << columns) - 1);
     const uint32_t whole = rows / block_floats;
     const uint32_t rest = rows % block_floats;
-    if (whole != 0) sum_blocks(sums, in, 0, whole, lanes);
+    if (whole != 0) sum_blocks(to, in, 0, whole, lanes);
     if (rest != 0) {
-      sum_blocks(sums, in, whole * block_floats, 1, lanes >> (64 - rest * block_floats));
+      sum_blocks(to, in, whole * block_floats, 1, lanes >> (64 - rest * block_floats));
     }
     fence();
   }

@@ -177,6 +177,18 @@ __simd_vf__ inline void rstd_function(__ubuf__ float* rstd, __ubuf__ float* chec
   Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(check, total, all);
 }
 
+/// values = values * weight + bias, where a guarded bias gets the headroom that the values have
+template <bool has_bias, bool is_guarded>
+__simd_callee__ inline void apply_weight(Floats& values, Floats& weight, Floats& bias,
+                                         Mask& is_large, Mask& mask) {
+  if constexpr (has_bias) {
+    if constexpr (is_guarded) multiply_where(bias, 1 / headroom, is_large);
+    Reg::MulDstAdd(values, weight, bias, mask);
+  } else {
+    Reg::Mul(values, values, weight, mask);
+  }
+}
+
 /// y = ((u - mean) * rstd * weight + bias) * gate(z). If `is_guarded`, u is scaled, the weight is
 /// taken `weight_scale` times, and each large product gets headroom.
 template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class T, class U>
@@ -213,13 +225,8 @@ __simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T
         Reg::Compares<float, CMPMODE::GE>(is_large, other, large_product, mask);
         multiply_where(values, 1 / headroom, is_large);
       }
-      if constexpr (has_bias) {
-        Reg::LoadAlign(other, biases + row * bias_pitch + column);
-        if constexpr (is_guarded) multiply_where(other, 1 / headroom, is_large);
-        Reg::MulDstAdd(values, weight, other, mask);
-      } else {
-        Reg::Mul(values, values, weight, mask);
-      }
+      if constexpr (has_bias) Reg::LoadAlign(other, biases + row * bias_pitch + column);
+      apply_weight<has_bias, is_guarded>(values, weight, other, is_large, mask);
       if constexpr (kind != GateKind::none) {
         load(other, z + row * pitch + column, mask);
         gate<kind>(factor, other, mask);

@@ -34,8 +34,7 @@ struct Scale {
 };
 
 __aicore__ inline Scale scale_down_by(int32_t shift) {
-  constexpr int32_t most = 126;
-  const int32_t outer = shift < 0 ? 0 : (shift < most ? shift : most);
+  const int32_t outer = shift < 0 ? 0 : static_cast<int32_t>(smaller(shift, 126));
   const int32_t first = (shift - outer) / 2;
   return {shift, times_two_to(1, -outer), times_two_to(1, -first),
           times_two_to(1, outer + first - shift)};
