@@ -120,7 +120,7 @@ struct Plan {
     packed_parameter = reserve(parameters_are_strided(p), pitch);
     packed_x = reserve(p.x.stride != 1, tile);
     packed_z = reserve(p.z.data != nullptr && p.z.stride != 1, tile);
-    packed_y = reserve(true, tile);
+    packed_y = reserve(true, tile * element_size(p.dtype) / std::int64_t{sizeof(float)});
   }
 
   NormVariant variant;
@@ -364,8 +364,8 @@ Status run_layer_norm(const Problem& problem, const Context& context) {
   const Team team(context, problem.loops.size(), 1 + (grain - 1) / padded(problem.width));
   const Plan plan(problem, team.workers());
   const std::size_t bytes = team.workers() * plan.scratch_size * sizeof(float);
-  // Enough for a thread with narrow groups, in whose time an allocation would show.
-  alignas(cache_line) std::array<float, 5 * 1024> small;
+  // Enough for one thread and a short row, in whose time an allocation would show.
+  alignas(cache_line) std::array<float, 8 * 1024> small;
   std::unique_ptr<float, AlignedDelete> large;
   if (bytes > sizeof small) {
     large.reset(
