@@ -66,7 +66,7 @@ void require_memory(const harness::Case& description) {
       {free_bytes(), container_bytes(), ulimit_bytes(RLIMIT_AS), ulimit_bytes(RLIMIT_DATA)});
   if (needed <= available) return;
   throw std::runtime_error(fmt::format(
-      "out of memory: checking {} at shape {} takes {:.3g} GB, and {:.3g} GB are available; "
+      "out of memory: checking {} at shape {} takes {:.1f} GB, and {:.1f} GB are available; "
       "expected a smaller shape",
       to_text(description.op), core::to_text(description.a.shape), needed / 1e9, available / 1e9));
 }

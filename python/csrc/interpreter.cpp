@@ -9,6 +9,8 @@ extern "C" {
 FUSEDOPS_FROM_PYTHON int PyGILState_Ensure();
 FUSEDOPS_FROM_PYTHON void PyGILState_Release(int state);
 FUSEDOPS_FROM_PYTHON int PyContextVar_Get(void* variable, void* otherwise, void** value);
+FUSEDOPS_FROM_PYTHON std::ptrdiff_t PyTuple_Size(void* tuple);
+FUSEDOPS_FROM_PYTHON void* PyTuple_GetItem(void* tuple, std::ptrdiff_t index);
 FUSEDOPS_FROM_PYTHON long long PyLong_AsLongLong(void* value);
 FUSEDOPS_FROM_PYTHON void Py_DecRef(void* value);
 FUSEDOPS_FROM_PYTHON int PyErr_CheckSignals();
@@ -50,13 +52,16 @@ int raise_pending(void* /*unused*/) {
 
 }  // namespace
 
-std::int64_t value_of_context_variable(void* variable) {
+std::vector<std::int64_t> value_of_context_variable(void* variable) {
   const Gil gil;
   void* value = nullptr;
   PyContextVar_Get(variable, nullptr, &value);
-  const std::int64_t number = PyLong_AsLongLong(value);
+  std::vector<std::int64_t> numbers(PyTuple_Size(value));
+  for (std::ptrdiff_t i = 0; std::int64_t& number : numbers) {
+    number = PyLong_AsLongLong(PyTuple_GetItem(value, i++));
+  }
   Py_DecRef(value);
-  return number;
+  return numbers;
 }
 
 bool is_interrupted() {

@@ -21,9 +21,9 @@ namespace {
 std::mutex mutex;
 std::map<std::int64_t, Device> open_blocks;
 std::int64_t latest_block = 0;
-/// Python's variable with the number of the caller's block. It is null while none is open, which
+/// Python's variable with the numbers of the caller's blocks. It is null while none is open, which
 /// spares every other call the GIL.
-std::atomic<void*> current_block = nullptr;
+std::atomic<void*> callers_blocks = nullptr;
 
 thread_local LaunchReport this_report;
 
@@ -31,14 +31,14 @@ std::int64_t open_simulation(StringHandle name, std::int64_t variable) {
   const Device device = parse(name, Device::parse);
   const std::scoped_lock lock(mutex);
   open_blocks[++latest_block] = device;
-  current_block = std::bit_cast<void*>(variable);
+  callers_blocks = std::bit_cast<void*>(variable);
   return latest_block;
 }
 
 void close_simulation(std::int64_t block) {
   const std::scoped_lock lock(mutex);
   open_blocks.erase(block);
-  if (open_blocks.empty()) current_block = nullptr;
+  if (open_blocks.empty()) callers_blocks = nullptr;
 }
 
 std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_launch() {
@@ -56,11 +56,13 @@ last_time() {
 }  // namespace
 
 void apply_simulation(Context& context) {
-  void* variable = current_block;
+  void* variable = callers_blocks;
   if (variable == nullptr) return;
-  const std::int64_t block = value_of_context_variable(variable);
+  const std::vector<std::int64_t> blocks = value_of_context_variable(variable);
   const std::scoped_lock lock(mutex);
-  if (const auto found = open_blocks.find(block); found != open_blocks.end()) {
+  for (const std::int64_t block : blocks) {
+    const auto found = open_blocks.find(block);
+    if (found == open_blocks.end()) continue;
     context.device = found->second;
     context.report = &this_report;
     context.cancelled = is_interrupted;

@@ -23,6 +23,7 @@ from torch.autograd.forward_ad import _set_fwd_grad_enabled
 from torch.autograd.function import _SingleLevelFunction
 
 from fusedops import _gradients, _norm_gradients
+from fusedops._deferred import can_defer, deferred
 from fusedops._library import ops
 from fusedops._recording import has_tangents
 
@@ -71,13 +72,20 @@ def _register(op: Any, count: int, derivatives: Callable[..., Any]) -> None:
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
         inputs = len(ctx.needs_input_grad)
         needed = (ctx.needs_input_grad[1:] + absent)[:count]
-        point = at(ctx, ctx.saved_tensors)
+        saved = ctx.saved_tensors
+        split = len(saved)
+
+        def find(*tensors: Tensor | None) -> Any:
+            return at(ctx, tensors[:split]).gradients(needed, *tensors[split:])
+
         if any(hasattr(gradient, "placements") for gradient in gradients):
             from fusedops._sharding import sharded_gradients  # Not every PyTorch has DTensor.
 
-            results = sharded_gradients(point, needed, *gradients)
+            results = sharded_gradients(at(ctx, saved), needed, *gradients)
+        elif gradients[0] is not None and can_defer(*saved, *gradients):
+            results = deferred(find, needed, *saved, *gradients)
         else:
-            results = point.gradients(needed, *gradients)
+            results = find(*saved, *gradients)
         return (None, *results, *[None] * inputs)[:inputs]
 
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Any:

@@ -43,14 +43,14 @@ class Fusion:
     def __init__(self, stock: type[Module], form: type[Form], create: object) -> None:
         """A pickle makes its module with ``create(stock)``."""
         self.stock, self.form = stock, form
-        self._confirmed: list[tuple[object, object]] = []
+        self._confirmed: list[tuple[object, ...]] = []
         name, confirmed = form.method, self._confirmed
 
         @functools.wraps(getattr(stock, name), updated=())
         def method(module: Module, /, *arguments: Any, **options: Any) -> Any:
-            # Another library can replace either at any time.
+            # Another library can replace any of these at any time.
             current = getattr(stock, name)
-            if (current, form.activation_code(module)) in confirmed and not form.is_watched(module):
+            if (current, *form.bypassed(module)) in confirmed and not form.is_watched(module):
                 result = form.run(module, *arguments, **options)
                 if result is not None:
                     return result
@@ -68,11 +68,18 @@ class Fusion:
         members = {name: method, "__reduce_ex__": reduce, "__setstate__": restore}
         self.kind: type[Module] = type(stock.__name__, (stock,), members | {"__module__": __name__})
 
-    def _code(self, module: Module) -> tuple[object, object]:
-        return getattr(self.stock, self.form.method), self.form.activation_code(module)
+    def _code(self, module: Module) -> tuple[object, ...]:
+        return getattr(self.stock, self.form.method), *self.form.bypassed(module)
 
     def confirm(self, module: Module) -> str | None:
         """Lets the form run in place of the code that the module has now, or says why not."""
+        code, objection = self._code(module), self._try(module)
+        self._confirmed[:] = [other for other in self._confirmed if other != code]
+        if objection is None:
+            self._confirmed.append(code)
+        return objection
+
+    def _try(self, module: Module) -> str | None:
         try:
             with torch.no_grad():
                 types = (torch.float32, torch.bfloat16)
@@ -82,7 +89,5 @@ class Fusion:
             return f"a trial call raised {error!r:.160}"
         code = self._code(module)
         if not all(map(_is_stock, code)) or vars(self.kind)[self.form.method] is not self._method:
-            return "another library has replaced its class's code, or its activation's"
-        if code not in self._confirmed:
-            self._confirmed.append(code)
+            return "another library has replaced code that it runs"
         return None

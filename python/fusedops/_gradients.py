@@ -1,9 +1,9 @@
 """The derivatives of the elementwise operators, which can be differentiated in turn."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -28,6 +28,9 @@ def times_slope(v: Tensor, z: Tensor, gate: str, recorded: bool) -> Any:
 class _Elementwise:
     """An operator at its inputs. Both modes are made of ``by_first`` and ``by_second``."""
 
+    widened_types: ClassVar[tuple[torch.dtype, ...]] = ()
+    """Those in which ``by_first`` would overflow on the way, or round too often."""
+
     a: Tensor
     b: Tensor
     recorded: bool = True
@@ -44,20 +47,15 @@ class _Elementwise:
         operands = dy, self.a, self.b
         self.recorded = may_record(*operands)
 
-        def gradient(by: Callable[..., Any], tensor: Tensor, dy: Tensor) -> Any:
-            if tensor.shape == dy.shape and not self.recorded:
-                return by(*operands)
+        def gradient(index: int, dy: Tensor) -> Any:
+            by, tensor = ((self.by_first, self.a), (self.by_second, self.b))[index]
+            is_wide = self.recorded or (index == 0 and dy.dtype in self.widened_types)
+            if tensor.shape == dy.shape and not is_wide:
+                return by(dy, self.a, self.b)
             # Terms that are summed are not rounded first.
-            return in_slices(lambda *pieces: [by(*map(Tensor.float, pieces))], operands, [tensor])[
-                0
-            ]
+            return in_slices(lambda *parts: [by(*map(Tensor.float, parts))], operands, [tensor])[0]
 
-        return [
-            gradient(by, tensor, dy) if is_needed and dy is not None else None
-            for by, tensor, is_needed in zip(
-                (self.by_first, self.by_second), (self.a, self.b), needed, strict=True
-            )
-        ]
+        return [gradient(i, dy) if needed[i] and dy is not None else None for i in range(2)]
 
     def tangents(self, da: Tensor | None, db: Tensor | None) -> Any:
         first, *rest = (
@@ -69,6 +67,8 @@ class _Elementwise:
 
 
 class SiluMul(_Elementwise):
+    widened_types = (torch.float16,)
+
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return times_slope(v * b, a, "silu", self.recorded)
 
@@ -85,7 +85,7 @@ class MulNoNan(_Elementwise):
         is_plain = are_plain(v, a, b)
         if is_plain and a.is_cpu and math.isfinite(a.sum()):  # A mask is slow there.
             return v * a
-        masked = (a * 0).bool() & b.logical_not()  # a * 0 is NaN unless a is finite.
+        masked = ~a.isfinite() & (b == 0)
         if is_plain:
             return (v * a).masked_fill_(masked, 0)
         # The inner one is for the derivative by v.

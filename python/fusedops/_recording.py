@@ -22,8 +22,13 @@ def may_record(*tensors: Tensor | None) -> bool:
 
 
 def are_plain(*tensors: Tensor | None) -> bool:
-    """Whether they are only numbers: not recorded, traced, batched or spread over ranks."""
-    if torch.compiler.is_compiling() or get_proxy_mode() or may_record(*tensors):
+    """Whether they are only numbers, which nothing records."""
+    return not may_record(*tensors) and are_concrete(*tensors)
+
+
+def are_concrete(*tensors: Tensor | None) -> bool:
+    """Whether they are not traced, spread over ranks, or batched by ``is_grads_batched``."""
+    if torch.compiler.is_compiling() or get_proxy_mode():
         return False
     kinds = (Tensor, torch.nn.Parameter)
     return all(t is None or (type(t) in kinds and not is_legacy_batchedtensor(t)) for t in tensors)

@@ -53,8 +53,8 @@ class Launch:
     time: ModelledTime = field(default_factory=ModelledTime, compare=False)
 
 
-# The number of the caller's innermost `with` block. The kernels read it, and know the open ones.
-_block = ContextVar("fusedops.simulate", default=0)
+# The caller's `with` blocks, by number. The kernels read it, and take the last that is still open.
+_blocks = ContextVar[tuple[int, ...]]("fusedops.simulate", default=())
 
 
 @contextmanager
@@ -70,24 +70,23 @@ def simulate(chip: str) -> Iterator[None]:
             ``sim:`` or ``Ascend`` are ignored.
     """
     name = str(chip).strip().lower().removeprefix("sim:")
-    outer = _block.get()
     try:
-        block = ops._open_simulation(f"sim:{name}", id(_block))
+        block = ops._open_simulation(f"sim:{name}", id(_blocks))
     except RuntimeError:
         raise RuntimeError(
             f"simulate: chip is {chip!r}; expected 910b, 950, 910b1 to 910b4, 910_93, 950pr "
             "or 950dt"
         ) from None
     try:
-        _block.set(block)
+        _blocks.set((*_blocks.get(), block))
         yield
     finally:
         ops._close_simulation(block)
-        if _block.get() == block:  # Generators can leave in any order, and from any context.
-            _block.set(outer)
+        # Generators can leave in any order, and from any context.
+        _blocks.set(tuple(other for other in _blocks.get() if other != block))
 
 
 def last_launch() -> Launch:
-    """Describes this thread's latest call under ``simulate``."""
+    """Describes this thread's latest call under ``simulate``. In a task, ask before awaiting."""
     blocks, rows, columns, ub_bytes, packed = ops._last_launch()
     return Launch(blocks, rows, columns, ub_bytes, packed, ModelledTime(*ops._last_time()))

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn import Module
+from torch.nn import Module, functional
 from torch.nn.modules import module as torch_module
 
 from fusedops._library import MAX_RANK
@@ -35,13 +35,13 @@ class Form:
         return None
 
     @staticmethod
-    def activation_code(module: Any) -> object:
-        """The ``forward`` of the activation that the stock method calls, and ``run`` does not."""
-        return None
+    def bypassed(module: Any) -> tuple[object, ...]:
+        """The functions that the stock method calls, and ``run`` does not."""
+        return ()
 
     @staticmethod
     def is_watched(module: Any) -> bool:
-        """Whether a hook must see that call."""
+        """Whether a hook must see one of those calls."""
         return False
 
     @staticmethod
@@ -108,6 +108,10 @@ class OffsetNorm(_Norm):
     title = "RMSNorm with 1 + weight"
 
     @staticmethod
+    def bypassed(module: Any) -> tuple[object, ...]:
+        return getattr(type(module), "_norm", None), module.__dict__.get("_norm")
+
+    @staticmethod
     def run(module: Any, x: Tensor) -> Tensor | None:
         weight = module.weight
         if not _fits(x, weight):
@@ -131,10 +135,10 @@ class GatedNorm(_Norm):
         return None if _gate_of(module) in _GATES else f"its gate is {_gate_of(module)}"
 
     @staticmethod
-    def activation_code(module: Any) -> object:
+    def bypassed(module: Any) -> tuple[object, ...]:
         """The stock code makes a module of this class for each call."""
         kind = sys.modules["transformers.activations"].ACT2FN.get(_gate_of(module))
-        return getattr(kind, "forward", kind)
+        return getattr(kind, "forward", kind), functional.silu
 
     @staticmethod
     def is_watched(module: Any) -> bool:
@@ -151,6 +155,10 @@ class GatedNorm(_Norm):
 class GateFirstNorm(_Norm):
     title = "RMSNorm after a gate"
     inputs = 2
+
+    @staticmethod
+    def bypassed(module: Any) -> tuple[object, ...]:
+        return (functional.silu,)
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor, gate: Tensor | None = None) -> Tensor | None:
@@ -181,8 +189,8 @@ class _SiluMul(Form):
         return "its activation has a forward of its own" if has_own_forward(module.act_fn) else None
 
     @staticmethod
-    def activation_code(module: Any) -> object:
-        return getattr(type(module._modules.get("act_fn")), "forward", None)
+    def bypassed(module: Any) -> tuple[object, ...]:
+        return getattr(type(module._modules.get("act_fn")), "forward", None), functional.silu
 
     @staticmethod
     def is_watched(module: Any) -> bool:

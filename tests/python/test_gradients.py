@@ -59,6 +59,11 @@ def test_only_a_masked_infinity_or_nan_has_no_gradient(create_graph):
     ]
 
 
+def test_a_float16_gradient_does_not_overflow_on_the_way():
+    x, large = torch.tensor(-8.0).half().requires_grad_(), torch.tensor(300.0).half()
+    assert torch.autograd.grad(fusedops.silu_mul(x, large), x, large)[0] == -211.25
+
+
 def test_a_gate_that_starts_at_zero_learns():
     gate = torch.zeros((), requires_grad=True)
     fusedops.mul_no_nan(torch.tensor([1, 2, math.nan]), gate).sum().backward()
@@ -154,3 +159,14 @@ def test_training_takes_no_more_memory_than_pytorchs_formula(case):
     with mock.patch.object(torch, "get_num_threads", return_value=2):  # Slices grow with that.
         ours, eager = map(peak_bytes, contestants(case, torch.bfloat16).values())
     assert 0 < ours <= eager
+
+
+@pytest.mark.parametrize("op", ["silu_mul", "layer_norm_fwd"])
+def test_a_recorded_backward_pass_is_as_lean(op):
+    x, other = torch.randn(2, 256, 4096).bfloat16()
+
+    def loss(x):
+        result = getattr(fusedops, op)(x, other[0])
+        return (result[0] if isinstance(result, tuple) else result).sum()
+
+    assert 0 < peak_bytes(lambda: torch.func.grad(loss)(x)) < 4 * x.nbytes

@@ -199,6 +199,8 @@ def clamping(mlp, x, limit=0.1):
         ("llama", LlamaMLP, "forward", lambda mlp, x: clamping(mlp, x, 1e4), 2),
         ("llama", LlamaRMSNorm, "forward", lambda norm, x: norm.weight * x.tanh(), 5),
         ("qwen3_5_text", SiLUActivation, "forward", lambda _, x: x.relu(), 3),
+        ("qwen3_5_text", Qwen3_5RMSNorm, "_norm", lambda _, x: x.tanh(), 7),
+        ("qwen3_5_text", torch.nn.functional, "silu", lambda x: x.relu(), 3),
         ("qwen3_moe", Qwen3MoeExperts, "_apply_gate", lambda _, x: x[..., ::2].relu(), 2),
     ],
 )
@@ -215,6 +217,14 @@ def test_a_module_runs_the_code_that_its_class_has_now(
     assert (len(report.fused), len(report.left)) == (everything - lost, lost)
     monkeypatch.undo()
     assert fused_calls(model) == everything
+
+
+def test_a_module_that_fails_a_second_trial_stops_running_fused(monkeypatch):
+    stock = tiny()
+    model = patched(stock)
+    monkeypatch.setattr(torch, "rsqrt", torch.reciprocal)
+    assert len(fusedops.patch(model).left) == 5
+    assert distance(logits(model), logits(stock)) < 1e-5
 
 
 def test_compiled_code_notices_that_too(monkeypatch):

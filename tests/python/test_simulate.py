@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -72,12 +73,16 @@ def test_each_asyncio_task_has_its_own_chip_and_leaves_none_behind():
 
 
 def test_blocks_may_end_in_any_order():
-    first, second = fusedops.simulate("910b"), fusedops.simulate("950")
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    assert is_simulated()
-    second.__exit__(None, None, None)
+    with fusedops.simulate("950"):
+        on_950 = cores_used()
+        first, second = fusedops.simulate("910b"), fusedops.simulate("910b")
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 0 < cores_used() < on_950
+        inner = contextvars.copy_context()  # As a task has it, which may outlive the block.
+        second.__exit__(None, None, None)
+        assert cores_used() == inner.run(cores_used) == on_950
     assert not is_simulated()
 
 

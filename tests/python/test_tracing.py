@@ -53,6 +53,14 @@ def test_one_graph_serves_any_number_of_rows():
     assert counters["stats"]["unique_graphs"] == graphs + 1
 
 
+def test_a_compiled_gradient_masks_what_is_not_finite():
+    mask = torch.zeros(3, requires_grad=True)
+    torch.compile(fusedops.mul_no_nan)(
+        torch.tensor([1, torch.inf, torch.nan]), mask
+    ).sum().backward()
+    assert mask.grad.tolist() == [1, 0, 0]
+
+
 @torch.inference_mode()
 def test_out_under_compile():
     def in_place(packed, weight):
