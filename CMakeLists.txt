@@ -44,7 +44,7 @@ if(FUSEDOPS_CANN)
   set(ASCEND_COMPUTE_UNIT ascend910b ascend910_93 ascend950 CACHE STRING "The chips to build for")
   enable_language(C)
   find_package(ASC REQUIRED HINTS $ENV{ASCEND_HOME_PATH}/compiler/tikcpp/ascendc_kernel_cmake)
-  add_subdirectory(src/cann)
+  add_subdirectory(src/ascend/package)
   return()
 endif()
 

@@ -6,7 +6,8 @@ VENV := .venv/bin
 # Without a system Highway or fmt, CMake downloads them; see cmake/dependencies.cmake.
 CXX_PACKAGES := g++ cmake ninja-build git libhwy-dev libfmt-dev libcli11-dev nlohmann-json3-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config
-ARM_LIBRARIES := libhwy1 libhwy-dev libfmt9 libfmt-dev libgtest-dev libgmock-dev librapidcheck-dev
+ARM_LIBRARIES := libhwy1 libhwy-dev libfmt9 libfmt-dev libgtest-dev libgmock-dev librapidcheck-dev \
+                 nlohmann-json3-dev
 
 # $(call build,<folder under build/>,<CMake options>,<targets>)
 define build
@@ -70,9 +71,9 @@ test-arm: cxx-packages
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
 
-# build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/cann/
-# without CANN's headers, or harness/gpu.cpp without CUDA's. It reads src/cuda/ as built for the host.
-UNTIDY := src/cann/% $(if $(NVCC),,harness/gpu.cpp)
+# build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/ascend/package/
+# without CANN's headers, or harness/device/gpu.cpp without CUDA's. It reads src/cuda/ as built for the host.
+UNTIDY := src/ascend/package/% $(if $(NVCC),,harness/device/gpu.cpp)
 TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
               $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
 lint: test-packages .venv/has-test

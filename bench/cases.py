@@ -1,7 +1,9 @@
-"""The shapes that matter: Qwen3.5-27B's widths, two other norms, and awkward broadcasts."""
+"""The shapes that matter, from the table that the C++ benchmarks read too."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +13,7 @@ import fusedops
 from bench import formulas
 
 Shape = tuple[int, ...]
-FFN = 17408
+_TABLE = Path(__file__).parents[1] / "harness/cases.json"
 
 
 @dataclass(frozen=True)
@@ -53,51 +55,24 @@ class Case:
             return pool.to(device, dtype).repeat(-(-size // len(pool)))[:size].view(shape)
 
         if self.packed:
-            halves = draw("", (self.shape[0], 2 * self.shape[1])).chunk(2, dim=-1)
+            halves = draw("", (*self.shape[:-1], 2 * self.shape[-1])).chunk(2, dim=-1)
             return dict(zip(self.shapes, halves, strict=True))
         return {name: draw(name, shape) for name, shape in self.shapes.items()}
 
 
-def model_cases(tokens: int) -> list[Case]:
-    wide, heads, mamba, hidden = (tokens, FFN), (48 * tokens, 128), (tokens, 8192), (tokens, 4096)
-    norm = "layer_norm_fwd"
+def _read(kind: str, tokens: int) -> list[Case]:
+    def extent(given: int | str) -> int:
+        return given if isinstance(given, int) else int(given.removesuffix("t")) * tokens
+
     return [
-        Case("SiluMul", "silu_mul", {"x": wide, "other": wide}),
-        Case("SiluMul, packed", "silu_mul", {"x": wide, "other": wide}, packed=True),
-        Case(
-            "Gated RMSNorm", norm, {"x": heads, "weight": (128,), "z": heads}, {"is_rms_norm": True}
-        ),
-        Case(
-            "RMSNorm, offset 1",
-            norm,
-            {"x": (tokens, 5120), "weight": (5120,)},
-            {"is_rms_norm": True, "weight_offset": 1.0},
-        ),
-        Case(
-            "Gate first, 8 groups",
-            norm,
-            {"x": mamba, "weight": (8192,), "z": mamba},
-            {"is_rms_norm": True, "group_size": 1024, "norm_before_gate": False},
-        ),
-        Case(
-            "Gated LayerNorm", norm, {"x": hidden, "weight": (4096,), "bias": (4096,), "z": hidden}
-        ),
-        Case("MulNoNan", "mul_no_nan", {"x1": wide, "x2": wide}),
-        Case("MulNoNan by row", "mul_no_nan", {"x1": wide, "x2": (FFN,)}),
-        Case("MulNoNan by column", "mul_no_nan", {"x1": wide, "x2": (tokens, 1)}),
-        Case("MulNoNan by scalar", "mul_no_nan", {"x1": wide, "x2": ()}),
+        Case(**entry | {"shapes": {k: tuple(map(extent, v)) for k, v in entry["shapes"].items()}})
+        for entry in json.loads(_TABLE.read_text())[kind]
     ]
+
+
+def model_cases(tokens: int) -> list[Case]:
+    return _read("model", tokens)
 
 
 def awkward_cases() -> list[Case]:
-    pairs: list[tuple[Shape, Shape]] = [
-        ((1009, 2047), (1009, 2047)),
-        ((200003, 3), (3,)),
-        ((200003, 3), (200003, 1)),
-    ]
-    operators = [("SiluMul", "silu_mul", "x", "other"), ("MulNoNan", "mul_no_nan", "x1", "x2")]
-    return [
-        Case(f"{title} {list(a)} with {list(b)}", op, {first: a, second: b})
-        for title, op, first, second in operators
-        for a, b in pairs
-    ]
+    return _read("awkward", 0)

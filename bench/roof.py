@@ -1,4 +1,4 @@
-"""The fastest loop that only streams an operator's bytes. It is written in harness/roof.cpp."""
+"""The fastest loop that only streams an operator's bytes. It is in harness/speed/roof.cpp."""
 
 import ctypes
 from collections.abc import Iterator

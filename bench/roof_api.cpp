@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "fusedops/export.h"
-#include "harness/roof.h"
+#include "harness/speed/roof.h"
 
 using Loop = std::function<void()>;
 

@@ -1,4 +1,7 @@
-add_executable(fusedops_cli commands.cpp main.cpp measure.cpp resources.cpp spelling.cpp)
+add_executable(fusedops_cli case_arguments.cpp commands.cpp main.cpp measure.cpp resources.cpp
+                            spelling.cpp)
+# These only parse and print, and take far longer to optimise than to run.
+set_source_files_properties(case_arguments.cpp commands.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(fusedops_cli PRIVATE fusedops_harness CLI11::CLI11
                                            nlohmann_json::nlohmann_json)
 set_target_properties(

@@ -12,14 +12,15 @@
 #include <string>
 #include <system_error>
 
+#include "api/dispatch.h"
 #include "cli/measure.h"
 #include "cli/resources.h"
 #include "core/text.h"
 #include "fusedops/version.h"
-#include "harness/gpu.h"
+#include "harness/device/gpu.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
-#include "ops/backends.h"
+#include "ops/operators.h"
 
 namespace fusedops::cli {
 namespace {
@@ -28,15 +29,14 @@ void print_json(const nlohmann::ordered_json& report) {
   fmt::print("{}\n", report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-void require_device(std::string_view op, const Context& context) {
-  const core::Backend* backend = nullptr;
+void require_device(const core::Operator& op, const Context& context) {
 #ifdef FUSEDOPS_CUDA
   if (const std::optional<int> index = context.device.index()) {
-    harness::require(ops::find_backend(op, {.device = Device::cuda()}, backend));
+    harness::require(api::check_context(op, {.device = Device::cuda()}));
     harness::Gpu::make_current(*index);
   }
 #endif
-  harness::require(ops::find_backend(op, context, backend));
+  harness::require(api::check_context(op, context));
   require_threads(context);
 }
 
@@ -55,9 +55,9 @@ std::string describe(const Context& context) {
 
 nlohmann::ordered_json to_json(const harness::Case& description, const Context& context,
                                const Measurement& m) {
-  const Dims& shape = description.a.shape;
+  const Dims shape = description.shape();
   nlohmann::ordered_json report{{"ok", m.verdict.ok()},
-                                {"op", to_text(description.op)},
+                                {"op", description.op->name},
                                 {"shape", std::vector(shape.begin(), shape.end())},
                                 {"dtype", core::to_text(description.dtype)},
                                 {"device", context.device.name()},
@@ -114,7 +114,7 @@ void print_launch(const LaunchReport& launch) {
 }  // namespace
 
 bool run(const harness::Case& description, const Context& context, const RunOptions& options) {
-  require_device(to_text(description.op), context);
+  require_device(*description.op, context);
   if (options.warm_l2 && !is_simulated(context)) {
     throw std::invalid_argument("--warm-l2 is for a simulated chip");
   }
@@ -130,7 +130,7 @@ bool run(const harness::Case& description, const Context& context, const RunOpti
   if (options.json) {
     print_json(to_json(description, context, m));
   } else {
-    fmt::print("{} {} {} on {}\n", to_text(description.op), core::to_text(description.a.shape),
+    fmt::print("{} {} {} on {}\n", description.op->name, core::to_text(description.shape()),
                core::to_text(description.dtype), describe(context));
     fmt::print("  result  {}: the worst error is {:.2f} of what the contract allows\n",
                m.verdict.ok() ? "right" : "WRONG", m.verdict.error_share);
@@ -148,7 +148,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
   std::string names;
   std::string headings;
   for (const Context& context : devices) {
-    require_device("demo", context);
+    require_device(*ops::all.front(), context);
     descriptions.push_back(describe(context));
     names += fmt::format("{:>{}}", fmt::format("{}, {}", context.device.name(), time_kind(context)),
                          demo_heading().size());
@@ -164,7 +164,7 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
                "operator", "shape", headings);
     for (const harness::Case& c : harness::model_cases(tokens)) {
       std::string line =
-          fmt::format("{:<22}{:<16}{:<16}", c.name, to_text(c.op), core::to_text(c.a.shape));
+          fmt::format("{:<22}{:<16}{:<16}", c.name, c.op->name, core::to_text(c.shape()));
       std::string failures;
       for (const Context& context : devices) {
         const Measurement m = measure(harness::Trial(c), context);
@@ -188,14 +188,31 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
 void info(bool json) {
   std::vector<std::string> devices;
   for (const Device& device : available_devices()) devices.push_back(device.name());
+  constexpr std::array<std::pair<DeviceKind, std::string_view>, 4> kinds{
+      {{DeviceKind::cpu, "cpu"},
+       {DeviceKind::cuda, "cuda"},
+       {DeviceKind::npu, "npu"},
+       {DeviceKind::sim, "sim"}}};
+  nlohmann::ordered_json operators;
+  std::string table = fmt::format("{:<20}", "operator");
+  for (const auto& [kind, name] : kinds) table += fmt::format("{:>6}", name);
+  for (const core::Operator* op : ops::all) {
+    table += fmt::format("\n{:<20}", op->name);
+    for (const auto& [kind, name] : kinds) {
+      const bool is_built = api::runner_for(*op, kind) != nullptr;
+      table += fmt::format("{:>6}", is_built ? "yes" : "no");
+      if (is_built) operators[std::string(op->name)].push_back(name);
+    }
+  }
   if (json) {
     print_json({{"version", version()},
                 {"devices", devices},
                 {"vector_target", cpu_vector_target()},
-                {"threads", cpu_threads()}});
+                {"threads", cpu_threads()},
+                {"operators", operators}});
   } else {
-    fmt::print("fusedops {}\ndevices: {}\nvector target: {}\nthreads: {}\n", version(),
-               fmt::join(devices, ", "), cpu_vector_target(), cpu_threads());
+    fmt::print("fusedops {}\ndevices: {}\nvector target: {}\nthreads: {}\n\n{}\n", version(),
+               fmt::join(devices, ", "), cpu_vector_target(), cpu_threads(), table);
   }
 }
 

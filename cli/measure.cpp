@@ -4,10 +4,10 @@
 #include <deque>
 #include <functional>
 
-#include "harness/gpu.h"
-#include "harness/mirror.h"
-#include "harness/roof.h"
-#include "harness/timing.h"
+#include "harness/device/gpu.h"
+#include "harness/device/mirror.h"
+#include "harness/speed/roof.h"
+#include "harness/speed/timing.h"
 
 namespace fusedops::cli {
 

@@ -68,7 +68,7 @@ void require_memory(const harness::Case& description) {
   throw std::runtime_error(fmt::format(
       "out of memory: checking {} at shape {} takes {:.1f} GB, and {:.1f} GB are available; "
       "expected a smaller shape",
-      to_text(description.op), core::to_text(description.a.shape), needed / 1e9, available / 1e9));
+      description.op->name, core::to_text(description.shape()), needed / 1e9, available / 1e9));
 }
 
 void require_threads(const Context& context) {

@@ -11,8 +11,8 @@ install(DIRECTORY ascsim/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ascsim
 # taken for CANN's.
 set(acl_headers ${CMAKE_INSTALL_INCLUDEDIR}/fusedops-acl)
 install(TARGETS fusedops-acl EXPORT fusedops INCLUDES DESTINATION ${acl_headers} ${acl_headers}/aclnnop)
-install(DIRECTORY src/acl/include/ src/aclnn/include/ DESTINATION ${acl_headers})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/src/acl/fusedops-acl TYPE LIB)
+install(DIRECTORY src/ascend/runtime/include/ src/ascend/aclnn/include/ DESTINATION ${acl_headers})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/src/ascend/runtime/fusedops-acl TYPE LIB)
 install(EXPORT fusedops NAMESPACE fusedops:: FILE fusedops-config.cmake DESTINATION ${config_dir})
 write_basic_package_version_file(fusedops-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/fusedops-config-version.cmake DESTINATION ${config_dir})

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/types.h"
+
 namespace fusedops::harness {
 namespace {
 
@@ -16,8 +18,12 @@ struct Format {
 };
 
 constexpr Format format_of(DType dtype) {
-  if (dtype == DType::float16) return {10, 15};
-  return {dtype == DType::float32 ? 23 : 7, 127};
+  switch (dtype) {
+    case DType::float32: return {23, 127};
+    case DType::float16: return {10, 15};
+    case DType::bfloat16: return {7, 127};
+    default: core::no_code_for(dtype);
+  }
 }
 
 double power_of_two(int exponent) {

@@ -1,43 +1,51 @@
 #include "harness/model_cases.h"
 
-namespace fusedops::harness {
+#include <nlohmann/json.hpp>
 
-std::vector<Case> model_cases(std::int64_t tokens) {
-  constexpr std::int64_t ffn = 17408;
-  const Layout wide{{tokens, ffn}};
-  const Layout heads{{48 * tokens, 128}};
-  const Layout mamba{{tokens, 8192}};
-  const Layout hidden{{tokens, 4096}};
-  return {
-      {.name = "FFN", .op = Op::silu_mul, .a = wide, .b = wide},
-      {.name = "FFN, packed",
-       .op = Op::silu_mul,
-       .a = {{tokens, ffn}, {2 * ffn, 1}, 0, true},
-       .b = Layout{{tokens, ffn}, {2 * ffn, 1}, ffn, true}},
-      {.name = "Mask", .op = Op::mul_no_nan, .a = wide, .b = wide},
-      {.name = "Mask by row", .op = Op::mul_no_nan, .a = wide, .b = Layout{{ffn}}},
-      {.name = "Mask by column", .op = Op::mul_no_nan, .a = wide, .b = Layout{{tokens, 1}}},
-      {.name = "Mask by scalar", .op = Op::mul_no_nan, .a = wide, .b = Layout{}},
-      {.name = "Gated RMSNorm",
-       .op = Op::layer_norm_fwd,
-       .a = heads,
-       .b = heads,
-       .norm = {.options = {.is_rms_norm = true}}},
-      {.name = "RMSNorm, offset 1",
-       .op = Op::layer_norm_fwd,
-       .a = {{tokens, 5120}},
-       .norm = {.options = {.is_rms_norm = true, .weight_offset = 1}}},
-      {.name = "Gate first, 8 groups",
-       .op = Op::layer_norm_fwd,
-       .a = mamba,
-       .b = mamba,
-       .norm = {.options = {.group_size = 1024, .norm_before_gate = false, .is_rms_norm = true}}},
-      {.name = "Gated LayerNorm",
-       .op = Op::layer_norm_fwd,
-       .a = hidden,
-       .b = hidden,
-       .norm = {.bias = true}},
-  };
+#include "ops/operators.h"
+
+namespace fusedops::harness {
+namespace {
+
+using nlohmann::json;
+
+Case read_case(const json& entry, std::int64_t tokens) {
+  Case c(ops::named(entry.at("op").get<std::string>()));
+  c.name = entry.at("name");
+  for (const auto& [name, extents] : entry.at("shapes").items()) {
+    std::vector<std::int64_t> shape;
+    for (const json& e : extents) {
+      shape.push_back(e.is_string() ? std::stoll(e.get<std::string>()) * tokens
+                                    : e.get<std::int64_t>());
+    }
+    const std::size_t slot = c.op->slot_of(name);
+    Layout& layout = c.tensors[slot].emplace(Layout{shape});
+    if (!entry.value("packed", false)) continue;
+    layout.offset = static_cast<std::int64_t>(slot) * shape.back();
+    layout.shared = true;
+    shape.back() *= 2;
+    layout.strides = contiguous_strides(shape);
+  }
+  for (const json options = entry.value("options", json::object());
+       const auto& item : options.items()) {
+    std::visit([&](auto& value) { item.value().get_to(value); },
+               c.options[c.op->index_of(item.key())]);
+  }
+  return c;
 }
+
+std::vector<Case> read_cases(const char* list, std::int64_t tokens) {
+  static const json table = json::parse(
+#include "cases.json.inc"
+  );
+  std::vector<Case> cases;
+  for (const json& entry : table.at(list)) cases.push_back(read_case(entry, tokens));
+  return cases;
+}
+
+}  // namespace
+
+std::vector<Case> model_cases(std::int64_t tokens) { return read_cases("model", tokens); }
+std::vector<Case> awkward_cases() { return read_cases("awkward", 0); }
 
 }  // namespace fusedops::harness

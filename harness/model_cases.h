@@ -7,7 +7,8 @@
 
 namespace fusedops::harness {
 
-/// The operators at Qwen3.5-27B's widths, and two other norms that models use, in bfloat16.
+// Both from cases.json, in bfloat16.
 std::vector<Case> model_cases(std::int64_t tokens);
+std::vector<Case> awkward_cases();
 
 }  // namespace fusedops::harness

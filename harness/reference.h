@@ -1,13 +1,12 @@
 #pragma once
 
-// The operators' formulas in float64, and the error that the contract allows. Every back end is
-// judged by these. The views must be readable by the host, and hold the inputs as they were before
-// the call.
+// What the harness must be told of each family: its formulas in float64, with the error that the
+// contract allows, and what data suits it.
 
 #include <string>
 
-#include "fusedops/layer_norm_args.h"
-#include "fusedops/tensor.h"
+#include "harness/case.h"
+#include "harness/values.h"
 
 namespace fusedops::harness {
 
@@ -20,13 +19,26 @@ struct Verdict {
   [[nodiscard]] bool ok() const { return failure.empty(); }
 };
 
-Verdict judge_silu_mul(const ConstTensorView& x, const ConstTensorView& other,
-                       const ConstTensorView& y);
+struct Reference {
+  /// The views must be readable by the host, and hold the inputs as they were before the call.
+  Verdict (*judge)(const core::Call& call);
+  /// The memory that judging takes on each thread.
+  double (*judge_bytes)(const core::Call& call);
+  /// Adjusts what the case's `values` alone would draw for an input.
+  void (*adjust)(const Case& c, std::size_t slot, Distribution& values);
+  /// An input's usual shape, given the first input's.
+  Dims (*usual_shape)(std::size_t slot, const Dims& first);
+};
 
-Verdict judge_mul_no_nan(const ConstTensorView& x1, const ConstTensorView& x2,
-                         const ConstTensorView& y);
+extern const Reference gate_reference;
+extern const Reference norm_reference;
 
-Verdict judge_layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
-                         const LayerNormOptions& options);
+inline const Reference& reference_of(const core::Operator& op) {
+  switch (op.family) {
+    case core::Family::gate: return gate_reference;
+    case core::Family::norm: return norm_reference;
+  }
+  throw std::logic_error("the operator has no family");
+}
 
 }  // namespace fusedops::harness

@@ -3,16 +3,12 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <new>
-#include <random>
 #include <stdexcept>
+#include <utility>
 
-#include "core/binary.h"
-#include "core/layer_norm.h"
+#include "api/dispatch.h"
 #include "core/shape.h"
 #include "harness/elements.h"
 
@@ -22,109 +18,53 @@ namespace {
 constexpr std::align_val_t buffer_alignment{64};
 constexpr std::int64_t output_margin = 80;  // Elements: more than the widest block.
 
-struct Distribution {
-  double mean = 0;
-  double deviation = 2;
-  double zeros = 0;
-  bool extreme = false;
-  bool finite = false;
-  bool every = false;
-};
-
-double extreme_value(DType dtype, std::mt19937_64& random) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  const std::array specials{0.0, infinity, std::nan(""), ulp(dtype, 0), 1.0, 87.0, 88.5, 104.0};
-  const std::uint64_t bits = random();
-  if (random() % 2 == 0) return read_element(&bits, dtype, 0);
-  return specials[bits % specials.size()] * (random() % 2 == 0 ? 1 : -1);
-}
-
-void count_through(void* data, DType dtype, std::int64_t count) {
-  const std::int64_t size = element_size(dtype);
-  const std::uint64_t step = size == 2 ? 1 : UINT32_MAX / std::max<std::int64_t>(count, 1) | 1U;
-  for (std::int64_t i = 0; i < count; ++i) {
-    const std::uint64_t bits = i * step;
-    std::memcpy(static_cast<std::byte*>(data) + i * size, &bits, size);
+/// The case's tensors, with their own checks passed, before any has memory.
+core::Call lay_out(const Case& c) {
+  alignas(std::int64_t) static const std::byte nowhere{};
+  const core::Operator& op = *c.op;
+  core::Call call(op);
+  call.options = c.options;
+  core::OutputShapes shapes;
+  for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+    if (slot == op.inputs) require(core::check_inputs(call, shapes));
+    if (slot < op.inputs && !c.tensors[slot]) continue;
+    const Layout layout = c.tensors[slot].value_or(Layout{});
+    const Dims& shape = slot < op.inputs ? layout.shape : shapes[slot - op.inputs].dims;
+    call.tensors[slot].emplace(
+        &nowhere, layout.dtype.value_or(slot == 0 ? c.dtype : call.type_for(slot)), shape,
+        layout.strides.rank() == 0 ? contiguous_strides(shape) : layout.strides);
   }
+  return call;
 }
 
-/// Draws a pool of values, and fills a longer buffer with random picks from it, which is far
-/// faster.
-void fill(void* data, DType dtype, std::int64_t count, Distribution from, std::uint64_t seed) {
-  if (from.every) return count_through(data, dtype, count);
-  constexpr std::int64_t pool = 1 << 16;
-  std::mt19937_64 random(seed);
-  std::normal_distribution<double> normal(from.mean, from.deviation);
-  std::bernoulli_distribution is_zero(from.zeros);
-  for (std::int64_t i = 0; i < std::min(count, pool); ++i) {
-    const double value = is_zero(random) ? 0 : normal(random);
-    const bool extreme = from.extreme && random() % 2 == 0;
-    const double drawn = extreme ? extreme_value(dtype, random) : value;
-    write_element(data, dtype, i, from.finite && !std::isfinite(drawn) ? value : drawn);
-  }
-  const auto pick = [&](auto* elements) {
-    std::uint64_t bits = 0;
-    for (std::int64_t i = pool; i < count; ++i, bits /= pool) {
-      if (i % 4 == 0) bits = random();
-      elements[i] = elements[bits % pool];
-    }
-  };
-  dtype == DType::float32 ? pick(static_cast<std::uint32_t*>(data))
-                          : pick(static_cast<std::uint16_t*>(data));
-}
-
-TensorView view_of(const Layout& layout, DType dtype, void* buffer) {
-  const bool dense = layout.strides.rank() == 0;
-  return {static_cast<std::byte*>(buffer) + layout.offset * element_size(dtype), dtype,
-          layout.shape, dense ? contiguous_strides(layout.shape) : layout.strides};
-}
-
-/// A view for the checks that come before any memory is allocated.
-TensorView placeholder(const Layout& layout, DType dtype) {
-  static float memory = 0;
-  return view_of({layout.shape, layout.strides}, dtype, &memory);
-}
-
-/// The elements that a buffer needs to hold the layout.
-std::int64_t reach(const Layout& layout, DType dtype) {
-  if (core::is_empty(layout.shape)) return layout.offset;
-  const std::optional<std::int64_t> span = core::byte_span(placeholder(layout, dtype));
+/// The elements that a buffer needs for a tensor, with a margin after one that is written.
+std::int64_t reach(const Case& c, const core::Call& call, std::size_t slot) {
+  const std::optional<std::int64_t> span =
+      core::is_empty(call[slot].shape) ? 0 : core::byte_span(call[slot]);
   if (!span) throw std::bad_alloc();
-  return layout.offset + *span / element_size(dtype);
+  return c.tensors[slot].value_or(Layout{}).offset + *span / element_size(call[slot].dtype) +
+         (c.op->tensors[slot].is_written() ? output_margin : 0);
 }
 
-const ConstTensorView& second_input(const LayerNormInputs& in) {
-  if (!in.z) throw std::invalid_argument("an elementwise case needs two inputs");
-  return *in.z;
+Distribution values_for(const Case& c, std::size_t slot) {
+  if (!c.op->tensors[slot].is_read()) return {};
+  Distribution values{.mean = slot == 0 && c.values == Values::shifted ? 100.0 : 0.0,
+                      .extreme = c.values == Values::extreme || c.values == Values::finite,
+                      .finite = c.values == Values::finite};
+  reference_of(*c.op).adjust(c, slot, values);
+  return values;
 }
 
-/// The tensors that follow from a case's inputs.
-struct Plan {
-  Layout y;
-  Layout weights;
-  DType weight_dtype;
-  Layout stats;
-};
-
-Plan plan_for(const Case& c) {
-  const DType weight_dtype = c.norm.float32_weight ? DType::float32 : c.dtype;
-  const Layout weights{{row_length(c.a.shape.rank() <= max_rank ? c.a.shape : Dims{})},
-                       {c.norm.weight_stride}};
-  LayerNormInputs in{placeholder(c.a, c.dtype), placeholder(weights, weight_dtype)};
-  if (c.b) in.z = placeholder(*c.b, c.dtype);
-  Dims shape = c.a.shape;
-  std::int64_t stats_size = 0;
-  if (c.op == Op::layer_norm_fwd) {
-    require(core::check_layer_norm_inputs(in, c.norm.options, stats_size));
-  } else {
-    const auto op = c.op == Op::silu_mul ? core::BinaryOp::silu_mul : core::BinaryOp::mul_no_nan;
-    require(core::check_binary_inputs(op, in.x, second_input(in), shape));
+/// Those of the tensors that the call has.
+std::vector<std::size_t> slots_of(const core::Call& call) {
+  std::vector<std::size_t> slots;
+  for (std::size_t slot = 0; slot < call.op->tensors.size(); ++slot) {
+    if (call.tensors[slot]) slots.push_back(slot);
   }
-  return {
-      c.out.value_or(Layout{shape}), weights, weight_dtype, {{stats_size}, {c.norm.stats_stride}}};
+  return slots;
 }
 
-void copy_elements(const TensorView& from, const TensorView& to) {
+void copy_elements(const ConstTensorView& from, const TensorView& to) {
   const std::int64_t size = element_size(from.dtype);
   for (std::int64_t index = 0, rows = row_count(from.shape); index < rows; ++index) {
     const Row row(from, from.shape, index);
@@ -134,10 +74,6 @@ void copy_elements(const TensorView& from, const TensorView& to) {
                   static_cast<std::byte*>(to.data) + offset);
     }
   }
-}
-
-std::size_t bytes_of(const ConstTensorView& view) {
-  return core::element_count(view.shape).value_or(0) * element_size(view.dtype);
 }
 
 }  // namespace
@@ -155,73 +91,52 @@ void* Trial::allocate(DType dtype, std::int64_t count) {
 }
 
 double Trial::bytes_needed(const Case& c) {
-  const Plan plan = plan_for(c);
-  const auto bytes = [](const Layout& layout, DType dtype) {
-    return static_cast<double>(reach(layout, dtype) * element_size(dtype));
-  };
-  double data = bytes(c.a, c.dtype) + (c.b ? bytes(*c.b, c.dtype) : 0) + bytes(plan.y, c.dtype);
-  double reference = 0;
-  if (c.op == Op::layer_norm_fwd) {
-    data += (c.norm.bias ? 2 : 1) * bytes(plan.weights, plan.weight_dtype) +
-            (c.norm.options.is_rms_norm ? 1 : 2) * bytes(plan.stats, DType::float32);
-    // Each thread of the reference holds a group, at three doubles for an element.
-    const std::int64_t width =
-        c.norm.options.group_size > 0 ? c.norm.options.group_size : row_length(c.a.shape);
-    const auto threads = std::min<std::int64_t>(omp_get_max_threads(), row_count(c.a.shape));
-    reference = 3.0 * sizeof(double) * static_cast<double>(width * threads);
+  const core::Call call = lay_out(c);
+  double data = 0;
+  for (const std::size_t slot : slots_of(call)) {
+    data += static_cast<double>(reach(c, call, slot)) *
+            static_cast<double>(element_size(call[slot].dtype));
   }
-  return 2 * data + reference;  // `judge` keeps a copy.
+  const auto threads = std::min<std::int64_t>(omp_get_max_threads(), row_count(call[0].shape));
+  // `judge` keeps a copy.
+  return 2 * data + static_cast<double>(threads) * reference_of(*c.op).judge_bytes(call);
 }
 
-Trial::Trial(Case description, std::uint64_t seed) : case_(std::move(description)) {
-  const Case& c = case_;
-  const bool is_norm = c.op == Op::layer_norm_fwd;
-  const auto [y, weights, weight_dtype, stats] = plan_for(c);
-  auto& [in, out] = tensors_;
-
-  const auto filled = [&](DType dtype, std::int64_t count, Distribution from) {
-    void* data = allocate(dtype, count);
-    fill(data, dtype, count, from, seed * 16 + buffers_.size());
-    return data;
+Trial::Trial(Case description, std::uint64_t seed)
+    : case_(std::move(description)), call_(lay_out(case_)) {
+  const auto filled = [&](std::size_t like, std::int64_t count) {
+    void* data = allocate(call_[like].dtype, count);
+    fill(data, call_[like].dtype, count, values_for(case_, like), seed * 32 + buffers_.size());
+    return static_cast<std::byte*>(data);
   };
-  const bool every = c.values == Values::every;
-  // A small x would make its product with a tiny gate subnormal, where the contract promises less.
-  const bool is_shifted = c.values == Values::shifted || (every && is_norm);
-  const Distribution first{.mean = is_shifted ? 100.0 : 0.0,
-                           .extreme = c.values == Values::extreme || c.values == Values::finite,
-                           .finite = c.values == Values::finite,
-                           .every = every && c.op == Op::silu_mul};
-  const Distribution second{.zeros = c.op == Op::mul_no_nan ? 0.25 : 0,
-                            .extreme = first.extreme,
-                            .finite = first.finite,
-                            .every = every && !first.every};
   std::int64_t shared_size = 0;
-  for (const Layout& layout : {c.a, c.b.value_or(Layout{}), y}) {
-    if (layout.shared) shared_size = std::max(shared_size, reach(layout, c.dtype) + output_margin);
+  for (const std::size_t slot : slots_of(call_)) {
+    if (is_shared(slot))
+      shared_size = std::max(shared_size, reach(case_, call_, slot) + output_margin);
   }
-  void* shared = filled(c.dtype, shared_size, first);
-  const auto make = [&](const Layout& layout, DType dtype, Distribution from, std::int64_t margin) {
-    return view_of(layout, dtype,
-                   layout.shared ? shared : filled(dtype, reach(layout, dtype) + margin, from));
-  };
-
-  in.x = make(c.a, c.dtype, first, 0);
-  if (c.b) in.z = make(*c.b, c.dtype, second, 0);
-  out.y = make(y, c.dtype, {}, output_margin);
-  if (!is_norm) return;
-  in.weight = make(weights, weight_dtype, {.mean = 1, .deviation = 0.5}, 0);
-  if (c.norm.bias) in.bias = make(weights, weight_dtype, {.deviation = 0.5}, 0);
-  if (!c.norm.options.is_rms_norm) out.mean = make(stats, DType::float32, {}, output_margin);
-  out.rstd = make(stats, DType::float32, {}, output_margin);
+  std::byte* shared = filled(0, shared_size);
+  for (const std::size_t slot : slots_of(call_)) {
+    ConstTensorView view = call_[slot];
+    view.data = (is_shared(slot) ? shared : filled(slot, reach(case_, call_, slot))) +
+                case_.tensors[slot].value_or(Layout{}).offset * element_size(view.dtype);
+    call_.tensors[slot] = view;
+  }
 }
 
-Status Trial::run(const Context& context) const { return run(tensors_, context); }
+Status Trial::run(const Context& context) const { return api::run(call_, context); }
 
-Status Trial::run(const Tensors& tensors, const Context& context) const {
-  const auto& [in, out] = tensors;
-  if (case_.op == Op::layer_norm_fwd) return layer_norm_fwd(in, out, case_.norm.options, context);
-  const auto op = case_.op == Op::silu_mul ? silu_mul : mul_no_nan;
-  return op(in.x, second_input(in), out.y, context);
+core::Call Trial::call_in(const std::vector<void*>& copies) const {
+  core::Call moved = call_;
+  const std::vector<std::span<std::byte>> spans = memory();
+  for (std::optional<ConstTensorView>& view : moved.tensors) {
+    if (!view) continue;
+    const auto address = reinterpret_cast<std::uintptr_t>(std::exchange(view->data, nullptr));
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      const std::size_t offset = address - reinterpret_cast<std::uintptr_t>(spans[i].data());
+      if (offset < spans[i].size()) view->data = static_cast<std::byte*>(copies[i]) + offset;
+    }
+  }
+  return moved;
 }
 
 std::vector<std::span<std::byte>> Trial::memory() const {
@@ -237,59 +152,43 @@ Verdict Trial::run_and_judge(const Context& context) const {
 }
 
 Verdict Trial::judge(const std::function<void()>& call) const {
-  std::vector<std::vector<std::byte>> copies;
-  copies.reserve(buffers_.size());
-  for (const auto& [bytes, size] : buffers_) copies.emplace_back(bytes.get(), bytes.get() + size);
-  const auto in_copy = [&](auto view) {
-    for (std::size_t i = 0; i < buffers_.size(); ++i) {
-      const std::size_t offset = reinterpret_cast<std::uintptr_t>(view.data) -
-                                 reinterpret_cast<std::uintptr_t>(buffers_[i].bytes.get());
-      if (offset < buffers_[i].size) {
-        view.data = copies[i].data() + offset;
-        break;
-      }
-    }
-    return view;
-  };
+  const std::vector<std::span<std::byte>> spans = memory();
+  std::vector<std::vector<std::byte>> copies(spans.size());
+  std::vector<void*> addresses(spans.size());
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    copies[i].assign(spans[i].begin(), spans[i].end());
+    addresses[i] = copies[i].data();
+  }
+  const core::Call before = call_in(addresses);
 
   call();
 
-  Tensors before = tensors_;
-  before.in.x = in_copy(before.in.x);
-  if (before.in.z) before.in.z = in_copy(*before.in.z);
-  const auto& [in, out] = before;
-  const auto judge_binary = case_.op == Op::silu_mul ? judge_silu_mul : judge_mul_no_nan;
-  Verdict verdict = case_.op == Op::layer_norm_fwd ? judge_layer_norm(in, out, case_.norm.options)
-                                                   : judge_binary(in.x, second_input(in), out.y);
-
-  for (const std::optional<TensorView>& output : {std::optional(out.y), out.mean, out.rstd}) {
-    if (output) copy_elements(*output, in_copy(*output));
+  const core::Operator& op = *call_.op;
+  core::Call judged = call_;
+  std::copy_n(before.tensors.begin(), op.inputs, judged.tensors.begin());
+  Verdict verdict = reference_of(op).judge(judged);
+  for (const std::size_t slot : slots_of(call_)) {
+    if (op.tensors[slot].is_written()) copy_elements(call_[slot], before.writable(slot));
   }
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (!copies[i].empty() &&
-        std::memcmp(copies[i].data(), buffers_[i].bytes.get(), copies[i].size()) != 0) {
-      verdict.failure = "a byte outside the output has changed";
-    }
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (std::memcmp(copies[i].data(), spans[i].data(), spans[i].size()) == 0) continue;
+    verdict.failure = "a byte outside the output has changed";
   }
   return verdict;
 }
 
 Traffic Trial::traffic() const {
-  const auto& [in, out] = tensors_;
   Traffic traffic;
-  const auto read = [&](const void* data, std::size_t size) {
-    traffic.reads.emplace_back(static_cast<const std::byte*>(data), size);
-  };
-  read(in.x.data, bytes_of(in.x));
-  // Two inputs that share a buffer cover it together, so its second half stands for the second.
-  const auto* after_x = static_cast<const std::byte*>(in.x.data) + bytes_of(in.x);
-  if (in.z) read(case_.a.shared ? after_x : in.z->data, bytes_of(*in.z));
-  if (case_.op == Op::layer_norm_fwd) read(in.weight.data, bytes_of(in.weight));
-  if (in.bias) read(in.bias->data, bytes_of(*in.bias));
-  for (const std::optional<TensorView>& output : {std::optional(out.y), out.mean, out.rstd}) {
-    if (output) {
-      traffic.writes.emplace_back(static_cast<std::byte*>(output->data), bytes_of(*output));
-    }
+  // Inputs that share a buffer cover it together, so its parts stand for them in turn.
+  std::byte* shared = buffers_[0].bytes.get();
+  for (const std::size_t slot : slots_of(call_)) {
+    const TensorView view = call_.writable(slot);
+    const std::size_t size = core::element_count(view.shape).value_or(0) * element_size(view.dtype);
+    auto* data = static_cast<std::byte*>(view.data);
+    if (size == 0) continue;
+    if (call_.op->tensors[slot].is_written()) traffic.writes.emplace_back(data, size);
+    if (!call_.op->tensors[slot].is_read()) continue;
+    traffic.reads.emplace_back(is_shared(slot) ? std::exchange(shared, shared + size) : data, size);
   }
   return traffic;
 }

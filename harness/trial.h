@@ -7,21 +7,15 @@
 #include <span>
 #include <vector>
 
-#include "fusedops/ops.h"
+#include "fusedops/device.h"
 #include "harness/case.h"
 #include "harness/reference.h"
-#include "harness/roof.h"
+#include "harness/speed/roof.h"
 
 namespace fusedops::harness {
 
 /// Throws `std::invalid_argument` with the message of a failure.
 void require(const Status& status);
-
-/// The arguments of a case. The elementwise operators use `in.x`, `in.z` and `out.y`.
-struct Tensors {
-  LayerNormInputs in;
-  LayerNormOutputs out;
-};
 
 /// A case with seeded data in host memory.
 ///
@@ -36,12 +30,11 @@ class Trial {
   /// does.
   static double bytes_needed(const Case& c);
 
-  [[nodiscard]] const Tensors& tensors() const { return tensors_; }
+  [[nodiscard]] const core::Call& call() const { return call_; }
+  /// The same call on copies of `memory()`, which start at these addresses.
+  [[nodiscard]] core::Call call_in(const std::vector<void*>& copies) const;
 
   Status run(const Context& context = {}) const;
-
-  /// The same call on other tensors, such as copies on a device.
-  Status run(const Tensors& tensors, const Context& context) const;
 
   /// All the memory that the tensors lie in.
   [[nodiscard]] std::vector<std::span<std::byte>> memory() const;
@@ -65,10 +58,13 @@ class Trial {
   };
 
   void* allocate(DType dtype, std::int64_t count);
+  [[nodiscard]] bool is_shared(std::size_t slot) const {
+    return case_.tensors[slot].value_or(Layout{}).shared;
+  }
 
   Case case_;
   std::vector<Buffer> buffers_;
-  Tensors tensors_;
+  core::Call call_;
 };
 
 }  // namespace fusedops::harness

@@ -17,6 +17,7 @@ add_library(
   csrc/on_cuda.cpp
   csrc/on_host.cpp
   csrc/ops.cpp
+  csrc/schema.cpp
   csrc/simulation.cpp
   csrc/tensors.cpp)
 # Searched last, as PyTorch ships a copy of fmt that must not replace ours.

@@ -1,26 +1,27 @@
 # The contract. It stays within C++17 and needs no back end, so that device toolkits can compile it.
 add_library(
   fusedops_core OBJECT
-  core/binary.cpp
+  core/call.cpp
   core/checks.cpp
-  core/device.cpp
-  core/layer_norm.cpp
   core/overlap.cpp
-  core/text.cpp)
+  core/text.cpp
+  ops/gate/gate.cpp
+  ops/norm/norm.cpp)
 set_target_properties(fusedops_core PROPERTIES CXX_STANDARD 17)
 target_include_directories(fusedops_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(fusedops_core PUBLIC fmt::fmt)
 
 add_library(
   fusedops_cpu OBJECT
-  cpu/binary.cpp
+  cpu/gate.cpp
   cpu/copy.cpp
-  cpu/kernels/binary.cpp
-  cpu/kernels/layer_norm.cpp
-  cpu/kernels/layer_norm_backward.cpp
-  cpu/kernels/layer_norm_rescue.cpp
-  cpu/layer_norm.cpp
-  cpu/layer_norm_backward.cpp
+  cpu/cpu.cpp
+  cpu/kernels/gate.cpp
+  cpu/kernels/norm.cpp
+  cpu/kernels/norm_backward.cpp
+  cpu/kernels/norm_rescue.cpp
+  cpu/norm.cpp
+  cpu/norm_backward.cpp
   cpu/target.cpp
   cpu/threads.cpp)
 target_link_libraries(fusedops_cpu PUBLIC fusedops_core hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
@@ -30,8 +31,8 @@ target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fn
 if(FUSEDOPS_SANITIZE)
   # These checks pin every inlined temporary in memory, and the kernels then take minutes to compile.
   set_source_files_properties(
-    cpu/kernels/binary.cpp cpu/kernels/layer_norm.cpp cpu/kernels/layer_norm_backward.cpp
-    cpu/kernels/layer_norm_rescue.cpp
+    cpu/kernels/gate.cpp cpu/kernels/norm.cpp cpu/kernels/norm_backward.cpp
+    cpu/kernels/norm_rescue.cpp
     PROPERTIES COMPILE_OPTIONS
                "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow")
 endif()
@@ -50,10 +51,11 @@ endif()
 add_subdirectory(ascend)
 add_subdirectory(cuda)
 
-set(FUSEDOPS_ACL_INCLUDES ${CMAKE_CURRENT_SOURCE_DIR}/acl/include
-                          ${CMAKE_CURRENT_SOURCE_DIR}/aclnn/include)
+set(FUSEDOPS_ACL_INCLUDES ${CMAKE_CURRENT_SOURCE_DIR}/ascend/runtime/include
+                          ${CMAKE_CURRENT_SOURCE_DIR}/ascend/aclnn/include)
 
-add_library(fusedops_ops OBJECT npu/npu.cpp npu/package.cpp ops/backends.cpp ops/ops.cpp)
+add_library(fusedops_ops OBJECT api/device.cpp api/dispatch.cpp api/ops.cpp ascend/client/client.cpp
+                                ascend/client/package.cpp)
 target_include_directories(fusedops_ops PRIVATE ${FUSEDOPS_ACL_INCLUDES})
 target_link_libraries(fusedops_ops PUBLIC fusedops_cpu fusedops_sim ${CMAKE_DL_LIBS})
 target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERSION}")
@@ -63,7 +65,7 @@ add_library(fusedops_internal STATIC)
 target_link_libraries(fusedops_internal PUBLIC fusedops_core fusedops_cpu fusedops_cuda fusedops_ops
                                                ${FUSEDOPS_ASCEND_OBJECTS})
 
-add_subdirectory(acl)
+add_subdirectory(ascend/runtime)
 
 add_library(fusedops SHARED)
 add_library(fusedops::fusedops ALIAS fusedops)

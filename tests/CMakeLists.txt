@@ -12,9 +12,11 @@ add_executable(
   fusedops_tests
   acl/aclnn_test.cpp
   acl/npu_test.cpp
+  acl/op_defs_test.cpp
   acl/package_test.cpp
   ascend/backend_test.cpp
   ascend/tiling_test.cpp
+  core/call_test.cpp
   core/device_test.cpp
   core/fold_test.cpp
   core/overlap_test.cpp
@@ -33,7 +35,9 @@ target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_cuda_on_hos
                                              rapidcheck)
 set_source_files_properties(
   acl/npu_test.cpp PROPERTIES COMPILE_DEFINITIONS
-                              FUSEDOPS_ACL_PACKAGE="${PROJECT_BINARY_DIR}/src/acl/fusedops-acl")
+                              FUSEDOPS_ACL_PACKAGE="${PROJECT_BINARY_DIR}/src/ascend/runtime/fusedops-acl")
+target_sources(fusedops_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/ascend/package/op_defs.cpp)
+target_include_directories(fusedops_tests PRIVATE acl/cann)
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES

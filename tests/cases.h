@@ -5,10 +5,29 @@
 #include <vector>
 
 #include "harness/case.h"
+#include "ops/operators.h"
 
 namespace fusedops::tests {
 
-/// Broadcasts, slices, strides and aliasing, for both elementwise operators.
+/// Of SiluMul, until `op` is changed.
+harness::Case gate_case(std::string name, const harness::Layout& a, const harness::Layout& b,
+                        std::optional<harness::Layout> out = {});
+
+struct NormCase {
+  LayerNormOptions options{};
+  bool bias = false;
+  bool float32_weight = false;
+  std::int64_t weight_stride = 1;  ///< Of the bias too.
+  std::int64_t stats_stride = 1;
+};
+
+harness::Case norm_case(std::string name, const NormCase& how, const harness::Layout& x,
+                        std::optional<harness::Layout> z = {},
+                        std::optional<harness::Layout> out = {});
+
+std::vector<const core::Operator*> all_gates();
+
+/// Broadcasts, slices, strides and aliasing, for every gate.
 std::vector<harness::Case> elementwise_cases();
 
 /// Every combination of the norm's options.
@@ -17,7 +36,7 @@ std::vector<harness::Case> norm_option_cases();
 /// The norm's widths, groups, layouts and aliasing.
 std::vector<harness::Case> norm_layout_cases();
 
-/// All three operators at each length and misalignment around a vector's width.
+/// Every operator at each length and misalignment around a vector's width.
 std::vector<harness::Case> edge_cases();
 
 /// Every value of a 16-bit type, and two million of float32, through each operator and gate. The

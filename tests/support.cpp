@@ -23,7 +23,7 @@ Context simulated(const std::string& chip) {
 std::vector<Kernels> all_kernels() {
   std::vector<Kernels> all;
   for (const DType dtype : {DType::float32, DType::float16, DType::bfloat16}) {
-    const std::string type = "_" + std::string(core::to_text(dtype));
+    const std::string type = "_" + core::to_text(dtype);
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
       // Three threads split work unevenly, and need not be a divisor of anything.
       all.push_back({hwy::TargetName(target) + type, {.threads = 3}, target, dtype});
@@ -62,9 +62,21 @@ void Contract::expect_right(const std::vector<harness::Case>& cases) {
   std::uint64_t seed = 0;
   for (const harness::Case& c : cases) {
     ASSERT_EQ(judge(c, seed++).failure, "")
-        << to_text(c.op) << ", " << c.name << ", " << core::to_text(c.a.shape);
+        << c.op->name << ", " << c.name << ", " << core::to_text(c.shape());
   }
 }
+
+harness::Verdict judge_gate(const core::Operator& op, const ConstTensorView& a,
+                            const ConstTensorView& b, const ConstTensorView& y) {
+  return harness::gate_reference.judge(core::Call(op, {a, b, y}));
+}
+
+harness::Verdict judge_layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
+                                  const LayerNormOptions& options) {
+  return harness::norm_reference.judge(ops::norm_call(in, out, options));
+}
+
+ConstTensorView result_view(const core::Call& call) { return call[call.op->inputs]; }
 
 Tensor::Tensor(DType dtype, const std::vector<double>& values)
     : Tensor(dtype, values, {std::ssize(values)}) {}

@@ -11,6 +11,7 @@
 #include "fusedops/fusedops.h"
 #include "harness/case.h"
 #include "harness/reference.h"
+#include "tests/cases.h"
 
 namespace fusedops::tests {
 
@@ -60,6 +61,14 @@ class Tensor {
   Dims shape_;
   std::vector<float> storage_;
 };
+
+harness::Verdict judge_gate(const core::Operator& op, const ConstTensorView& a,
+                            const ConstTensorView& b, const ConstTensorView& y);
+harness::Verdict judge_layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
+                                  const LayerNormOptions& options);
+
+/// The first output.
+ConstTensorView result_view(const core::Call& call);
 
 /// The stored bits of each element, in row-major order.
 std::vector<std::uint32_t> bits_of(const ConstTensorView& view);

@@ -8,7 +8,6 @@
 #include "ascend/op_host/walk.h"
 #include "ascend/sim/backend.h"
 #include "bench/ascend/tables.h"
-#include "core/text.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
 
@@ -16,27 +15,8 @@ namespace fusedops::bench {
 namespace {
 
 using harness::Case;
-using harness::Layout;
-using harness::Op;
 
 constexpr std::array chips{"910b3", "910b2", "950pr"};
-
-std::vector<Case> awkward_cases() {
-  std::vector<Case> cases;
-  for (const Op op : {Op::silu_mul, Op::mul_no_nan}) {
-    for (const auto& [a, b] : {std::pair<Dims, Dims>{{1009, 2047}, {1009, 2047}},
-                               {{200003, 3}, {3}},
-                               {{200003, 3}, {200003, 1}}}) {
-      cases.push_back(
-          {fmt::format("{} {} with {}", to_text(op), core::to_text(a), core::to_text(b)),
-           op,
-           DType::bfloat16,
-           {a},
-           Layout{b}});
-    }
-  }
-  return cases;
-}
 
 void print_shares(const std::string& title, const std::vector<Case>& cases) {
   print_heading(title + ": modelled time in us, share of the roof, and bound",
@@ -60,7 +40,7 @@ void print_roof_shares(const std::vector<std::int64_t>& token_counts) {
   for (const std::int64_t tokens : token_counts) {
     print_shares(fmt::format("{} tokens", tokens), harness::model_cases(tokens));
   }
-  print_shares("Awkward shapes", awkward_cases());
+  print_shares("Awkward shapes", harness::awkward_cases());
 }
 
 void print_one_token() {
@@ -83,18 +63,16 @@ void print_tile_sweep(std::int64_t tokens) {
   print_heading(
       fmt::format("SiluMul at {} tokens: modelled time in us, by the elements of a tile", tokens),
       {"Chip", "512", "1024", "2048", "4096", "As chosen"});
-  const Case c = named("FFN", tokens);
+  const Case c = named("SiluMul", tokens);
   const harness::Trial trial(c);
-  const auto& [in, out] = trial.tensors();
-  const auto problem =
-      core::fold_binary(core::BinaryOp::silu_mul, in.x, in.z.value_or(in.x), out.y);
+  const ops::GateProblem problem = ops::fold_gate(trial.call());
   for (const char* name : chips) {
     const ascsim::Chip& chip = ascend::chip_of(simulated(name));
     Cells cells{name};
     for (const std::int64_t elements : {512, 1024, 2048, 4096}) {
       const std::int64_t bytes = ascend::largest_that(chip.ub_bytes, [&](std::int64_t ub) {
         const auto tiling =
-            ascend::tile_binary(problem, {chip.arch, chip.vector_cores, static_cast<int>(ub)});
+            ascend::tile_gate(problem, {chip.arch, chip.vector_cores, static_cast<int>(ub)});
         return tiling.data.walk.columns.length(0) <= elements;
       });
       setenv("ASCSIM_UB_BYTES", std::to_string(bytes).c_str(), /*overwrite=*/1);

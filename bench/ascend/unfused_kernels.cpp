@@ -1,6 +1,6 @@
 #include "bench/ascend/unfused_kernels.h"
 
-#include "ascend/op_kernel/common/binary.h"
+#include "ascend/op_kernel/gate/pipeline.h"
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 namespace {
@@ -29,12 +29,12 @@ struct Alone {
 
 }  // namespace
 
-void silu_alone(Address a, Address b, Address y, const BinaryTiling* tiling) {
-  run_binary<Alone<true>, bfloat16_t>(a, b, y, *tiling);
+void silu_alone(Address a, Address b, Address y, const GateTiling* tiling) {
+  run_gate<Alone<true>, bfloat16_t>(a, b, y, *tiling);
 }
 
-void mul_alone(Address a, Address b, Address y, const BinaryTiling* tiling) {
-  run_binary<Alone<false>, bfloat16_t>(a, b, y, *tiling);
+void mul_alone(Address a, Address b, Address y, const GateTiling* tiling) {
+  run_gate<Alone<false>, bfloat16_t>(a, b, y, *tiling);
 }
 
 }  // namespace fusedops::ascend::FUSEDOPS_ARCH

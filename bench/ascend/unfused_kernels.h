@@ -6,7 +6,7 @@
 namespace fusedops::ascend {
 
 /// In bfloat16, on the engine of the fused kernels. `silu` ignores its second input.
-using UnfusedKernel = void(Address a, Address b, Address y, const BinaryTiling* tiling);
+using UnfusedKernel = void(Address a, Address b, Address y, const GateTiling* tiling);
 
 namespace arch22 {
 UnfusedKernel silu_alone, mul_alone;

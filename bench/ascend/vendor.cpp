@@ -6,15 +6,15 @@
 
 #include "bench/ascend/tables.h"
 #include "core/text.h"
+#include "ops/operators.h"
 
 namespace fusedops::bench {
 namespace {
 
 using harness::Layout;
-using harness::Op;
 
 struct Measured {
-  Op op;
+  const core::Operator* op;
   std::int64_t rows;
   std::int64_t columns;  ///< Of SwiGlu, both halves.
   DType dtype;
@@ -23,32 +23,34 @@ struct Measured {
 
 // From hicann/cann-bench, tasks/metadata/. Cases that also ran a Slice kernel are left out.
 constexpr auto measurements = std::to_array<Measured>({
-    {Op::silu_mul, 1024, 2048, DType::float16, {15.44, 6.75}},
-    {Op::silu_mul, 4096, 8192, DType::bfloat16, {58.84, 57.455}},
-    {Op::silu_mul, 2039, 65520, DType::float32, {748.86, 620.68}},
-    {Op::silu_mul, 1009, 2016, DType::float16, {16.1, 6.985}},
-    {Op::silu_mul, 133221, 14, DType::bfloat16, {0, 21.21}},
-    {Op::silu_mul, 273, 1018, DType::float32, {9.62, 3.83}},
-    {Op::silu_mul, 512, 4096, DType::float32, {18.28, 8.73}},
-    {Op::layer_norm_fwd, 4096, 768, DType::float16, {21.16, 9.885}},
-    {Op::layer_norm_fwd, 4096, 2048, DType::bfloat16, {64.6, 17.06}},
-    {Op::layer_norm_fwd, 4096, 8192, DType::float32, {145.76, 170.84}},
-    {Op::layer_norm_fwd, 4221, 1023, DType::float16, {26.58, 11.455}},
-    {Op::layer_norm_fwd, 8168, 4099, DType::bfloat16, {154.34, 67.08}},
-    {Op::layer_norm_fwd, 3999, 2049, DType::float32, {69.0, 28.335}},
-    {Op::layer_norm_fwd, 7063, 1021, DType::float16, {35.02, 15.53}},
-    {Op::layer_norm_fwd, 231, 4096, DType::float32, {11.1, 5.83}},
-    {Op::layer_norm_fwd, 1020, 4096, DType::float16, {24.34, 10.19}},
+    {&ops::silu_mul, 1024, 2048, DType::float16, {15.44, 6.75}},
+    {&ops::silu_mul, 4096, 8192, DType::bfloat16, {58.84, 57.455}},
+    {&ops::silu_mul, 2039, 65520, DType::float32, {748.86, 620.68}},
+    {&ops::silu_mul, 1009, 2016, DType::float16, {16.1, 6.985}},
+    {&ops::silu_mul, 133221, 14, DType::bfloat16, {0, 21.21}},
+    {&ops::silu_mul, 273, 1018, DType::float32, {9.62, 3.83}},
+    {&ops::silu_mul, 512, 4096, DType::float32, {18.28, 8.73}},
+    {&ops::layer_norm_fwd, 4096, 768, DType::float16, {21.16, 9.885}},
+    {&ops::layer_norm_fwd, 4096, 2048, DType::bfloat16, {64.6, 17.06}},
+    {&ops::layer_norm_fwd, 4096, 8192, DType::float32, {145.76, 170.84}},
+    {&ops::layer_norm_fwd, 4221, 1023, DType::float16, {26.58, 11.455}},
+    {&ops::layer_norm_fwd, 8168, 4099, DType::bfloat16, {154.34, 67.08}},
+    {&ops::layer_norm_fwd, 3999, 2049, DType::float32, {69.0, 28.335}},
+    {&ops::layer_norm_fwd, 7063, 1021, DType::float16, {35.02, 15.53}},
+    {&ops::layer_norm_fwd, 231, 4096, DType::float32, {11.1, 5.83}},
+    {&ops::layer_norm_fwd, 1020, 4096, DType::float16, {24.34, 10.19}},
 });
 
 harness::Case case_of(const Measured& m) {
-  if (m.op == Op::layer_norm_fwd) {
-    return {"RmsNorm", m.op, m.dtype, {{m.rows, m.columns}}, {}, {}, {{.is_rms_norm = true}}};
+  if (m.op == &ops::layer_norm_fwd) {
+    harness::Case c(*m.op, {Layout{{m.rows, m.columns}}, Layout{{m.columns}}});
+    c.options[m.op->index_of("is_rms_norm")] = true;
+    return c;
   }
   const auto half = [&](std::int64_t offset) {
     return Layout{{m.rows, m.columns / 2}, {m.columns, 1}, offset, true};
   };
-  return {"SwiGlu", m.op, m.dtype, half(0), half(m.columns / 2)};
+  return harness::Case(*m.op, {half(0), half(m.columns / 2)});
 }
 
 }  // namespace
@@ -58,8 +60,10 @@ void print_vendor_kernels() {
                 {"CANN's kernel", "Input", "Type", "910b2: ours, modelled", "CANN's, measured",
                  "950pr: ours, modelled", "CANN's, measured"});
   for (const Measured& m : measurements) {
-    const harness::Case c = case_of(m);
-    Cells cells{c.name, core::to_text({m.rows, m.columns}), std::string(core::to_text(m.dtype))};
+    harness::Case c = case_of(m);
+    c.dtype = m.dtype;
+    Cells cells{m.op == &ops::silu_mul ? "SwiGlu" : "RmsNorm", core::to_text({m.rows, m.columns}),
+                core::to_text(m.dtype)};
     for (const auto& [chip, us] : {std::pair{"910b2", m.us[0]}, {"950pr", m.us[1]}}) {
       cells.push_back(fmt::format("{:.1f}", model(c, chip).time.task_us));
       cells.push_back(us == 0 ? "" : fmt::format("{:.1f}", us));

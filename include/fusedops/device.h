@@ -113,6 +113,12 @@ struct Context {
   bool (*cancelled)() = nullptr;
 };
 
+/// Whether a value of `aclFormat` is a plain layout: ND, or NCL, NCHW, NHWC or NCDHW, by which
+/// callers label plain tensors of those ranks.
+constexpr bool is_plain_npu_format(std::int64_t format) {
+  return format == 2 || format == 47 || format == 0 || format == 1 || format == 30;
+}
+
 /// The devices that can run operators in this build, on this machine. It does not look for an NPU.
 FUSEDOPS_API std::vector<Device> available_devices();
 

@@ -10,10 +10,32 @@
 
 namespace fusedops {
 
-enum class DType : std::uint8_t { float32, float16, bfloat16 };
+/// Each operator says which it takes.
+enum class DType : std::uint8_t {
+  float32,
+  float16,
+  bfloat16,
+  float8_e4m3fn,
+  int8,
+  int32,
+  int64,
+  boolean
+};
 
-/// Bytes in one element.
-constexpr std::int64_t element_size(DType dtype) { return dtype == DType::float32 ? 4 : 2; }
+/// Bytes in one element; 0 for a value outside the enumeration.
+constexpr std::int64_t element_size(DType dtype) {
+  switch (dtype) {
+    case DType::float8_e4m3fn:
+    case DType::int8:
+    case DType::boolean: return 1;
+    case DType::float16:
+    case DType::bfloat16: return 2;
+    case DType::float32:
+    case DType::int32: return 4;
+    case DType::int64: return 8;
+  }
+  return 0;
+}
 
 inline constexpr std::size_t max_rank = 8;
 

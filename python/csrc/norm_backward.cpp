@@ -1,14 +1,14 @@
-// The CPU's kernel for _norm_gradients.py.
+// The CPU's kernel for norm_derivatives.py.
 
 #include <torch/csrc/stable/library.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <tuple>
 
-#include "core/checks.h"
-#include "core/layer_norm.h"
-#include "cpu/layer_norm_backward.h"
+#include "cpu/norm_backward.h"
+#include "ops/norm/norm.h"
 #include "tensors.h"
 
 namespace fusedops::python {
@@ -16,51 +16,36 @@ namespace {
 
 constexpr std::string_view op = "layer_norm_fwd's backward";
 
-ConstTensorView rows_of(const Tensor& tensor, DType dtype, const Dims& shape) {
-  const ConstTensorView view = readable(op, "a tensor", tensor);
-  const std::size_t last = shape.rank() - 1;
-  if (view.dtype != dtype || view.shape != shape || (shape[last] > 1 && view.strides[last] != 1)) {
-    require(core::refuse(op, "a tensor has another type, shape or last stride than it must"));
-  }
-  return view;
-}
-
 std::tuple<Tensor, Tensor, Tensor, Tensor> layer_norm_backward(
     const Tensor& dy, const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
     const std::optional<Tensor>& z, const Tensor& mean, const Tensor& rstd, std::int64_t group_size,
     bool norm_before_gate, bool is_rms_norm, StringHandle gate, double weight_offset, bool wants_dx,
     bool wants_dz) {
-  cpu::NormBackward p{};
-  p.options = {.group_size = group_size,
-               .norm_before_gate = norm_before_gate,
-               .is_rms_norm = is_rms_norm,
-               .gate = parse(gate, core::parse_gate),
-               .weight_offset = static_cast<float>(weight_offset)};
-  const DType dtype = readable(op, "x", x).dtype;
-  const DType weight_dtype = readable(op, "weight", weight).dtype;
-  const Dims row{weight.numel()};
-  const Dims shape{x.size(0), row[0]};
-  p.dy = rows_of(dy, dtype, shape);
-  p.in = {rows_of(x, dtype, shape), rows_of(weight, weight_dtype, row)};
-  if (bias) p.in.bias = rows_of(*bias, weight_dtype, row);
-  if (z) p.in.z = rows_of(*z, dtype, shape);
-  std::int64_t groups = 0;
-  require(core::check_layer_norm_inputs(p.in, p.options, groups));
-  if (groups == 0) require(core::refuse(op, "x is empty"));
-  p.mean =
-      static_cast<const float*>(rows_of(mean, DType::float32, {is_rms_norm ? 0 : groups}).data);
-  p.rstd = static_cast<const float*>(rows_of(rstd, DType::float32, {groups}).data);
+  // The forward call, with dy for its output.
+  core::Call call = ops::norm_call(
+      {}, {},
+      {.group_size = group_size, .norm_before_gate = norm_before_gate, .is_rms_norm = is_rms_norm});
+  require(core::choose(call, call.op->index_of("gate"), take_string(gate)));
+  core::set_number(call, call.op->index_of("weight_offset"), weight_offset);
+  const std::array<std::optional<Tensor>, 7> tensors{x, weight, bias, z, dy, mean, rstd};
+  for (std::size_t slot = 0; slot < tensors.size(); ++slot) {
+    if (const std::optional<Tensor>& tensor = tensors[slot]) read(*tensor, call, slot);
+  }
+  require(cpu::check_norm_backward(call));
+  const DType dtype = call[ops::norm::x].dtype;
+  const Dims shape = call[ops::norm::x].shape;
+  const Dims row{shape[1]};
 
   const Place place = place_of(x);
   const Output dx = allocate(op, dtype, wants_dx ? shape : Dims{0}, place);
   const Output dz = allocate(op, dtype, wants_dz ? shape : Dims{0}, place);
   const Output dweight = allocate(op, DType::float32, row, place);
   const Output dbias = allocate(op, DType::float32, row, place);
-  p.dx = wants_dx ? dx.view.data : nullptr;
-  p.dz = wants_dz ? dz.view.data : nullptr;
-  p.dweight = static_cast<float*>(dweight.view.data);
-  p.dbias = static_cast<float*>(dbias.view.data);
-  cpu::run_layer_norm_backward(p, {.threads = torch_threads()});
+  cpu::run_norm_backward(
+      call,
+      {wants_dx ? dx.view.data : nullptr, wants_dz ? dz.view.data : nullptr,
+       static_cast<float*>(dweight.view.data), static_cast<float*>(dbias.view.data)},
+      {.threads = torch_threads()});
   return {dx.tensor, dweight.tensor, dbias.tensor, dz.tensor};
 }
 

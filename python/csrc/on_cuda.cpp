@@ -1,31 +1,11 @@
 #include "on_cuda.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include <stdexcept>
-#include <string>
-
-#include "core/checks.h"
 
 namespace fusedops::python {
 namespace {
-
-std::string to_text(Place place) {
-  if (place.type == aoti_torch_device_type_cuda()) return fmt::format("cuda:{}", place.index);
-  return place.type == aoti_torch_device_type_cpu() ? "cpu" : "another kind of device";
-}
-
-std::int32_t common_index(std::string_view op, std::initializer_list<Named> tensors) {
-  const Named& first = *tensors.begin();
-  const Place place = place_of(*first.tensor);
-  for (const auto& [name, tensor] : tensors) {
-    if (tensor == nullptr || place_of(*tensor) == place) continue;
-    require(core::refuse(op, "{} is on {} and {} on {}; expected one device", first.name,
-                         to_text(place), name, to_text(place_of(*tensor))));
-  }
-  return place.index;
-}
 
 template <class Function>
 Function* from_torch_cuda(const char* name) {
@@ -53,8 +33,7 @@ const CudaShim& shim() {
 
 }  // namespace
 
-OnCuda::OnCuda(std::string_view op, std::initializer_list<Named> tensors)
-    : index_(common_index(op, tensors)), guard_(nullptr, shim().delete_guard) {
+OnCuda::OnCuda(Place place) : index_(place.index), guard_(nullptr, shim().delete_guard) {
   void* guard = nullptr;
   TORCH_ERROR_CODE_CHECK(shim().create_guard(index_, &guard));
   guard_.reset(guard);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <memory>
 
 #include "tensors.h"
@@ -10,8 +9,7 @@ namespace fusedops::python {
 /// Makes the GPU of a call's tensors the current one, for as long as it lives.
 class OnCuda {
  public:
-  /// Refuses tensors on different devices.
-  OnCuda(std::string_view op, std::initializer_list<Named> tensors);
+  explicit OnCuda(Place place);
 
   /// With PyTorch's current stream.
   [[nodiscard]] Context context() const;

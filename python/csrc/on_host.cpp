@@ -37,11 +37,13 @@ void finish_allocating() {
 
 STABLE_TORCH_LIBRARY_FRAGMENT(fusedops, m) {
   m.def("_use_npu(bool on) -> ()");
+  m.def("_is_plain_npu_format(int format) -> bool");
   m.def("_npu_stream() -> int");
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {
   m.impl("_use_npu", TORCH_BOX(&use_npu));
+  m.impl("_is_plain_npu_format", TORCH_BOX(&is_plain_npu_format));
 }
 
 }  // namespace fusedops::python

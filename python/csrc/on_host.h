@@ -1,7 +1,5 @@
 #pragma once
 
-#include <initializer_list>
-
 #include "tensors.h"
 
 namespace fusedops::python {
@@ -9,7 +7,7 @@ namespace fusedops::python {
 /// Where calls run that PyTorch dispatches to the CPU: there, on a simulated chip, or on an NPU if
 /// _npu.py has sent them. `OnCuda` is the other such site.
 struct OnHost {
-  OnHost(std::string_view /*op*/, std::initializer_list<Named> /*tensors*/) {}
+  explicit OnHost(Place /*place*/) {}
 
   /// To be asked after the outputs have been allocated.
   static Context context();

@@ -1,26 +1,25 @@
-// torch.ops.fusedops.*
-
-#include "fusedops/ops.h"
+// torch.ops.fusedops.*: one kernel, which reads each operator's description.
 
 #include <torch/csrc/stable/library.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "core/binary.h"
-#include "core/layer_norm.h"
+#include "api/dispatch.h"
 #include "on_cuda.h"
 #include "on_host.h"
+#include "ops/operators.h"
+#include "schema.h"
 #include "tensors.h"
 
 namespace fusedops::python {
 namespace {
 
-using core::BinaryOp;
-using OptionalTensor = std::optional<Tensor>;
+using torch::stable::detail::from;
+using torch::stable::detail::to;
 
 /// Memory from PyTorch's allocator, which reuses it in the order of its stream, so this may end
 /// before the kernel.
@@ -41,125 +40,124 @@ class TorchWorkspace final : public Workspace {
   std::vector<Output> buffers_;
 };
 
-/// Calls `operation(context)`. If Ctrl-C ends that, `out` is put back as it was, and Python raises.
-void run(std::string_view op, Context context, Place place, const auto& operation,
-         const auto&... out) {
-  TorchWorkspace workspace(op, place);
-  context.workspace = &workspace;
-  std::optional<Tensor> before;
-  if (context.cancelled != nullptr) ((before = copy_of(out)), ...);
-  const Status status = operation(context);
-  if (status.code() != StatusCode::cancelled) return require(status);
-  if (before) (assign(out, *before), ...);
-}
+/// A call's arguments, by slot.
+struct Arguments {
+  /// Takes over all that is on the stack before it refuses anything, which would leak the rest.
+  Arguments(const core::Operator& op, bool has_out, const StableIValue* stack) : call(op) {
+    const auto take = [&](std::size_t slot) {
+      if (!is_given(op.tensors[slot], has_out)) return;
+      const StableIValue value = *stack++;
+      tensors[slot] =
+          op.tensors[slot].is_required() ? to<Tensor>(value) : to<std::optional<Tensor>>(value);
+    };
+    for (std::size_t slot = 0; slot < op.inputs; ++slot) take(slot);
+    Status choices;
+    for (std::size_t i = 0; i < op.options.size(); ++i, ++stack) {
+      core::Value& option = call.options[i];
+      if (op.options[i].choices.size() != 0) {
+        Status status = core::choose(call, i, take_string(to<StringHandle>(*stack)));
+        if (!status.ok()) choices = std::move(status);
+      } else if (std::holds_alternative<bool>(option)) {
+        option = to<bool>(*stack);
+      } else if (std::holds_alternative<std::int64_t>(option)) {
+        option = to<std::int64_t>(*stack);
+      } else {
+        core::set_number(call, i, to<double>(*stack));
+      }
+    }
+    for (std::size_t slot = op.inputs; slot < op.tensors.size(); ++slot) take(slot);
+    require(choices);
 
-template <class Site, BinaryOp op, auto function>
-struct Binary {
-  static constexpr core::BinaryNames names = core::names_of(op);
-
-  static Tensor allocating(const Tensor& a, const Tensor& b) {
-    const ConstTensorView in_a = readable(names.op, names.a, a);
-    const ConstTensorView in_b = readable(names.op, names.b, b);
-    const Site site(names.op, {{names.a, &a}, {names.b, &b}});
-    Dims shape;
-    require(core::check_binary_inputs(op, in_a, in_b, shape));
-    Output out = allocate(names.op, in_a.dtype, shape, place_of(a));
-    compute(in_a, in_b, out.view, site, place_of(a));
-    return std::move(out.tensor);
+    // These first: making a copy-on-write tensor writable moves its data.
+    for_each_written([](std::size_t /*slot*/, const Tensor& tensor) {
+      if (tensor.defined()) (void)tensor.mutable_data_ptr();
+    });
+    for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+      if (const std::optional<Tensor>& tensor = tensors[slot]) read(*tensor, call, slot);
+    }
   }
 
-  static void into(const Tensor& a, const Tensor& b, const Tensor& out) {
-    // The output first: making a copy-on-write tensor writable moves its data.
-    const TensorView result = writable(names.op, "out", out);
-    const ConstTensorView in_a = readable(names.op, names.a, a);
-    const ConstTensorView in_b = readable(names.op, names.b, b);
-    const Site site(names.op, {{names.a, &a}, {names.b, &b}, {"out", &out}});
-    compute(in_a, in_b, result, site, place_of(a), out);
+  void for_each_written(const auto& visit) const {
+    for (std::size_t slot = 0; slot < call.op->tensors.size(); ++slot) {
+      const std::optional<Tensor>& tensor = tensors[slot];
+      if (tensor && call.op->tensors[slot].is_written()) visit(slot, *tensor);
+    }
   }
 
-  static void compute(const ConstTensorView& a, const ConstTensorView& b, const TensorView& result,
-                      const Site& site, Place place, const auto&... out) {
-    const auto operation = [&](const Context& context) { return function(a, b, result, context); };
-    run(names.op, site.context(), place, operation, out...);
+  /// Refuses tensors on different devices.
+  [[nodiscard]] Place place() const {
+    const Place first = place_of(tensors[0].value());  // NOLINT(bugprone-unchecked-optional-access)
+    for (std::size_t slot = 1; slot < call.op->tensors.size(); ++slot) {
+      const std::optional<Tensor>& tensor = tensors[slot];
+      if (!tensor || place_of(*tensor) == first) continue;
+      require(core::refuse(call.op->name, "{} is on {} and {} on {}; expected one device",
+                           call.op->tensors[0].name, to_text(first), call.op->tensors[slot].name,
+                           to_text(place_of(*tensor))));
+    }
+    return first;
   }
+
+  core::Call call;
+  std::array<std::optional<Tensor>, core::max_tensors> tensors;
 };
 
-/// With an `Out` it writes y there and returns `(mean, rstd)`; without, it returns `(y, mean,
-/// rstd)`.
-template <class Site, class... Out>
-auto layer_norm(const Tensor& x, const Tensor& weight, const OptionalTensor& bias,
-                const OptionalTensor& z, double eps, std::int64_t group_size, bool norm_before_gate,
-                bool is_rms_norm, StringHandle gate, double weight_offset, const Out&... out) {
-  constexpr std::string_view op = core::layer_norm_name;
-  const LayerNormOptions options{eps,
-                                 group_size,
-                                 norm_before_gate,
-                                 is_rms_norm,
-                                 parse(gate, core::parse_gate),
-                                 static_cast<float>(weight_offset)};
-  // The output first: making a copy-on-write tensor writable moves its data.
-  const std::optional<TensorView> given{writable(op, "out", out)...};
-  LayerNormInputs in{readable(op, "x", x), readable(op, "weight", weight)};
-  if (bias) in.bias = readable(op, "bias", *bias);
-  if (z) in.z = readable(op, "z", *z);
-  const Site site(op, {{"x", &x},
-                       {"weight", &weight},
-                       {"bias", bias ? &*bias : nullptr},
-                       {"z", z ? &*z : nullptr},
-                       {"out", &out}...});
-
-  std::int64_t size = 0;
-  require(core::check_layer_norm_inputs(in, options, size));
-  const Place place = place_of(x);
-  Output mean = allocate(op, DType::float32, {is_rms_norm ? 0 : size}, place);
-  Output rstd = allocate(op, DType::float32, {size}, place);
-  const auto compute = [&](const TensorView& y) {
-    const auto operation = [&](const Context& context) {
-      return layer_norm_fwd(in, {y, mean.view, rstd.view}, options, context);
-    };
-    run(op, site.context(), place, operation, out...);
-  };
-  if constexpr (sizeof...(Out) == 0) {
-    Output y = allocate(op, in.x.dtype, in.x.shape, place);
-    compute(y.view);
-    return std::tuple(std::move(y.tensor), std::move(mean.tensor), std::move(rstd.tensor));
-  } else {
-    compute(*given);  // NOLINT(bugprone-unchecked-optional-access)
-    return std::tuple(std::move(mean.tensor), std::move(rstd.tensor));
+template <class Site>
+void run(const core::Operator& op, bool has_out, StableIValue* stack) {
+  Arguments given(op, has_out, stack);
+  core::Call& call = given.call;
+  core::OutputShapes shapes;
+  require(core::check_inputs(call, shapes));
+  const Place place = given.place();
+  const Site site(place);
+  std::array<std::optional<Tensor>, std::tuple_size_v<core::OutputShapes>> results;
+  for (std::size_t slot = op.inputs; slot < op.tensors.size(); ++slot) {
+    if (given.tensors[slot]) continue;
+    Output output = allocate(op.name, call.type_for(slot), shapes[slot - op.inputs].dims, place);
+    call.tensors[slot] = output.view;
+    results[slot - op.inputs] = std::move(output.tensor);
   }
+  require(core::check_outputs(call, shapes));
+
+  TorchWorkspace workspace(op.name, place);
+  Context context = site.context();
+  context.workspace = &workspace;
+  // If Ctrl-C ends the call, the caller's tensors are put back as they were, and Python raises.
+  std::vector<std::pair<Tensor, Tensor>> saved;
+  if (context.cancelled != nullptr) {
+    given.for_each_written([&](std::size_t /*slot*/, const Tensor& tensor) {
+      saved.emplace_back(tensor, copy_of(tensor));
+    });
+  }
+  if (const Status status = api::run_checked(call, context);
+      status.code() == StatusCode::cancelled) {
+    for (const auto& [tensor, before] : saved) assign(tensor, before);
+  } else {
+    require(status);
+  }
+  for (const std::optional<Tensor>& result : results) {
+    if (result) *stack++ = from(*result);
+  }
+}
+
+template <class Site, const core::Operator& op, bool has_out>
+void kernel(StableIValue* stack, std::uint64_t /*inputs*/, std::uint64_t /*outputs*/) {
+  run<Site>(op, has_out, stack);
 }
 
 template <class Site>
 void register_kernels(auto& library) {
-  using SiluMul = Binary<Site, BinaryOp::silu_mul, silu_mul>;
-  using MulNoNan = Binary<Site, BinaryOp::mul_no_nan, mul_no_nan>;
-  static constexpr auto& layer_norm_allocating = layer_norm<Site>;
-  static constexpr auto& layer_norm_into = layer_norm<Site, Tensor>;
-  library.impl("silu_mul", TORCH_BOX(&SiluMul::allocating));
-  library.impl("silu_mul.out", TORCH_BOX(&SiluMul::into));
-  library.impl("mul_no_nan", TORCH_BOX(&MulNoNan::allocating));
-  library.impl("mul_no_nan.out", TORCH_BOX(&MulNoNan::into));
-  library.impl("layer_norm_fwd", TORCH_BOX(&layer_norm_allocating));
-  library.impl("layer_norm_fwd.out", TORCH_BOX(&layer_norm_into));
+#define FUSEDOPS_REGISTER(name, Name)                  \
+  library.impl(#name, kernel<Site, ops::name, false>); \
+  library.impl(#name ".out", kernel<Site, ops::name, true>);
+  FUSEDOPS_OPERATORS(FUSEDOPS_REGISTER)
 }
 
 }  // namespace
 
-// The `out` overloads do not return their output: torch.compile cannot functionalise a custom
-// operator that returns an alias.
 STABLE_TORCH_LIBRARY(fusedops, m) {
-  m.def("silu_mul(Tensor x, Tensor other) -> Tensor");
-  m.def("silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()");
-  m.def("mul_no_nan(Tensor x1, Tensor x2) -> Tensor");
-  m.def("mul_no_nan.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> ()");
-  m.def(
-      "layer_norm_fwd(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, float eps=1e-06, "
-      "int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
-      "str gate='silu', float weight_offset=0.0) -> (Tensor, Tensor, Tensor)");
-  m.def(
-      "layer_norm_fwd.out(Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, "
-      "float eps=1e-06, int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
-      "str gate='silu', float weight_offset=0.0, Tensor(a!) out) -> (Tensor, Tensor)");
+  for (const core::Operator* op : ops::all) {
+    for (const bool has_out : {false, true}) m.def(schema_of(*op, has_out).c_str());
+  }
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CPU, m) { register_kernels<OnHost>(m); }

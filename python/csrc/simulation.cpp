@@ -12,6 +12,7 @@
 #include <string>
 #include <tuple>
 
+#include "ascsim/ascsim.h"
 #include "interpreter.h"
 #include "tensors.h"
 
@@ -28,7 +29,13 @@ std::atomic<void*> callers_blocks = nullptr;
 thread_local LaunchReport this_report;
 
 std::int64_t open_simulation(StringHandle name, std::int64_t variable) {
-  const Device device = parse(name, Device::parse);
+  const std::string chip = take_string(name);
+  Device device;
+  if (!Device::parse(chip, device).ok() || device.kind() != DeviceKind::sim) {
+    std::string names;
+    for (const ascsim::Chip& known : ascsim::chips()) names += fmt::format(", {}", known.name);
+    require(core::refuse("simulate", "chip is '{}'; expected 910b, 950{}", chip, names));
+  }
   const std::scoped_lock lock(mutex);
   open_blocks[++latest_block] = device;
   callers_blocks = std::bit_cast<void*>(variable);
@@ -70,7 +77,7 @@ void apply_simulation(Context& context) {
 }
 
 STABLE_TORCH_LIBRARY_FRAGMENT(fusedops, m) {
-  m.def("_open_simulation(str device, int variable) -> int");
+  m.def("_open_simulation(str chip, int variable) -> int");
   m.def("_close_simulation(int block) -> ()");
   m.def("_last_launch() -> (int, int, int, int, bool)");
   m.def("_last_time() -> (float, float, float, float, float, float, float, float, str)");

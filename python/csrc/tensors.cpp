@@ -21,20 +21,21 @@ std::int32_t torch_code(DType dtype) {
     case DType::float32: return aoti_torch_dtype_float32();
     case DType::float16: return aoti_torch_dtype_float16();
     case DType::bfloat16: return aoti_torch_dtype_bfloat16();
+    case DType::float8_e4m3fn: return aoti_torch_dtype_float8_e4m3fn();
+    case DType::int8: return aoti_torch_dtype_int8();
+    case DType::int32: return aoti_torch_dtype_int32();
+    case DType::int64: return aoti_torch_dtype_int64();
+    case DType::boolean: return aoti_torch_dtype_bool();
   }
-  return -1;
+  core::no_code_for(dtype);
 }
 
 /// Python's name for a type that the library lacks.
 std::string_view unsupported_name(std::int32_t code) {
-  const std::array<std::pair<std::int32_t, std::string_view>, 9> names{{
+  const std::array<std::pair<std::int32_t, std::string_view>, 5> names{{
       {aoti_torch_dtype_float64(), "float64"},
-      {aoti_torch_dtype_int8(), "int8"},
       {aoti_torch_dtype_int16(), "int16"},
-      {aoti_torch_dtype_int32(), "int32"},
-      {aoti_torch_dtype_int64(), "int64"},
       {aoti_torch_dtype_uint8(), "uint8"},
-      {aoti_torch_dtype_bool(), "bool"},
       {aoti_torch_dtype_complex64(), "complex64"},
       {aoti_torch_dtype_complex128(), "complex128"},
   }};
@@ -42,15 +43,6 @@ std::string_view unsupported_name(std::int32_t code) {
     if (known == code) return name;
   }
   return torch::headeronly::toString(static_cast<torch::headeronly::ScalarType>(code));
-}
-
-DType dtype_of(std::string_view op, std::string_view name, const Tensor& tensor) {
-  std::int32_t code = 0;
-  TORCH_ERROR_CODE_CHECK(aoti_torch_get_dtype(tensor.get(), &code));
-  for (const DType dtype : {DType::bfloat16, DType::float16, DType::float32}) {
-    if (torch_code(dtype) == code) return dtype;
-  }
-  throw std::runtime_error(core::refuse_dtype(op, name, unsupported_name(code)).message());
 }
 
 Dims to_dims(torch::headeronly::IntHeaderOnlyArrayRef values) {
@@ -73,15 +65,35 @@ void require(const Status& status) {
   if (!status.ok()) throw std::runtime_error(status.message());
 }
 
-ConstTensorView readable(std::string_view op, std::string_view name, const Tensor& tensor) {
-  if (!tensor.defined()) require(core::refuse(op, "{} is None; expected a tensor", name));
-  return {tensor.const_data_ptr(), dtype_of(op, name, tensor), to_dims(tensor.sizes()),
-          to_dims(tensor.strides())};
+void read(const Tensor& tensor, core::Call& call, std::size_t slot) {
+  if (!tensor.defined()) {
+    require(
+        core::refuse(call.op->name, "{} is None; expected a tensor", call.op->tensors[slot].name));
+  }
+  std::int32_t code = 0;
+  TORCH_ERROR_CODE_CHECK(aoti_torch_get_dtype(tensor.get(), &code));
+  for (const core::TypeFacts& type : core::all_types) {
+    if (torch_code(type.dtype) != code) continue;
+    call.tensors[slot].emplace(tensor.const_data_ptr(), type.dtype, to_dims(tensor.sizes()),
+                               to_dims(tensor.strides()));
+    return;
+  }
+  require(core::refuse_type(call, slot, unsupported_name(code)));
 }
 
-TensorView writable(std::string_view op, std::string_view name, const Tensor& tensor) {
-  const ConstTensorView view = readable(op, name, tensor);
-  return {tensor.mutable_data_ptr(), view.dtype, view.shape, view.strides};
+std::string take_string(StringHandle handle) {
+  const std::unique_ptr<StringOpaque, decltype(&torch_delete_string)> owner(handle,
+                                                                            torch_delete_string);
+  const char* text = nullptr;
+  std::size_t length = 0;
+  TORCH_ERROR_CODE_CHECK(torch_string_c_str(handle, &text));
+  TORCH_ERROR_CODE_CHECK(torch_string_length(handle, &length));
+  return {text, length};
+}
+
+std::string to_text(Place place) {
+  if (place.type == aoti_torch_device_type_cuda()) return fmt::format("cuda:{}", place.index);
+  return place.type == aoti_torch_device_type_cpu() ? "cpu" : "another kind of device";
 }
 
 Place place_of(const Tensor& tensor) {

@@ -8,14 +8,14 @@ from importlib.metadata import version as _version
 
 from torch.distributed import is_available as _has_distributed
 
-# Each private one registers kernels with PyTorch.
-from fusedops import _autocast, _autograd, _layouts, _npu, _out, _shapes, _vmap, nn  # noqa: F401
-from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
+from fusedops import nn
+from fusedops._ops.gate import mul_no_nan, silu_mul
+from fusedops._ops.norm import layer_norm_fwd
 from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
 
 if _has_distributed():
-    from fusedops import _sharding  # noqa: F401
+    from fusedops._ops import gate_sharding, norm_sharding  # noqa: F401
 
 __all__ = [
     "Launch",

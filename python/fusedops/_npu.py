@@ -1,15 +1,15 @@
 """Sends calls on NPU tensors through aclnn."""
 
 import importlib
-from functools import partial
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from fusedops._library import OPERATORS, ops
+from fusedops._dispatch.library import library, ops
 
-_PLAIN_FORMATS = {0, 1, 2, 30, 47}  # NCHW, NHWC, ND, NCDHW and NCL.
+_is_plain_format = cache(ops._is_plain_npu_format)
 # The compiled kernels are registered once, for the CPU, and can be told to use aclnn instead.
 _COMPILED = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
@@ -29,7 +29,7 @@ def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:
                 f"{overload.name()}: tensors are on {tensors[0].device} and {tensor.device}; "
                 "expected one device"
             )
-        if (code := torch_npu.get_npu_format(tensor)) not in _PLAIN_FORMATS:
+        if not _is_plain_format(code := int(torch_npu.get_npu_format(tensor))):
             raise RuntimeError(f"{overload.name()}: a tensor has NPU format {code}; expected ND")
     with torch_npu.npu.device(tensors[0].device):
         ops._use_npu(True)
@@ -39,8 +39,4 @@ def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:
             ops._use_npu(False)
 
 
-_library = torch.library.Library("fusedops", "IMPL")
-_library.impl("_npu_stream", _current_stream, "CompositeExplicitAutograd")
-for _op in OPERATORS:
-    for _overload in (_op.default, _op.out):
-        _library.impl(_overload, partial(run_on_npu, _overload), "PrivateUse1")
+library.impl("_npu_stream", _current_stream, "CompositeExplicitAutograd")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import torch
 from torch.nn import Module
 
-from fusedops._fused import Fusion
-from fusedops._ops import silu_mul
-from fusedops._swap import has_own_forward, swap_class
-from fusedops._transformers import form_of
+from fusedops._ops.gate import silu_mul
+from fusedops.transformers.forms import form_of
+from fusedops.transformers.fusion import Fusion
+from fusedops.transformers.swap import has_own_forward, swap_class
 
 
 @dataclass(frozen=True)

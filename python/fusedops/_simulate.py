@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from fusedops._library import ops
+from fusedops._dispatch.library import ops
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,7 @@ def simulate(chip: str) -> Iterator[None]:
             ``a3`` means ``910_93`` and ``950`` means ``950pr``. Letter case and a prefix of
             ``sim:`` or ``Ascend`` are ignored.
     """
-    name = str(chip).strip().lower().removeprefix("sim:")
-    try:
-        block = ops._open_simulation(f"sim:{name}", id(_blocks))
-    except RuntimeError:
-        raise RuntimeError(
-            f"simulate: chip is {chip!r}; expected 910b, 950, 910b1 to 910b4, 910_93, 950pr "
-            "or 950dt"
-        ) from None
+    block = ops._open_simulation(str(chip), id(_blocks))
     try:
         _blocks.set((*_blocks.get(), block))
         yield

@@ -1,14 +1,14 @@
 """Modules for your own models. Unlike the functions, they take a mix of types, by widening."""
 
 from operator import index
-from typing import Literal, SupportsFloat, SupportsIndex
+from typing import Any, Literal, SupportsFloat, SupportsIndex
 
 import torch
 from torch import Tensor
 
-from fusedops._checks import check_norm
-from fusedops._ops import layer_norm_fwd, mul_no_nan, silu_mul
-from fusedops._widen import widen_norm, widen_pair
+from fusedops._dispatch.widen import widen_norm, widen_pair
+from fusedops._ops.gate import mul_no_nan, silu_mul
+from fusedops._ops.norm import check_norm, layer_norm_fwd
 
 __all__ = ["LayerNorm", "MulNoNan", "RMSNorm", "SiluMul"]
 
@@ -67,7 +67,8 @@ class _Norm(torch.nn.Module):
         size, group_size = index(size), index(group_size)
         eps, weight_offset = float(eps), float(weight_offset)
         row = torch.empty(size, device="meta", dtype=torch.float32)
-        check_norm(row, row, eps=eps, group_size=group_size, gate=gate, weight_offset=weight_offset)
+        options: dict[str, Any] = {"eps": eps, "gate": gate, "weight_offset": weight_offset}
+        check_norm(row, row, None, None, group_size=group_size, is_rms_norm=False, **options)
         self.eps = eps
         self.group_size = group_size
         self.norm_before_gate = bool(norm_before_gate)

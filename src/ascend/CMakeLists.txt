@@ -3,9 +3,9 @@ add_library(
   fusedops_tiling OBJECT
   op_host/arch22.cpp
   op_host/arch35.cpp
-  op_host/binary_tiling.cpp
+  op_host/gate/tiling.cpp
   op_host/effort.cpp
-  op_host/layer_norm_tiling.cpp
+  op_host/norm/tiling.cpp
   op_host/walk.cpp)
 set_target_properties(fusedops_tiling PROPERTIES CXX_STANDARD 17)
 target_link_libraries(fusedops_tiling PUBLIC fusedops_core)
@@ -14,7 +14,7 @@ add_library(fusedops_sim OBJECT sim/backend.cpp sim/packing.cpp)
 target_link_libraries(fusedops_sim PUBLIC fusedops_tiling ascsim_static)
 set(objects fusedops_tiling fusedops_sim)
 
-set(kernels silu_mul mul_no_nan layer_norm_fwd)
+file(GLOB kernels CONFIGURE_DEPENDS op_kernel/*.cpp)
 foreach(arch 2201 3510)
   add_library(fusedops_kernels_${arch} OBJECT)
   set_target_properties(fusedops_kernels_${arch} PROPERTIES CXX_STANDARD 17)
@@ -23,8 +23,9 @@ foreach(arch 2201 3510)
   # Their time goes on the simulator, not in their own code. Findings name files as the project does.
   target_compile_options(fusedops_kernels_${arch} PRIVATE -O1 -ffp-contract=off
                                                           -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-  foreach(kernel ${kernels})
-    target_sources(fusedops_kernels_${arch} PRIVATE op_kernel/${kernel}.cpp)
+  target_sources(fusedops_kernels_${arch} PRIVATE ${kernels})
+  foreach(file ${kernels})
+    get_filename_component(kernel ${file} NAME_WE)
     target_compile_definitions(fusedops_kernels_${arch} PRIVATE ${kernel}=${kernel}_${arch})
   endforeach()
   list(APPEND objects fusedops_kernels_${arch})

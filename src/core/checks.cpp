@@ -41,15 +41,8 @@ Status vrefuse(std::string_view op, fmt::string_view format, fmt::format_args ar
   return {StatusCode::invalid_argument, fmt::format("{}: {}", op, fmt::vformat(format, args))};
 }
 
-Status refuse_dtype(std::string_view op, std::string_view argument, std::string_view given) {
-  return refuse(op, "{} has type {}; expected float32, float16 or bfloat16", argument, given);
-}
-
 Status check_view(std::string_view op, Argument argument) {
   const auto& [name, view] = argument;
-  if (to_text(view.dtype).empty()) {
-    return refuse_dtype(op, name, fmt::format("code {}", static_cast<int>(view.dtype)));
-  }
   if (view.shape.rank() > max_rank) {
     return refuse(op, "{} has rank {}; expected at most {}", name, view.shape.rank(), max_rank);
   }
@@ -85,12 +78,6 @@ Status check_view(std::string_view op, Argument argument) {
                   element_size(view.dtype), to_text(view.dtype));
   }
   return {};
-}
-
-Status check_same_dtype(std::string_view op, Argument argument, Argument model) {
-  if (argument.view.dtype == model.view.dtype) return {};
-  return refuse(op, "{} has type {}; expected {}, the type of {}", argument.name,
-                to_text(argument.view.dtype), to_text(model.view.dtype), model.name);
 }
 
 Status check_shape(std::string_view op, Argument argument, const Dims& shape,

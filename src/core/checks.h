@@ -32,14 +32,9 @@ template <class... Args>
   return vrefuse(op, format, fmt::make_format_args(args...));
 }
 
-/// For ways in whose callers have types that `DType` cannot name.
-Status refuse_dtype(std::string_view op, std::string_view argument, std::string_view given);
-
-/// Type, rank, extents, strides and address are usable, and no size overflows. The other checks
-/// take views that have passed this one.
+/// Rank, extents, strides and address are usable, and no size overflows. The type must be one of
+/// `DType`'s. The other checks take views that have passed this one.
 Status check_view(std::string_view op, Argument argument);
-
-Status check_same_dtype(std::string_view op, Argument argument, Argument model);
 
 /// `reason` completes "expected [2, 3], ...".
 Status check_shape(std::string_view op, Argument argument, const Dims& shape,

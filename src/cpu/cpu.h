@@ -3,13 +3,15 @@
 // The CPU back end.
 
 #include "core/backend.h"
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
 
 namespace fusedops::cpu {
 
-Status run_binary(const core::BinaryProblem& problem, const Context& context);
-Status run_layer_norm(const core::LayerNormProblem& problem, const Context& context);
+core::Runner backend(const core::Operator& op);
 
-inline constexpr core::Backend backend = core::folding_backend<run_binary, run_layer_norm>;
+Status run_gate(const ops::GateProblem& problem, const Context& context);
+Status run_norm(const ops::LayerNormProblem& problem, const Context& context);
 
 /// Highway's name for the target that the kernels run on.
 const char* vector_target();

@@ -13,7 +13,7 @@ struct Gpu {
   Queue queue;
 };
 
-/// The calling thread's current GPU, as of its latest `find_backend`.
+/// The calling thread's current GPU, as of its latest `check_device`.
 thread_local Gpu current;
 
 cudaError_t look_at_current_gpu() {
@@ -69,18 +69,23 @@ Queue queue_of(const Context& context) {
   return queue;
 }
 
-Status binary(const core::BinaryProblem& problem, const Context& context) {
-  return to_status(core::names_of(problem.op).op, launch_binary(problem, queue_of(context)));
+Status run_gate(const core::Call& call, const Context& context) {
+  return to_status(call.op->name, gate_launcher(*call.op)(ops::fold_gate(call), queue_of(context)));
 }
 
-Status layer_norm(const core::LayerNormProblem& problem, const Context& context) {
-  return to_status(core::layer_norm_name, launch_layer_norm(problem, queue_of(context)));
+Status run_norm(const core::Call& call, const Context& context) {
+  return to_status(call.op->name, launch_norm(ops::fold_norm(call), queue_of(context)));
 }
 
 }  // namespace
 
-Status find_backend(std::string_view op, Device device, const core::Backend*& backend) {
-  backend = &core::folding_backend<binary, layer_norm>;
+core::Runner backend(const core::Operator& op) {
+  if (gate_launcher(op) != nullptr) return run_gate;
+  if (&op == &ops::layer_norm_fwd) return run_norm;
+  return nullptr;
+}
+
+Status check_device(std::string_view op, Device device) {
   FUSEDOPS_TRY(to_status(op, look_at_current_gpu()));
   if (device.index().value_or(current.ordinal) == current.ordinal) return {};
   return core::refuse(op,

@@ -8,8 +8,10 @@
 
 namespace fusedops::cuda {
 
+core::Runner backend(const core::Operator& op);
+
 /// Fails with `StatusCode::unavailable`, and the reason, unless this thread has a GPU to run on.
-/// Refuses a device that names another GPU than that one.
-Status find_backend(std::string_view op, Device device, const core::Backend*& backend);
+/// Refuses a device that names another GPU than that one. It must precede a runner's call.
+Status check_device(std::string_view op, Device device);
 
 }  // namespace fusedops::cuda

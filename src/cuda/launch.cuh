@@ -17,8 +17,12 @@ constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a - 1
 /// Calls `function` with a value of the type that stores `dtype`.
 template <class Function>
 cudaError_t with_type(DType dtype, Function function) {
-  if (dtype == DType::bfloat16) return function(BFloat16{});
-  return dtype == DType::float16 ? function(Float16{}) : function(float{});
+  switch (dtype) {
+    case DType::float32: return function(float{});
+    case DType::float16: return function(Float16{});
+    case DType::bfloat16: return function(BFloat16{});
+    default: core::no_code_for(dtype);
+  }
 }
 
 template <class Args>

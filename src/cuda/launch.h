@@ -4,8 +4,8 @@
 
 #include <cuda_runtime.h>
 
-#include "core/binary.h"
-#include "core/layer_norm.h"
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
 
 namespace fusedops::cuda {
 
@@ -20,7 +20,10 @@ struct Queue {
 /// The attributes of one of the kernels. All are compiled for the same architectures.
 cudaError_t get_kernel_attributes(cudaFuncAttributes& attributes);
 
-cudaError_t launch_binary(const core::BinaryProblem& problem, const Queue& queue);
-cudaError_t launch_layer_norm(const core::LayerNormProblem& problem, const Queue& queue);
+using GateLauncher = cudaError_t (*)(const ops::GateProblem& problem, const Queue& queue);
+/// Null if there is no such kernel.
+GateLauncher gate_launcher(const core::Operator& op);
+
+cudaError_t launch_norm(const ops::LayerNormProblem& problem, const Queue& queue);
 
 }  // namespace fusedops::cuda

@@ -101,7 +101,7 @@ TEST_F(Acl, BadArgumentsAreRefusedInTheFirstPhase) {
   };
   EXPECT_TRUE(refused(dense(data, {3}), "do not broadcast"));
   EXPECT_TRUE(refused(dense(data, {2, 2}), "out has shape [2]"));
-  EXPECT_TRUE(refused(dense(data, {2}, ACL_INT32), "x1 has type code 3"));
+  EXPECT_TRUE(refused(dense(data, {2}, ACL_INT32), "x1 has type int32"));
   EXPECT_TRUE(refused(dense(data, {2}, ACL_FLOAT, ACL_FORMAT_FRACTAL_NZ), "format 29"));
   EXPECT_TRUE(refused(dense(data, Extents(9, 1)), "rank 9"));
   EXPECT_TRUE(refused(dense(nullptr, {2}), "null data"));

@@ -13,7 +13,6 @@ namespace {
 
 using harness::Case;
 using harness::Layout;
-using harness::Op;
 using testing::HasSubstr;
 
 LaunchReport report_of(const Case& c, Context context) {
@@ -57,17 +56,16 @@ TEST(Simulated, OnlyANormWithALastStrideAboveOneIsPacked) {
   const Layout broadcast{{19, 150}, {1, 0}};
   for (const char* chip : {"910b", "950"}) {
     const Context context = simulated(chip);
-    EXPECT_TRUE(report_of({.op = Op::layer_norm_fwd, .a = transposed}, context).packed);
-    EXPECT_FALSE(
-        report_of({.op = Op::layer_norm_fwd, .a = sliced, .b = broadcast}, context).packed);
-    EXPECT_FALSE(report_of({.a = transposed, .b = sliced}, context).packed);
+    EXPECT_TRUE(report_of(norm_case("", {}, transposed), context).packed);
+    EXPECT_FALSE(report_of(norm_case("", {}, sliced, broadcast), context).packed);
+    EXPECT_FALSE(report_of(gate_case("", transposed, sliced), context).packed);
   }
 }
 
 TEST(Simulated, TilesShrinkToTheUsableUb) {
   const Layout wide{{128, 17408}};
   setenv("ASCSIM_UB_BYTES", "65536", /*overwrite=*/1);
-  const LaunchReport report = report_of({.a = wide, .b = wide}, simulated("950"));
+  const LaunchReport report = report_of(gate_case("", wide, wide), simulated("950"));
   unsetenv("ASCSIM_UB_BYTES");
   EXPECT_LE(report.ub_bytes, 65536);
 }
@@ -100,7 +98,7 @@ TEST(Simulated, ACancelledCallLeavesTheRestUndone) {
 }
 
 TEST(Simulated, AFindingIsAnError) {
-  const harness::Trial trial({.a = {{1000}}, .b = Layout{{1000}}});
+  const harness::Trial trial(gate_case("", {{1000}}, {{1000}}));
   setenv("ASCSIM_UB_BYTES", "1024", /*overwrite=*/1);
   const Status fault = trial.run(simulated("910b"));
   setenv("ASCSIM_UB_BYTES", "many", /*overwrite=*/1);

@@ -16,7 +16,6 @@ namespace fusedops::tests {
 namespace {
 
 using namespace ascend;
-using core::BinaryOp;
 
 class TilingOn : public testing::TestWithParam<int> {
  protected:
@@ -36,20 +35,20 @@ TensorView view(DType dtype, const Dims& shape) {
   return {&nowhere, dtype, shape};
 }
 
-Tiling<BinaryTiling> binary(const Dims& a, const Dims& b, const Chip& chip) {
+Tiling<GateTiling> binary(const Dims& a, const Dims& b, const Chip& chip) {
   const DType type = DType::bfloat16;
   const TensorView out = view(type, core::broadcast(a, b).value_or(Dims{}));
-  return tile_binary(core::fold_binary(BinaryOp::silu_mul, view(type, a), view(type, b), out),
-                     chip);
+  return tile_gate(ops::fold_gate(core::Call(ops::silu_mul, {view(type, a), view(type, b), out})),
+                   chip);
 }
 
 Tiling<LayerNormTiling> gated_rms(std::int64_t rows, std::int64_t n, const Chip& chip,
                                   std::int64_t group = -1) {
   const TensorView x = view(DType::bfloat16, {rows, n});
   const LayerNormOutputs out{x, {}, view(DType::float32, {rows})};
-  return tile_layer_norm(core::fold_layer_norm({x, view(x.dtype, {n}), {}, x}, out,
-                                               {.group_size = group, .is_rms_norm = true}),
-                         chip);
+  return tile_norm(ops::fold_norm(ops::norm_call({x, view(x.dtype, {n}), {}, x}, out,
+                                                 {.group_size = group, .is_rms_norm = true})),
+                   chip);
 }
 
 TEST_P(TilingOn, ALargeProblemFillsEveryCoreAndMostOfUb) {
@@ -70,7 +69,7 @@ TEST_P(TilingOn, ASmallProblemUsesFewCores) {
 TEST_P(TilingOn, ManyTinyGroupsUseSeveralCores) { EXPECT_GT(gated_rms(1000, 4, chip()).blocks, 3); }
 
 TEST_P(TilingOn, OnlyLargeInputsThatAreReadOnceSkipL2) {
-  const auto skips = [](const BinaryTiling& t) { return std::pair(t.a.skips_l2, t.b.skips_l2); };
+  const auto skips = [](const GateTiling& t) { return std::pair(t.a.skips_l2, t.b.skips_l2); };
   EXPECT_EQ(skips(binary({2048, 17408}, {2048, 17408}, chip()).data), std::pair(1U, 1U));
   EXPECT_EQ(skips(binary({2048, 17408}, {17408}, chip()).data), std::pair(1U, 0U));
   EXPECT_EQ(skips(binary({32, 17408}, {32, 17408}, chip()).data), std::pair(0U, 0U));
@@ -86,7 +85,7 @@ TEST(Split, SpreadsItsLongerPartsEvenly) {
 }
 
 TEST_P(TilingOn, BroadcastsHaveStrideZero) {
-  const BinaryTiling t = binary({7, 1, 4096}, {512, 1}, chip()).data;
+  const GateTiling t = binary({7, 1, 4096}, {512, 1}, chip()).data;
   EXPECT_EQ(std::tuple(t.walk.columns.extent, t.walk.rows.extent, t.walk.outer[0]),
             std::tuple(4096, 512, 7));
   EXPECT_EQ(std::tuple(t.a.strides.column, t.a.strides.row, t.a.strides.outer[0]),
@@ -113,8 +112,9 @@ TEST_P(TilingOn, SlicedHeadsStillFillATile) {
   TensorView x = view(DType::bfloat16, {2000, 16, 128});
   const TensorView y = x;
   x.strides[0] = std::int64_t{48} * 128;
-  const auto problem = core::fold_layer_norm({x, view(x.dtype, {128})}, {y}, {.is_rms_norm = true});
-  EXPECT_GT(tile_layer_norm(problem, chip()).data.walk.rows.length(0), 64);
+  const auto problem =
+      ops::fold_norm(ops::norm_call({x, view(x.dtype, {128})}, {y}, {.is_rms_norm = true}));
+  EXPECT_GT(tile_norm(problem, chip()).data.walk.rows.length(0), 64);
 }
 
 TEST_P(TilingOn, TheNormStreamsOnlyWhatDoesNotFit) {
@@ -213,10 +213,10 @@ TEST_P(TilingOn, AnyElementwiseProblem) {
     const Dims shape = any_shape();
     const TensorView a = any_view(dtype, shape, true, 3);
     const TensorView b = any_view(dtype, shape, true, 3);
-    const auto problem = core::fold_binary(one_in(2) ? BinaryOp::silu_mul : BinaryOp::mul_no_nan, a,
-                                           b, any_view(dtype, shape, false, 2));
-    const auto tiling = tile_binary(problem, chip);
-    const BinaryTiling& t = tiling.data;
+    const core::Operator& op = *all_gates()[between(0, std::ssize(all_gates()) - 1)];
+    const auto problem = ops::fold_gate(core::Call(op, {a, b, any_view(dtype, shape, false, 2)}));
+    const auto tiling = tile_gate(problem, chip);
+    const GateTiling& t = tiling.data;
     check_launch(tiling, chip, problem.loops.size(), dtype, false);
     for (const Strides* strides : {&t.a.strides, &t.b.strides, &t.y.strides}) {
       check_gaps(t.walk, *strides, element_size(dtype));
@@ -253,11 +253,11 @@ TEST_P(TilingOn, AnyNorm) {
       if (has_bias) in.bias = any_view(weight_type, {n}, true, 1);
       if (has_z) in.z = any_view(dtype, dims, true, 1);
       const TensorView statistic = any_view(DType::float32, {2}, false, 2);
-      return core::fold_layer_norm(in, {any_view(dtype, dims, false, 1), statistic, statistic},
-                                   options);
+      return ops::fold_norm(
+          ops::norm_call(in, {any_view(dtype, dims, false, 1), statistic, statistic}, options));
     };
-    const core::LayerNormProblem problem = problem_of(shape);
-    const auto tiling = tile_layer_norm(problem, chip);
+    const ops::LayerNormProblem problem = problem_of(shape);
+    const auto tiling = tile_norm(problem, chip);
     const LayerNormTiling& t = tiling.data;
     check_launch(tiling, chip, problem.loops.size() * problem.width, dtype, true);
     for (const Strides* strides : {&t.x.strides, &t.z.strides, &t.y.strides}) {
@@ -267,8 +267,7 @@ TEST_P(TilingOn, AnyNorm) {
     RC_ASSERT(t.walk.planes.length(0) == 1 && (!is_2201() || t.walk.rows.length(0) <= 255 * 8));
 
     // The order of a group's sums depends on neither the other rows nor the strides.
-    RC_ASSERT(tile_layer_norm(problem_of({n}), chip).data.walk.columns.parts ==
-              t.walk.columns.parts);
+    RC_ASSERT(tile_norm(problem_of({n}), chip).data.walk.columns.parts == t.walk.columns.parts);
   });
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "core/binary.h"
-#include "core/layer_norm.h"
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
 
 namespace fusedops::core {
 namespace {
@@ -25,7 +25,7 @@ TensorView view(const Dims& shape, const Dims& strides) {
 }
 
 Loops fold(const TensorView& a, const TensorView& b, const TensorView& out) {
-  return list(fold_binary(BinaryOp::silu_mul, a, b, out).loops);
+  return list(ops::fold_gate(Call(ops::silu_mul, {a, b, out})).loops);
 }
 
 TEST(Fold, DenseTensorsNeedOneLoop) {
@@ -47,8 +47,8 @@ TEST(Fold, ABroadcastSplitsLoopsOnlyWhereItStarts) {
 
 TEST(Fold, TheNormLoopsOverGroupsThenRows) {
   const TensorView x = view({2, 3, 8}, {48, 16, 1});
-  const LayerNormProblem problem =
-      fold_layer_norm({x, view({8})}, {view({2, 3, 8})}, {.group_size = 4});
+  const ops::LayerNormProblem problem =
+      ops::fold_norm(ops::norm_call({x, view({8})}, {view({2, 3, 8})}, {.group_size = 4}));
   EXPECT_EQ(list(problem.loops), (Loops{{2, 4, 4, 0, 6, 1}, {6, 8, 16, 0, 1, 0}}));
 }
 

@@ -4,8 +4,9 @@
 #include <numeric>
 #include <vector>
 
-#include "cpu/layer_norm_backward.h"
+#include "cpu/norm_backward.h"
 #include "harness/elements.h"
+#include "ops/norm/norm.h"
 #include "tests/support.h"
 
 namespace fusedops::tests {
@@ -60,9 +61,10 @@ TEST_P(Contract, TheNormsGradientsMatchDifferences) {
     Tensor rstd = Tensor::of_shape(DType::float32, {rows});
     ASSERT_TRUE(succeeds(layer_norm_fwd(in, {found[0].view(), mean.view(), rstd.view()}, options)));
     const auto floats = [](Tensor& tensor) { return static_cast<float*>(tensor.view().data); };
-    cpu::run_layer_norm_backward(
-        {in, options, floats(mean), floats(rstd), dy.view(), found[0].view().data,
-         found[3].view().data, floats(found[1]), floats(found[2])},
+    const core::Call call = ops::norm_call(in, {dy.view(), mean.view(), rstd.view()}, options);
+    ASSERT_TRUE(succeeds(cpu::check_norm_backward(call)));
+    cpu::run_norm_backward(
+        call, {found[0].view().data, found[3].view().data, floats(found[1]), floats(found[2])},
         context());
 
     std::vector<Values> point{x.values(), weight.values(), bias.values(), z.values()};

@@ -27,7 +27,7 @@ std::vector<harness::Trial> model_trials(std::int64_t tokens) {
 
 std::vector<std::uint32_t> result_of(const harness::Trial& trial, const Context& context = {}) {
   EXPECT_TRUE(succeeds(trial.run(context)));
-  return bits_of(trial.tensors().out.y);
+  return bits_of(result_view(trial.call()));
 }
 
 /// Runs the trials on a new thread, whose OpenMP pool is empty, and counts the threads they start.
@@ -60,8 +60,8 @@ TEST(HostDeathTest, ACallUsesFewerThreadsIfTheSystemCannotStartThemAll) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto call_without_room_for_a_thread = [] {
     const harness::Layout x{{omp_get_num_procs() + 1, 1 << 15}};
-    const harness::Trial trial({.a = x, .b = x});
-    const harness::Trial same({.a = x, .b = x});
+    const harness::Trial trial(gate_case("", x, x));
+    const harness::Trial same(gate_case("", x, x));
     // Starts the threads that there are processors for.
     const std::vector<std::uint32_t> usual = result_of(same, {.threads = omp_get_num_procs()});
     pthread_attr_t huge;
@@ -109,7 +109,7 @@ TEST(Host, ACallInAForkedChildFinishes) {
   if (child == 0) {
     alarm(120);  // A hang becomes a failure.
     for (std::size_t i = 0; i < used.size(); ++i) {
-      if (result_of(fresh[i], {.threads = 2}) != bits_of(used[i].tensors().out.y)) _exit(1);
+      if (result_of(fresh[i], {.threads = 2}) != bits_of(result_view(used[i].call()))) _exit(1);
     }
     _exit(0);
   }

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "cuda/kernels/walk.cuh"
+#include "harness/elements.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
 #include "tests/support.h"
@@ -15,7 +16,6 @@ namespace {
 
 using harness::Case;
 using harness::Layout;
-using harness::Op;
 using harness::Trial;
 using host_cuda::gpu;
 using testing::AllOf;
@@ -34,8 +34,8 @@ class Cuda : public testing::Test {
     return Trial(c).run({.device = Device::cuda(), .stream = stream});
   }
 
-  const Case pair{.a = {{16}}, .b = Layout{{16}}};
-  const Case norm{.op = Op::layer_norm_fwd, .a = {{16}}};
+  const Case pair = gate_case("", {{16}}, {{16}});
+  const Case norm = norm_case("", {}, {{16}});
 };
 
 template <class Index>
@@ -70,8 +70,8 @@ TEST_F(Cuda, MakesOneLaunchOnTheCallersStream) {
 }
 
 TEST_F(Cuda, LaunchesNothingForAnEmptyTensor) {
-  EXPECT_TRUE(succeeds(run({.a = {{0, 8}}, .b = Layout{{8}}})));
-  EXPECT_TRUE(succeeds(run({.op = Op::layer_norm_fwd, .a = {{0, 8}}})));
+  EXPECT_TRUE(succeeds(run(gate_case("", {{0, 8}}, {{8}}))));
+  EXPECT_TRUE(succeeds(run(norm_case("", {}, {{0, 8}}))));
   EXPECT_EQ(gpu.launches, 0);
 }
 
@@ -87,8 +87,7 @@ TEST_F(Cuda, ReturnsErrorsOfTheLaunch) {
   for (const Case& c : {pair, norm}) {
     gpu.launch_error = cudaErrorIllegalAddress;
     EXPECT_EQ(run(c).code(), StatusCode::device_error);
-    EXPECT_THAT(run(c).message(),
-                AllOf(HasSubstr(to_text(c.op)), HasSubstr("its text (its name)")));
+    EXPECT_THAT(run(c).message(), AllOf(HasSubstr(c.op->name), HasSubstr("its text (its name)")));
     gpu.launch_error = cudaErrorMemoryAllocation;
     EXPECT_EQ(run(c).code(), StatusCode::out_of_memory);
   }
@@ -130,22 +129,23 @@ TEST_F(Cuda, MovesWholePacketsWhereTheLayoutAllows) {
   };
   const Layout short_rows{{800, 3}};
   std::vector<Expectation> all{
-      {{.name = "three loops", .a = {{3, 5, 64}}, .b = Layout{{3, 1, 64}}}, 2},
-      {{.name = "short rows", .a = short_rows, .b = Layout{{3}}}, 1},
-      {{.name = "one misaligned", .a = short_rows, .b = Layout{short_rows.shape, {}, 1}}, 1},
-      {{.name = "widest held", .op = Op::layer_norm_fwd, .a = {{2, 16384}}}, 2},
-      {{.name = "misaligned x", .op = Op::layer_norm_fwd, .a = {{2, 64}, {}, 1}}, 1},
+      {gate_case("three loops", {{3, 5, 64}}, Layout{{3, 1, 64}}), 2},
+      {gate_case("short rows", short_rows, Layout{{3}}), 1},
+      {gate_case("one misaligned", short_rows, Layout{short_rows.shape, {}, 1}), 1},
+      {norm_case("widest held", {}, {{2, 16384}}), 2},
+      {norm_case("misaligned x", {}, {{2, 64}, {}, 1}), 1},
   };
   for (const Case& c : harness::model_cases(3)) {
-    const bool is_repeated = c.name == "Mask by column" || c.name == "Mask by scalar";
-    const int parameters = c.op != Op::layer_norm_fwd ? 0 : 1 + static_cast<int>(c.norm.bias);
-    all.push_back({c, (c.b && !is_repeated ? 2 : 1) + parameters});
+    const auto is_loaded = [](const std::optional<Layout>& input) {
+      return input && harness::row_length(input->shape) > 1;
+    };
+    all.push_back({c, static_cast<int>(std::ranges::count_if(c.tensors, is_loaded))});
   }
   for (const auto& [c, loads] : all) {
     gpu = {};
     ASSERT_TRUE(succeeds(run(c)));
     std::int64_t size = 1;
-    for (const std::int64_t extent : c.a.shape) size *= extent;
+    for (const std::int64_t extent : c.shape()) size *= extent;
     EXPECT_EQ(gpu.packets_stored, size / 8) << c.name;
     EXPECT_EQ(gpu.packets_loaded, size / 8 * loads) << c.name;
   }
@@ -155,15 +155,13 @@ TEST_F(Cuda, ANormsBitsDoNotDependOnThePacketsThatAThreadHolds) {
   for (const std::int64_t width : {4, 8, 12, 20, 36, 64, 100, 128, 132, 260, 512, 1284, 4096}) {
     for (const bool rms : {false, true}) {
       const Layout x{{20'000 / width, width}};
-      const Trial trial({.op = Op::layer_norm_fwd,
-                         .dtype = DType::float32,
-                         .a = x,
-                         .b = x,
-                         .norm = {.options = {.norm_before_gate = false, .is_rms_norm = rms}}});
+      Case c = norm_case("", {.options = {.norm_before_gate = false, .is_rms_norm = rms}}, x, x);
+      c.dtype = DType::float32;
+      const Trial trial(c);
       const auto result_on = [&](int multiprocessors) {
         change_gpu(multiprocessors);
         harness::require(trial.run({.device = Device::cuda()}));
-        return std::pair(bits_of(trial.tensors().out.y), gpu.last_launch.blockDim.x);
+        return std::pair(bits_of(result_view(trial.call())), gpu.last_launch.blockDim.x);
       };
       const auto [few_held, large_team] = result_on(1000);
       const auto [many_held, small_team] = result_on(1);

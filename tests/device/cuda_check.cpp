@@ -6,7 +6,7 @@
 #include <exception>
 #include <string>
 
-#include "harness/gpu.h"
+#include "harness/device/gpu.h"
 #include "tests/device/report.h"
 
 int main(int argc, char** argv) try {

@@ -10,7 +10,8 @@
 #include <stdexcept>
 
 #include "core/shape.h"
-#include "harness/mirror.h"
+#include "harness/device/mirror.h"
+#include "tests/cases.h"
 #include "tests/device/report.h"
 
 namespace fusedops::tests {
@@ -84,7 +85,7 @@ class Npu final : public harness::Accelerator {
 
 bool refuses_sliced_outputs(const Npu& npu) {
   const harness::Layout rows{{2, 8}};
-  const harness::Trial trial({.a = rows, .b = rows, .out = harness::Layout{rows.shape, {16, 1}}});
+  const harness::Trial trial(gate_case("", rows, rows, harness::Layout{rows.shape, {16, 1}}));
   try {
     static_cast<void>(harness::Mirror(trial, npu).run_and_judge());
   } catch (const std::invalid_argument& error) {
@@ -96,13 +97,14 @@ bool refuses_sliced_outputs(const Npu& npu) {
 /// What the contract allows and aclnn refuses.
 std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& trial,
                                   bool needs_dense_outputs) {
-  const auto& [y, mean, rstd] = trial.tensors().out;
-  if (core::is_empty(y.shape)) return "";
-  const bool is_dense = core::is_dense(y) && (!rstd || core::is_dense(*rstd));
-  const bool refused = (needs_dense_outputs && !is_dense) ||
-                       (c.op == harness::Op::layer_norm_fwd &&
-                        (core::broadcast_stride(y, 0) > 1 ||
-                         c.norm.options.eps > std::numeric_limits<float>::max()));
+  const core::Call& call = trial.call();
+  if (call.is_empty()) return "";
+  bool refused = c.op == &ops::layer_norm_fwd &&
+                 (core::broadcast_stride(call[ops::norm::out], 0) > 1 ||
+                  ops::norm_options(call).eps > std::numeric_limits<float>::max());
+  for (std::size_t slot = c.op->inputs; slot < c.op->tensors.size(); ++slot) {
+    refused = refused || (needs_dense_outputs && !core::is_dense(call[slot]));
+  }
   return refused ? "through aclnn" : "";
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/text.h"
-#include "harness/mirror.h"
+#include "harness/device/mirror.h"
 #include "harness/model_cases.h"
 #include "tests/cases.h"
 

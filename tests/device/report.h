@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-#include "harness/accelerator.h"
+#include "harness/device/accelerator.h"
 #include "harness/trial.h"
 
 namespace fusedops::tests {

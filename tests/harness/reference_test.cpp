@@ -11,14 +11,16 @@
 namespace fusedops::harness {
 namespace {
 
+using tests::judge_layer_norm;
 using tests::Tensor;
 
 constexpr DType f32 = DType::float32;
 constexpr DType f16 = DType::float16;
 constexpr DType bf16 = DType::bfloat16;
 
-bool accepts(decltype(judge_silu_mul) judge, DType dtype, double a, double b, double y) {
-  return judge(Tensor(dtype, {a}).view(), Tensor(dtype, {b}).view(), Tensor(dtype, {y}).view())
+bool accepts(const core::Operator& op, DType dtype, double a, double b, double y) {
+  return tests::judge_gate(op, Tensor(dtype, {a}).view(), Tensor(dtype, {b}).view(),
+                           Tensor(dtype, {y}).view())
       .ok();
 }
 
@@ -33,24 +35,24 @@ TEST(Elements, HaveTheStandardEncodings) {
 
 TEST(Reference, HoldsSiluMulToItsBound) {
   const double silu = 0.7310585786300049;  // Of 1.
-  EXPECT_TRUE(accepts(judge_silu_mul, bf16, 1, 1, 0.73046875));
-  EXPECT_TRUE(accepts(judge_silu_mul, bf16, 1, 1, 0.734375));
-  EXPECT_FALSE(accepts(judge_silu_mul, bf16, 1, 1, 0.7265625));
-  EXPECT_TRUE(accepts(judge_silu_mul, f32, 1, 1, silu * (1 + 0x1p-22)));
-  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, silu * (1 + 0x1.4p-21)));
-  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, std::nan("")));
-  EXPECT_FALSE(accepts(judge_silu_mul, f32, 1, 1, HUGE_VAL));
-  EXPECT_TRUE(accepts(judge_silu_mul, f32, -88, 1, -0.0));
-  EXPECT_FALSE(accepts(judge_silu_mul, f32, -86, 1, -0.0));
-  EXPECT_FALSE(accepts(judge_silu_mul, f32, -HUGE_VAL, 1, -0.0));
+  EXPECT_TRUE(accepts(ops::silu_mul, bf16, 1, 1, 0.73046875));
+  EXPECT_TRUE(accepts(ops::silu_mul, bf16, 1, 1, 0.734375));
+  EXPECT_FALSE(accepts(ops::silu_mul, bf16, 1, 1, 0.7265625));
+  EXPECT_TRUE(accepts(ops::silu_mul, f32, 1, 1, silu * (1 + 0x1p-22)));
+  EXPECT_FALSE(accepts(ops::silu_mul, f32, 1, 1, silu * (1 + 0x1.4p-21)));
+  EXPECT_FALSE(accepts(ops::silu_mul, f32, 1, 1, std::nan("")));
+  EXPECT_FALSE(accepts(ops::silu_mul, f32, 1, 1, HUGE_VAL));
+  EXPECT_TRUE(accepts(ops::silu_mul, f32, -88, 1, -0.0));
+  EXPECT_FALSE(accepts(ops::silu_mul, f32, -86, 1, -0.0));
+  EXPECT_FALSE(accepts(ops::silu_mul, f32, -HUGE_VAL, 1, -0.0));
 }
 
 TEST(Reference, HoldsMulNoNanToTheBit) {
-  EXPECT_TRUE(accepts(judge_mul_no_nan, bf16, 129, 1.5, 194));
-  EXPECT_FALSE(accepts(judge_mul_no_nan, bf16, 129, 1.5, 193));
-  EXPECT_FALSE(accepts(judge_mul_no_nan, f32, -1, 0, -0.0));
-  EXPECT_FALSE(accepts(judge_mul_no_nan, f32, 2, std::nan(""), 0));
-  EXPECT_FALSE(accepts(judge_mul_no_nan, f16, 0x1p-12, 0x1p-12, 0));
+  EXPECT_TRUE(accepts(ops::mul_no_nan, bf16, 129, 1.5, 194));
+  EXPECT_FALSE(accepts(ops::mul_no_nan, bf16, 129, 1.5, 193));
+  EXPECT_FALSE(accepts(ops::mul_no_nan, f32, -1, 0, -0.0));
+  EXPECT_FALSE(accepts(ops::mul_no_nan, f32, 2, std::nan(""), 0));
+  EXPECT_FALSE(accepts(ops::mul_no_nan, f16, 0x1p-12, 0x1p-12, 0));
 }
 
 TEST(Reference, HoldsEachOutputOfTheNorm) {

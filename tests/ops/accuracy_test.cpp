@@ -28,7 +28,7 @@ TEST_P(Contract, EveryValueThroughSiluMul) {
   for (const double factor : {1.0, -1.9921875, 0.7109375, 1.5e-5, 60000.0}) {
     Tensor other(dtype(), {factor});
     ASSERT_TRUE(succeeds(silu_mul(x.view(), other.view(), y.view(), context())));
-    EXPECT_EQ(harness::judge_silu_mul(x.view(), other.view(), y.view()).failure, "");
+    EXPECT_EQ(judge_gate(ops::silu_mul, x.view(), other.view(), y.view()).failure, "");
   }
 }
 
@@ -40,7 +40,7 @@ TEST_P(Contract, EveryValueThroughMulNoNan) {
   for (const double factor : {1.0, 1.5, -1.337, 0x1.8p-9, 0.0, HUGE_VAL}) {
     Tensor other(dtype(), {factor});
     ASSERT_TRUE(succeeds(mul_no_nan(other.view(), x.view(), y.view(), context())));
-    EXPECT_EQ(harness::judge_mul_no_nan(other.view(), x.view(), y.view()).failure, "");
+    EXPECT_EQ(judge_gate(ops::mul_no_nan, other.view(), x.view(), y.view()).failure, "");
   }
 }
 
@@ -63,7 +63,7 @@ TEST_P(Contract, EveryValueThroughTheNormsGates) {
       for (const bool last : {true, false}) {
         const LayerNormOptions options{.norm_before_gate = last, .is_rms_norm = true, .gate = gate};
         ASSERT_TRUE(succeeds(layer_norm_fwd(in, out, options, context())));
-        EXPECT_EQ(harness::judge_layer_norm(in, out, options).failure, "");
+        EXPECT_EQ(judge_layer_norm(in, out, options).failure, "");
       }
     }
   }
@@ -82,7 +82,7 @@ TEST_P(Contract, SumsStayAccurateWhereFloat32WouldDropEveryTerm) {
     const LayerNormInputs in{x.view(), x.view()};
     const LayerNormOutputs out{y.view(), mean.view(), rstd.view()};
     ASSERT_TRUE(succeeds(layer_norm_fwd(in, out, {.is_rms_norm = rms}, context())));
-    EXPECT_EQ(harness::judge_layer_norm(in, out, {.is_rms_norm = rms}).failure, "");
+    EXPECT_EQ(judge_layer_norm(in, out, {.is_rms_norm = rms}).failure, "");
   }
 }
 

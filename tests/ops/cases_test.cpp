@@ -60,14 +60,14 @@ TEST_P(Contract, OffsetsPastTwoToThe32) {
     const TensorView z = view(300, shape, strides);
     const TensorView y = view(600, shape, strides);
     ASSERT_TRUE(succeeds(silu_mul(x, z, y, context())));
-    EXPECT_EQ(harness::judge_silu_mul(x, z, y).failure, "");
+    EXPECT_EQ(judge_gate(ops::silu_mul, x, z, y).failure, "");
     ASSERT_TRUE(succeeds(mul_no_nan(x, z, y, context())));
-    EXPECT_EQ(harness::judge_mul_no_nan(x, z, y).failure, "");
+    EXPECT_EQ(judge_gate(ops::mul_no_nan, x, z, y).failure, "");
 
     Tensor weight = Tensor::of_shape(dtype(), {shape[1]});
     const LayerNormInputs in{x, weight.view(), {}, z};
     ASSERT_TRUE(succeeds(layer_norm_fwd(in, {y}, {}, context())));
-    EXPECT_EQ(harness::judge_layer_norm(in, {y}, {}).failure, "");
+    EXPECT_EQ(judge_layer_norm(in, {y}, {}).failure, "");
   }
 }
 

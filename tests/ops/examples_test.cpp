@@ -97,7 +97,7 @@ TEST_P(Contract, TheOutputMayBeTheWeight) {
   Tensor y(dtype(), values);
   const LayerNormOptions options{.group_size = 100};
   ASSERT_TRUE(succeeds(layer_norm_fwd({x.view(), y.view()}, {y.view()}, options, context())));
-  EXPECT_EQ(harness::judge_layer_norm({x.view(), x.view()}, {y.view()}, options).failure, "");
+  EXPECT_EQ(judge_layer_norm({x.view(), x.view()}, {y.view()}, options).failure, "");
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ Result run(const Call& c, DType dtype, const Context& context, Into into = Into:
   around ? around(call) : call();
   in.x = x.view();
   return {y.values(), mean.values(), rstd.values(),
-          status.ok() ? harness::judge_layer_norm(in, out, c.options).failure : status.message()};
+          status.ok() ? judge_layer_norm(in, out, c.options).failure : status.message()};
 }
 
 /// Within 1%, which is more than a ULP of every type.

@@ -3,8 +3,10 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
+#include "api/dispatch.h"
 #include "core/shape.h"
 #include "harness/elements.h"
 #include "harness/trial.h"
@@ -15,7 +17,6 @@ namespace {
 
 using harness::Case;
 using harness::Layout;
-using harness::Op;
 
 /// Mostly short axes with one long one, so that both rank and size vary widely.
 Dims any_shape(std::int64_t least_rank) {
@@ -56,28 +57,28 @@ Case any_elementwise_case() {
   const Dims shape = any_shape(0);
   const Layout a = any_layout(any_shape_that_broadcasts_to(shape));
   const Layout b = any_layout(any_shape_that_broadcasts_to(shape));
-  return {.op = one_in(2) ? Op::silu_mul : Op::mul_no_nan,
-          .a = a,
-          .b = b,
-          .out = any_layout(core::broadcast(a.shape, b.shape).value_or(Dims{}))};
+  Case c = gate_case("", a, b, any_layout(core::broadcast(a.shape, b.shape).value_or(Dims{})));
+  c.op = all_gates()[between(0, std::ssize(all_gates()) - 1)];
+  return c;
 }
 
 Case any_norm_case() {
   const Dims shape = any_shape(1);
   const std::int64_t n = harness::row_length(shape);
-  return {.op = Op::layer_norm_fwd,
-          .a = any_layout(shape),
-          .b = one_in(4) ? std::nullopt : std::optional(any_layout(shape)),
-          .out = any_layout(shape),
-          .norm = {.options = {.group_size = n / std::gcd(n, between(1, 12)),
-                               .norm_before_gate = one_in(2),
-                               .is_rms_norm = one_in(2),
-                               .gate = one_in(2) ? Gate::silu : Gate::sigmoid,
-                               .weight_offset = static_cast<float>(between(0, 1))},
-                   .bias = one_in(2),
-                   .float32_weight = one_in(2),
-                   .weight_stride = one_in(4) ? between(0, 3) : 1,
-                   .stats_stride = between(1, 2)}};
+  const Layout x = any_layout(shape);
+  const std::optional<Layout> z = one_in(4) ? std::nullopt : std::optional(any_layout(shape));
+  const Layout out = any_layout(shape);
+  return norm_case("",
+                   {.options = {.group_size = n / std::gcd(n, between(1, 12)),
+                                .norm_before_gate = one_in(2),
+                                .is_rms_norm = one_in(2),
+                                .gate = one_in(2) ? Gate::silu : Gate::sigmoid,
+                                .weight_offset = static_cast<float>(between(0, 1))},
+                    .bias = one_in(2),
+                    .float32_weight = one_in(2),
+                    .weight_stride = one_in(4) ? between(0, 3) : 1,
+                    .stats_stride = between(1, 2)},
+                   x, z, out);
 }
 
 Case any_case() { return one_in(2) ? any_elementwise_case() : any_norm_case(); }
@@ -85,10 +86,11 @@ Case any_case() { return one_in(2) ? any_elementwise_case() : any_norm_case(); }
 TEST_P(Contract, AnyLayoutIsRight) {
   check_property([] {
     Case c = any_case();
-    Layout& input = c.b && one_in(2) ? *c.b : c.a;
-    if (one_in(3) && c.out && input.shape == c.out->shape) {  // In place.
-      input.shared = true;
-      c.out = input;
+    std::optional<Layout>& input = c.tensors[one_in(2) ? 0 : c.op->inputs - 1];
+    std::optional<Layout>& out = c.tensors[c.op->inputs];
+    if (one_in(3) && input && out && input->shape == out->shape) {  // In place.
+      input->shared = true;
+      out = input;
     }
     RC_ASSERT(judge(c, between(0, 1000)).failure == "");
   });
@@ -108,25 +110,24 @@ TEST_P(Contract, ARowsBitsDependOnNothingElse) {
     c.dtype = dtype();
     const harness::Trial trial(c, between(0, 1000));
     RC_ASSERT(trial.run(context()).ok());
-    const auto& [in, out] = trial.tensors();
-    const Dims& shape = out.y.shape;
-    const std::int64_t row = between(0, harness::row_count(shape) - 1);
+    const ConstTensorView out = result_view(trial.call());
+    const std::int64_t row = between(0, harness::row_count(out.shape) - 1);
 
     // The same row again: alone, dense, elsewhere in memory and on one thread.
     Context alone = context();
     alone.threads = 1;
-    Tensor x = copy_of_row(in.x, shape, row);
-    Tensor z = copy_of_row(in.z.value_or(in.x), shape, row);
-    Tensor y = Tensor::of_shape(dtype(), x.view().shape);
-    if (c.op == Op::layer_norm_fwd) {
-      LayerNormInputs again{x.view(), in.weight, in.bias};
-      if (in.z) again.z = z.view();
-      RC_ASSERT(layer_norm_fwd(again, {y.view()}, c.norm.options, alone).ok());
-    } else {
-      const auto op = c.op == Op::silu_mul ? silu_mul : mul_no_nan;
-      RC_ASSERT(op(x.view(), z.view(), y.view(), alone).ok());
+    core::Call again(*c.op);
+    again.options = c.options;
+    std::deque<Tensor> rows;
+    for (std::size_t slot = 0; slot < c.op->inputs; ++slot) {
+      if (!c.tensors[slot]) continue;
+      again.tensors[slot] =
+          rows.emplace_back(copy_of_row(trial.call()[slot], out.shape, row)).view();
     }
-    RC_ASSERT(bits_of(y.view()) == bits_of(copy_of_row(out.y, shape, row).view()));
+    Tensor y = Tensor::of_shape(dtype(), again[0].shape);
+    again.tensors[c.op->inputs] = y.view();
+    RC_ASSERT(api::run(again, alone).ok());
+    RC_ASSERT(bits_of(y.view()) == bits_of(copy_of_row(out, out.shape, row).view()));
   });
 }
 

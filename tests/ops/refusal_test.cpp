@@ -147,7 +147,8 @@ TEST_F(Refusal, NormOptions) {
   expect_of_norm([](auto& c) { c.options.group_size = 3; }, "group_size is 3", "a divisor of 4");
   expect_of_norm([](auto& c) { c.options.group_size = 8; }, "group_size is 8", "a divisor of 4");
   // NOLINTNEXTLINE(*EnumCastOutOfRange)
-  expect_of_norm([](auto& c) { c.options.gate = Gate{2}; }, "gate has code 2", "silu or sigmoid");
+  expect_of_norm([](auto& c) { c.options.gate = Gate{2}; }, "gate is 2",
+                 "0 for silu or 1 for sigmoid");
   expect_of_norm([](auto& c) { c.options.weight_offset = HUGE_VALF; }, "weight_offset is inf",
                  "a finite");
 }
@@ -168,7 +169,7 @@ TEST_F(Refusal, NormOverlap) {
   expect_of_norm([&](auto& c) { c.out.y = moved(slot(3), 4); }, "overlaps z", "separate");
   expect_of_norm([&](auto& c) { c.out.mean = slot(0, {2}); }, "overlaps x", "separate");
   expect_of_norm([&](auto& c) { c.out.rstd = slot(4, {2}); }, "overlaps out", "separate");
-  expect_of_norm([&](auto& c) { c.out.rstd = slot(5, {2}); }, "overlaps rstd", "separate");
+  expect_of_norm([&](auto& c) { c.out.rstd = slot(5, {2}); }, "overlaps mean", "separate");
   expect_of_norm([&](auto& c) { c.out.rstd = with_strides(slot(6, {2}), {0}); }, "overlaps itself",
                  "a separate address");
 }

@@ -13,7 +13,8 @@ import fusedops
 from bench import formulas
 from bench.cases import model_cases
 from bench.training import contestants, peak_bytes
-from fusedops._norm_gradients import Norm
+from fusedops._dispatch.library import bind
+from fusedops._ops.norm_derivatives import Norm
 
 
 def check_gradients(ours, formula, tensors, order=1, atol=2e-5):
@@ -34,7 +35,7 @@ def check_gradients(ours, formula, tensors, order=1, atol=2e-5):
         torch.testing.assert_close(gradient.double(), exact, rtol=rtol, atol=atol * order**3)
 
 
-@pytest.mark.parametrize("op", ["silu_mul", "mul_no_nan"])
+@pytest.mark.parametrize("op", FINITE)
 @pytest.mark.parametrize(
     "shapes",
     [((), ()), ((0, 3), (3,)), ((5, 1, 7), (4, 1)), ((), (900, 4)), ((300, 7), (7,)), ((6,), (6,))],
@@ -102,7 +103,7 @@ def test_norm_with_default_options_and_odd_shapes(shape):
     )
 
 
-@pytest.mark.parametrize("op", ["silu_mul", "mul_no_nan"])
+@pytest.mark.parametrize("op", FINITE)
 @pytest.mark.parametrize("shape", [(700,), (401, 1), ()])
 def test_a_large_broadcast_is_summed_in_slices(op, shape):
     tensors = [torch.randn(401, 700).bfloat16(), torch.randn(shape).bfloat16()]
@@ -145,7 +146,8 @@ def test_what_a_gpu_leaves_to_pytorchs_own_backward_kernels(is_rms_norm):
     x, dy = torch.randn(2, 3, 4, 9)
     inputs = x, torch.randn(9), None if is_rms_norm else torch.randn(9), None
     _, *statistics = fusedops.layer_norm_fwd(*inputs, is_rms_norm=is_rms_norm)
-    norm = Norm(*inputs, *statistics, is_rms_norm=is_rms_norm)
+    _, options = bind(torch.ops.fusedops.layer_norm_fwd.default, (), {"is_rms_norm": is_rms_norm})
+    norm = Norm(*inputs, *statistics, **options)
     needed = [tensor is not None for tensor in inputs]
     assert norm._is_pytorchs_own()
     rms = torch.ops.aten._fused_rms_norm_backward

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from test_ops import OPERATORS
 
 import fusedops
 from fusedops._npu import run_on_npu
@@ -21,7 +22,7 @@ NEW_OR_DRAIN = ("aten::empty_strided", "drain")
 @pytest.fixture
 def torch_npu(build, monkeypatch):
     # The first entry has no package, as when another vendor's folder comes first.
-    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", f"{build}:{build}/src/acl/fusedops-acl")
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", f"{build}:{build}/src/ascend/runtime/fusedops-acl")
     stream = SimpleNamespace(npu_stream=0)
     npu = SimpleNamespace(device=lambda _: nullcontext(), current_stream=lambda: stream)
     module = SimpleNamespace(npu=npu, get_npu_format=lambda _: 2)
@@ -29,7 +30,7 @@ def torch_npu(build, monkeypatch):
     return module
 
 
-@pytest.mark.parametrize("name", ["silu_mul", "mul_no_nan", "layer_norm_fwd"])
+@pytest.mark.parametrize("name", OPERATORS)
 def test_every_overload_has_an_npu_kernel(name):
     for overload in (name, f"{name}.out"):
         assert torch._C._dispatch_has_kernel_for_dispatch_key(
@@ -57,6 +58,13 @@ def test_calls_reach_the_kernels_through_aclnn(dtype, monkeypatch):
             *fusedops.layer_norm_fwd(x, weight, None, z, 0.5, 64, **options),
         ]
     torch.testing.assert_close(results, expected, rtol=0, atol=0)
+
+
+@pytest.mark.usefixtures("torch_npu")
+@pytest.mark.parametrize("name", OPERATORS)
+def test_each_operator_reaches_its_own_aclnn_function(name):
+    op, x = getattr(ops, name).default, torch.randn(3, 8)
+    torch.testing.assert_close(run_on_npu(op, x, x[0]), op(x, x[0]))
 
 
 def test_a_call_goes_on_the_current_stream(torch_npu):

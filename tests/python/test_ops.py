@@ -11,7 +11,12 @@ from torch.multiprocessing.reductions import StorageWeakRef
 import fusedops
 from bench import formulas
 
-ELEMENTWISE = ["silu_mul", "mul_no_nan"]
+OPERATORS = sorted(
+    name.removeprefix("fusedops::").removesuffix(".out")
+    for name in torch._C._dispatch_get_all_op_names()
+    if name.startswith("fusedops::") and name.endswith(".out")
+)
+ELEMENTWISE = [name for name in OPERATORS if name != "layer_norm_fwd"]
 
 
 def assert_exact_within_rounding(result, exact, dtype):
@@ -85,13 +90,31 @@ def test_norm_statistics(dtype):
     assert (mean.shape, mean.dtype, rstd.shape) == ((0,), torch.float32, (5,))
 
 
-@pytest.mark.parametrize("op", [*ELEMENTWISE, "layer_norm_fwd"])
+@pytest.mark.parametrize("op", OPERATORS)
 def test_operators_have_the_functions_arguments_and_defaults(op):
     parameters = inspect.signature(getattr(fusedops, op)).parameters.values()
     expected = [(p.name, None if p.default is p.empty else p.default) for p in parameters]
     packet = getattr(torch.ops.fusedops, op)
     for overload, wanted in [(packet.default, expected[:-1]), (packet.out, expected)]:
         assert [(a.name, a.default_value) for a in overload._schema.arguments] == wanted
+
+
+def test_the_schemas_that_exported_programs_store_stay():
+    options = (
+        "Tensor x, Tensor weight, Tensor? bias=None, Tensor? z=None, float eps=1e-06, "
+        "int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
+        "str gate='silu', float weight_offset=0.0"
+    )
+    for text in [
+        "silu_mul(Tensor x, Tensor other) -> Tensor",
+        "silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()",
+        "mul_no_nan(Tensor x1, Tensor x2) -> Tensor",
+        "mul_no_nan.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> ()",
+        f"layer_norm_fwd({options}) -> (Tensor, Tensor, Tensor)",
+        f"layer_norm_fwd.out({options}, Tensor(a!) out) -> (Tensor, Tensor)",
+    ]:
+        stored = torch._C.parse_schema(f"fusedops::{text}")
+        assert str(torch._C._get_schema(stored.name, stored.overload_name)) == str(stored)
 
 
 X = torch.ones(2, 4)
@@ -162,6 +185,17 @@ def test_numpy_scalars_serve_as_sizes_and_options():
     assert torch.equal(torch.compile(norm, fullgraph=True, backend="eager")(x, x), expected)
     y, _, _ = fusedops.layer_norm_fwd(x, norm.weight, z=x, is_rms_norm=np.True_, **options)
     assert torch.equal(y, expected)
+
+
+def test_flushing_does_not_reach_a_subnormal_option():
+    x, weight = torch.ones(1, 4), torch.zeros(4)
+    expected = fusedops.layer_norm_fwd(x, weight, is_rms_norm=True, weight_offset=1e-40)[0]
+    torch.set_flush_denormal(True)
+    try:
+        result = fusedops.layer_norm_fwd(x, weight, is_rms_norm=True, weight_offset=1e-40)[0]
+    finally:
+        torch.set_flush_denormal(False)
+    assert result.tolist() == expected.tolist() != [[0] * 4]
 
 
 def test_a_subnormal_is_not_zero_even_if_pytorch_flushes_them():

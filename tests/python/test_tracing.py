@@ -1,7 +1,10 @@
 """That the operators behave as PyTorch's own: opcheck, compile, export, meta and autocast."""
 
+import random
+
 import pytest
 import torch
+from test_ops import OPERATORS
 from torch._dynamo.utils import counters
 
 import fusedops
@@ -85,6 +88,27 @@ def test_export(strict, tmp_path):
     assert str(program.graph).count("torch.ops.fusedops.") == 4
     x = torch.randn(50, 16)
     torch.testing.assert_close(program.module()(x), block(x))
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_the_symbolic_rules_take_and_give_what_the_description_does(name):
+    def outcome(op, tensors, device):
+        try:
+            results = op(*(torch.ones(shape, dtype=kind, device=device) for shape, kind in tensors))
+        except RuntimeError:
+            return None
+        return [(t.shape, t.dtype) for t in torch.utils._pytree.tree_leaves(results)]
+
+    op, draw, taken = getattr(ops, name).default, random.Random(0), 0
+    count = sum("Tensor" in str(argument.type) for argument in op._schema.arguments)
+    shapes = [(), (0,), (2, 1), (2, 3), (2, 3), *[(3,)] * 6]
+    types = [torch.float16] * 9 + [torch.float32, torch.bfloat16, torch.int8]
+    for _ in range(400):
+        tensors = [(draw.choice(shapes), draw.choice(types)) for _ in range(draw.randint(2, count))]
+        real = outcome(op, tensors, "cpu")
+        assert outcome(op, tensors, "meta") == real, tensors
+        taken += real is not None
+    assert 20 < taken < 380
 
 
 def test_meta_tensors_get_the_real_shapes(dtype):

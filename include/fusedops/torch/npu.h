@@ -20,9 +20,8 @@ inline at::Tensor layer_norm_fwd_aclnn(const at::Tensor& x, const at::Tensor& we
   for (const at::Tensor& tensor : {x, weight, bias.value_or(x), z.value_or(x)}) {
     if (!tensor.defined() || !tensor.is_privateuseone()) continue;
     const std::int64_t format = at_npu::native::get_npu_format(tensor);
-    TORCH_CHECK(format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL || format == ACL_FORMAT_NCHW ||
-                    format == ACL_FORMAT_NHWC || format == ACL_FORMAT_NCDHW,
-                "layer_norm_fwd_aclnn: a tensor has NPU format ", format, "; expected ND");
+    TORCH_CHECK(is_plain_npu_format(format), "layer_norm_fwd_aclnn: a tensor has NPU format ",
+                format, "; expected ND");
   }
   const c10::DeviceGuard guard(x.device());
   const c10_npu::NPUStream stream = c10_npu::getCurrentNPUStream();

@@ -8,7 +8,7 @@ constexpr std::int64_t block_floats = block_bytes / sizeof(float);
 
 /// Padding a short row to a block wastes most of every repeat and makes a burst of each row. Rows
 /// can be joined if each tensor's part of a tile is one run of memory.
-bool joins_rows(const BinaryTiling& tiling, std::int64_t element_bytes) {
+bool joins_rows(const GateTiling& tiling, std::int64_t element_bytes) {
   // Above this, padding wastes less than a gather costs.
   constexpr std::int64_t longest_row_bytes = 128;
   const std::int64_t columns = tiling.walk.columns.extent;
@@ -54,16 +54,14 @@ void size_statistic(OutputPlan& plan, const Largest& largest) {
 /// buffer, this moves all later ones to the other half.
 constexpr std::uint32_t half_turn = bank_period / 2;
 
-void size_binary_work(BinaryTiling& tiling, core::BinaryOp op, const Largest& largest) {
+void size_gate_work(GateTiling& tiling, const GateFormula& formula, const Largest& largest) {
   const std::uint32_t floats =
       largest.element_bytes < 4 ? buffer_for(largest.room(), sizeof(float)) : 0;
-  // SiluMul combines y with each input. MulNoNan combines the inputs, and leaves y in the first.
-  const bool is_silu = op == core::BinaryOp::silu_mul;
-  tiling.work_bytes[wide_a] = floats + (is_silu ? 0 : half_turn);
-  tiling.work_bytes[wide_b] = floats + (is_silu ? half_turn : 0);
-  tiling.work_bytes[wide_y] = is_silu ? floats : 0;
-  tiling.work_bytes[zero_bits] =
-      op == core::BinaryOp::mul_no_nan ? buffer_for(largest.room() / 8, 1) : 0;
+  const bool has_own_result = formula.arch22.has_own_result;
+  tiling.work_bytes[wide_a] = floats + (has_own_result ? 0 : half_turn);
+  tiling.work_bytes[wide_b] = floats + (has_own_result ? half_turn : 0);
+  tiling.work_bytes[wide_y] = has_own_result ? floats : 0;
+  tiling.work_bytes[zero_bits] = formula.arch22.has_mask ? buffer_for(largest.room() / 8, 1) : 0;
 }
 
 void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
@@ -79,11 +77,11 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   tiling.work_bytes[root_widths] = buffer_for(largest.tile.rows, sizeof(float));
 }
 
-VectorWork binary_work(const BinaryTiling& tiling, core::BinaryOp op) {
+VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
   const Strides& b = tiling.b.strides;
   const bool keeps_b = b.row == 0 && (b.column == 0 || tiling.walk.rows.extent > 1);
-  VectorWork work = op == core::BinaryOp::silu_mul ? VectorWork{keeps_b ? 9.5 : 10.5, 180}
-                                                   : VectorWork{keeps_b ? 4.2 : 6.5, 150};
+  const auto& own = formula.arch22;
+  VectorWork work{keeps_b ? own.kept_repeat_cycles : own.repeat_cycles, own.tile_cycles};
   for (const InputPlan* input : {&tiling.a, &tiling.b}) {
     if (input->index_bytes != 0 && input->strides.row != 0) work.repeat_cycles += 13;  // Gather.
   }
@@ -105,9 +103,9 @@ const Architecture architecture{
     joins_rows,
     size_input,
     size_statistic,
-    size_binary_work,
+    size_gate_work,
     size_norm_work,
-    binary_work,
+    gate_work,
     norm_work,
 };
 

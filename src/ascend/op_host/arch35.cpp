@@ -6,7 +6,7 @@
 namespace fusedops::ascend::arch35 {
 namespace {
 
-bool joins_rows(const BinaryTiling& /*tiling*/, std::int64_t /*element_bytes*/) { return true; }
+bool joins_rows(const GateTiling& /*tiling*/, std::int64_t /*element_bytes*/) { return true; }
 
 void size_input(InputPlan& plan, const Largest& largest) {
   plan.plane_pitch = largest.walk.plane_pitch;
@@ -18,16 +18,16 @@ void size_statistic(OutputPlan& plan, const Largest& largest) {
   plan.pitch = 1;
 }
 
-void size_binary_work(BinaryTiling& /*tiling*/, core::BinaryOp /*op*/, const Largest& /*largest*/) {
-}
+void size_gate_work(GateTiling& /*tiling*/, const GateFormula& /*formula*/,
+                    const Largest& /*largest*/) {}
 
 void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   const bool keeps_input = tiling.gate_first != GateKind::none;
   tiling.work_bytes[gated_input] = keeps_input ? buffer_for(largest.room(), sizeof(float)) : 0;
 }
 
-VectorWork binary_work(const BinaryTiling& tiling, core::BinaryOp op) {
-  VectorWork work{op == core::BinaryOp::silu_mul ? 6.5 : 4, 80};
+VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
+  VectorWork work{formula.arch35_repeat_cycles, 80};
   for (const Strides* strides : {&tiling.a.strides, &tiling.b.strides}) {
     if (strides->column == 0 &&
         strides->row != 0) {  // The copy may take a cycle to spread each row.
@@ -53,9 +53,9 @@ const Architecture architecture{
     joins_rows,
     size_input,
     size_statistic,
-    size_binary_work,
+    size_gate_work,
     size_norm_work,
-    binary_work,
+    gate_work,
     norm_work,
 };
 

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "ascend/op_host/gate/formulas.h"
 #include "ascend/op_kernel/tiling_data.h"
-#include "core/binary.h"
 
 namespace fusedops::ascend {
 
@@ -56,13 +56,13 @@ struct Architecture {
   std::uint32_t narrow_norm_buffers;
   Speeds speeds;
   /// Whether rows that do not end on a block should follow one another in UB without padding.
-  bool (*joins_rows)(const BinaryTiling& tiling, std::int64_t element_bytes);
+  bool (*joins_rows)(const GateTiling& tiling, std::int64_t element_bytes);
   /// Each fills in sizes, given the strides.
   void (*size_input)(InputPlan& plan, const Largest& largest);
   void (*size_statistic)(OutputPlan& plan, const Largest& largest);
-  void (*size_binary_work)(BinaryTiling& tiling, core::BinaryOp op, const Largest& largest);
+  void (*size_gate_work)(GateTiling& tiling, const GateFormula& formula, const Largest& largest);
   void (*size_norm_work)(LayerNormTiling& tiling, const Largest& largest);
-  VectorWork (*binary_work)(const BinaryTiling& tiling, core::BinaryOp op);
+  VectorWork (*gate_work)(const GateTiling& tiling, const GateFormula& formula);
   VectorWork (*norm_work)(const LayerNormTiling& tiling);
 };
 

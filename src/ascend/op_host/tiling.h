@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "ascend/op_kernel/tiling_data.h"
-#include "core/binary.h"
-#include "core/layer_norm.h"
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
 
 namespace fusedops::ascend {
 
@@ -24,13 +24,13 @@ struct Tiling {
   Data data;
 };
 
-Tiling<BinaryTiling> tile_binary(const core::BinaryProblem& problem, const Chip& chip);
+Tiling<GateTiling> tile_gate(const ops::GateProblem& problem, const Chip& chip);
 
 /// Each of x, z, y, weight and bias must have a last stride of 0 or 1.
-Tiling<LayerNormTiling> tile_layer_norm(const core::LayerNormProblem& problem, const Chip& chip);
+Tiling<LayerNormTiling> tile_norm(const ops::LayerNormProblem& problem, const Chip& chip);
 
 /// The UB that a kernel will allocate.
-std::int64_t ub_bytes(const BinaryTiling& tiling);
+std::int64_t ub_bytes(const GateTiling& tiling);
 std::int64_t ub_bytes(const LayerNormTiling& tiling);
 
 }  // namespace fusedops::ascend

@@ -132,8 +132,12 @@ Tile largest_tile(const Walk& walk) {
 }
 
 std::uint64_t key_of(DType dtype) {
-  if (dtype == DType::float32) return 0;
-  return dtype == DType::float16 ? 1 : 2;
+  switch (dtype) {
+    case DType::float32: return 0;
+    case DType::float16: return 1;
+    case DType::bfloat16: return 2;
+    default: core::no_code_for(dtype);
+  }
 }
 
 std::int64_t ub_bytes(const InputPlan& plan) {

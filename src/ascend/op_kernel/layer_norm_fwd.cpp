@@ -1,4 +1,4 @@
-#include "common/layer_norm.h"
+#include "norm/pipeline.h"
 
 using namespace fusedops::ascend::FUSEDOPS_ARCH;
 
@@ -12,14 +12,14 @@ extern "C" __global__ __aicore__ void layer_norm_fwd(GM_ADDR x, GM_ADDR weight, 
   GET_TILING_DATA(plan, tiling);
   const LayerNormTensors tensors{x, weight, bias, z, y, mean, rstd};
   if (TILING_KEY_IS(0)) {
-    run_layer_norm<float, float>(tensors, plan);
+    run_norm<float, float>(tensors, plan);
   } else if (TILING_KEY_IS(1)) {
-    run_layer_norm<half, half>(tensors, plan);
+    run_norm<half, half>(tensors, plan);
   } else if (TILING_KEY_IS(2)) {
-    run_layer_norm<bfloat16_t, bfloat16_t>(tensors, plan);
+    run_norm<bfloat16_t, bfloat16_t>(tensors, plan);
   } else if (TILING_KEY_IS(11)) {
-    run_layer_norm<half, float>(tensors, plan);
+    run_norm<half, float>(tensors, plan);
   } else if (TILING_KEY_IS(12)) {
-    run_layer_norm<bfloat16_t, float>(tensors, plan);
+    run_norm<bfloat16_t, float>(tensors, plan);
   }
 }

@@ -124,7 +124,7 @@ struct OutputPlan {
   uint32_t is_stored;  ///< 0 for a statistic that the caller does not want.
 };
 
-struct BinaryTiling {
+struct GateTiling {
   Walk walk;
   InputPlan a;
   InputPlan b;

@@ -100,33 +100,27 @@ Status guarded(std::string_view op, Body body) {
   }
 }
 
-BinaryKernel* kernel_for(core::BinaryOp op, int arch) {
-  switch (op) {
-    case core::BinaryOp::silu_mul: return arch == 2201 ? silu_mul_2201 : silu_mul_3510;
-    case core::BinaryOp::mul_no_nan: return arch == 2201 ? mul_no_nan_2201 : mul_no_nan_3510;
-  }
-  return nullptr;
-}
-
-Status binary(const core::BinaryProblem& p, const Context& context) {
-  const std::string_view op = core::names_of(p.op).op;
-  return guarded(op, [&] {
-    Launch launch(op, context);
-    const Tiling<BinaryTiling> tiling = tile_binary(p, launch.chip());
-    const BinaryTiling& t = tiling.data;
-    return launch.run(tiling, false, kernel_for(p.op, launch.chip().arch),
+template <GateKernel* on_2201, GateKernel* on_3510>
+Status run_gate(const core::Call& call, const Context& context) {
+  return guarded(call.op->name, [&] {
+    Launch launch(call.op->name, context);
+    const ops::GateProblem p = ops::fold_gate(call);
+    const Tiling<GateTiling> tiling = tile_gate(p, launch.chip());
+    const GateTiling& t = tiling.data;
+    return launch.run(tiling, false, launch.chip().arch == 2201 ? on_2201 : on_3510,
                       launch.tensor(p.a, p.dtype, t.walk, t.a.strides),
                       launch.tensor(p.b, p.dtype, t.walk, t.b.strides),
                       launch.tensor(p.out, p.dtype, t.walk, t.y.strides));
   });
 }
 
-Status layer_norm(const core::LayerNormProblem& given, const Context& context) {
-  return guarded(core::layer_norm_name, [&]() -> Status {
-    Launch launch(core::layer_norm_name, context);
+Status run_norm(const core::Call& call, const Context& context) {
+  return guarded(call.op->name, [&]() -> Status {
+    Launch launch(call.op->name, context);
+    const ops::LayerNormProblem given = ops::fold_norm(call);
     PackedNorm packed(given, context);
-    const core::LayerNormProblem& p = packed.problem();
-    const Tiling<LayerNormTiling> tiling = tile_layer_norm(p, launch.chip());
+    const ops::LayerNormProblem& p = packed.problem();
+    const Tiling<LayerNormTiling> tiling = tile_norm(p, launch.chip());
     const LayerNormTiling& t = tiling.data;
     FUSEDOPS_TRY(launch.run(tiling, packed.has_copies(),
                             launch.chip().arch == 2201 ? layer_norm_fwd_2201 : layer_norm_fwd_3510,
@@ -148,6 +142,12 @@ const ascsim::Chip& chip_of(Device device) {
   return ascsim::find_chip(device.name().substr(std::size("sim:") - 1));
 }
 
-const core::Backend simulated_backend = core::folding_backend<binary, layer_norm>;
+core::Runner simulated_backend(const core::Operator& op) {
+#define FUSEDOPS_FIND(name, Name) \
+  if (&op == &ops::name) return run_gate<name##_2201, name##_3510>;
+  FUSEDOPS_GATES(FUSEDOPS_FIND)
+#undef FUSEDOPS_FIND
+  return &op == &ops::layer_norm_fwd ? run_norm : nullptr;
+}
 
 }  // namespace fusedops::ascend

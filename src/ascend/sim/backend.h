@@ -6,7 +6,7 @@
 namespace fusedops::ascend {
 
 /// Runs the Ascend kernels on ascsim, in the caller's own memory.
-extern const core::Backend simulated_backend;
+core::Runner simulated_backend(const core::Operator& op);
 
 /// For a device of the kind `sim`.
 const ascsim::Chip& chip_of(Device device);

@@ -5,15 +5,19 @@
 
 #include <cstdint>
 
+#include "ops/gate/gate.h"
+
 namespace fusedops::ascend {
 
 using Address = std::uint8_t*;
-using BinaryKernel = void(Address a, Address b, Address y, Address workspace, Address tiling);
+using GateKernel = void(Address a, Address b, Address y, Address workspace, Address tiling);
 using NormKernel = void(Address x, Address weight, Address bias, Address z, Address y, Address mean,
                         Address rstd, Address workspace, Address tiling);
 
 extern "C" {
-BinaryKernel silu_mul_2201, silu_mul_3510, mul_no_nan_2201, mul_no_nan_3510;
+#define FUSEDOPS_DECLARE(name, Name) GateKernel name##_2201, name##_3510;
+FUSEDOPS_GATES(FUSEDOPS_DECLARE)
+#undef FUSEDOPS_DECLARE
 NormKernel layer_norm_fwd_2201, layer_norm_fwd_3510;
 }
 

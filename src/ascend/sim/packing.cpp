@@ -7,7 +7,7 @@
 namespace fusedops::ascend {
 namespace {
 
-using core::LayerNormProblem;
+using ops::LayerNormProblem;
 
 /// In bytes. A dense copy has the groups in this same order.
 std::int64_t start_of_group(const LayerNormProblem& p, std::size_t tensor, std::int64_t group) {
@@ -25,7 +25,7 @@ PackedNorm::PackedNorm(const LayerNormProblem& problem, const Context& context)
     : given_(problem), packed_(problem), cancellation_(context.cancelled) {
   const std::int64_t weight_size = element_size(problem.weight_dtype);
   const std::int64_t n = problem.groups * problem.width;
-  for (core::Strided<const void>* parameter : {&packed_.weight, &packed_.bias}) {
+  for (ops::Strided<const void>* parameter : {&packed_.weight, &packed_.bias}) {
     if (parameter->stride <= 1) continue;
     std::byte* const copy = allocate(n * weight_size);
     copy_elements(copy, 1, parameter->data, parameter->stride, n, weight_size);

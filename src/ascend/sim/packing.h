@@ -7,18 +7,18 @@
 #include <vector>
 
 #include "ascsim/detail/cancellation.h"
-#include "core/layer_norm.h"
 #include "fusedops/device.h"
+#include "ops/norm/norm.h"
 
 namespace fusedops::ascend {
 
 class PackedNorm {
  public:
   /// Copies those inputs that need it. This and `unpack` throw ascsim::Cancelled if asked to end.
-  PackedNorm(const core::LayerNormProblem& problem, const Context& context);
+  PackedNorm(const ops::LayerNormProblem& problem, const Context& context);
 
   /// The same problem, on the copies.
-  [[nodiscard]] const core::LayerNormProblem& problem() const { return packed_; }
+  [[nodiscard]] const ops::LayerNormProblem& problem() const { return packed_; }
   [[nodiscard]] bool has_copies() const { return !copies_.empty(); }
   /// Copies y to the caller's, if it is a copy.
   void unpack();
@@ -28,8 +28,8 @@ class PackedNorm {
   void copy_elements(void* to, std::int64_t to_stride, const void* from, std::int64_t from_stride,
                      std::int64_t count, std::int64_t size);
 
-  const core::LayerNormProblem& given_;
-  core::LayerNormProblem packed_;
+  const ops::LayerNormProblem& given_;
+  ops::LayerNormProblem packed_;
   std::vector<std::vector<std::byte>> copies_;
   ascsim::detail::Cancellation cancellation_;
   ascsim::detail::Checkpoint<1 << 14> checkpoint_{cancellation_};

@@ -15,6 +15,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "core/types.h"
 #include "cpu/cache.h"
 #include "cpu/kernels/block-inl.h"
 #include "cpu/kernels/convert-inl.h"
@@ -25,6 +26,17 @@ namespace fusedops::cpu::HWY_NAMESPACE {
 // With float, the element types.
 enum class Float16 : std::uint16_t {};
 enum class BFloat16 : std::uint16_t {};
+
+/// Calls `use` with a value of the element type.
+template <class Use>
+auto with_type(DType dtype, Use use) {
+  switch (dtype) {
+    case DType::float32: return use(float{});
+    case DType::float16: return use(Float16{});
+    case DType::bfloat16: return use(BFloat16{});
+    default: core::no_code_for(dtype);
+  }
+}
 
 /// How much of a block lies within an array: all of it, or only the first `count` elements.
 struct Whole {};

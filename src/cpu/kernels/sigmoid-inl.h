@@ -97,19 +97,19 @@ HWY_INLINE Block one_plus_exp_minus(const Clamped& argument) {
   }
 }
 
-/// -0 below x = -88.4, but NaN for -inf.
-///
-/// A reciprocal estimate in place of the division saves no time on AVX2, where it is also too
-/// coarse for float16, and it turns subnormal near x = -88.
-template <Precision precision>
-HWY_INLINE Block silu(const Block& x) {
-  return x / one_plus_exp_minus<precision>(clamp(x));
-}
-
 /// The numerator of sigmoid(x): 1, but NaN where x is, since the clamp has lost that.
 HWY_INLINE Block one_or_nan(const Block& x) {
   return map(
       [](Vec v) FUSEDOPS_INLINE { return hn::IfThenElse(hn::IsNaN(v), v, hn::Set(F32(), 1)); }, x);
+}
+
+/// silu(x) or sigmoid(x). They are zero below x = -88.4, but silu is NaN for -inf.
+///
+/// A reciprocal estimate in place of the division saves no time on AVX2, where it is also too
+/// coarse for float16, and it turns subnormal near x = -88.
+template <Precision precision>
+HWY_INLINE Block gate_of(Gate gate, const Block& x) {
+  return (gate == Gate::silu ? x : one_or_nan(x)) / one_plus_exp_minus<precision>(clamp(x));
 }
 
 /// Computes `g = silu(x)` or `sigmoid(x)` along one row after another.

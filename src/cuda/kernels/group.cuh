@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
-#include "core/layer_norm.h"
 #include "cuda/kernels/packet.cuh"
 #include "cuda/kernels/walk.cuh"
+#include "ops/norm/norm.h"
 
 namespace fusedops::cuda {
 
@@ -30,10 +30,10 @@ struct NormArgs {
   Constants<float> as_floats;  ///< An infinite eps here sends every group to double.
   float weight_offset;
   bool is_rms_norm, is_sigmoid, has_float32_weight;
-  core::Strided<const void> x, z, weight, bias;
-  core::Strided<void> y;
-  core::Strided<float> mean, rstd;
-  Walk<std::uint64_t, max_rank, core::LayerNormProblem::tensors> walk;
+  ops::Strided<const void> x, z, weight, bias;
+  ops::Strided<void> y;
+  ops::Strided<float> mean, rstd;
+  Walk<std::uint64_t, max_rank, ops::LayerNormProblem::tensors> walk;
   Constants<double> as_doubles;
 };
 
@@ -85,8 +85,7 @@ class Group {
     return load<T>(args_.z, offsets_[Problem::of_z], slot);
   }
 
-  [[nodiscard]] __device__ Parameters parameters(core::Strided<const void> tensor,
-                                                 Slot slot) const {
+  [[nodiscard]] __device__ Parameters parameters(ops::Strided<const void> tensor, Slot slot) const {
     const std::int64_t stride = layout == Layout::packets ? 1 : tensor.stride;
     const std::uint64_t offset = offsets_[Problem::of_group] * args_.width * stride;
     if (sizeof(T) == 4 || !args_.has_float32_weight) return {load<T>(tensor, offset, slot)};
@@ -104,12 +103,12 @@ class Group {
     }
   }
 
-  __device__ void store_statistic(core::Strided<float> tensor, float value) const {
+  __device__ void store_statistic(ops::Strided<float> tensor, float value) const {
     if (tensor.data != nullptr) tensor.data[offsets_[Problem::of_stats] * tensor.stride] = value;
   }
 
  private:
-  using Problem = core::LayerNormProblem;
+  using Problem = ops::LayerNormProblem;
 
   template <class Element>
   static __device__ bool is_packet(const Element* first, std::int64_t stride, Slot slot) {
@@ -119,7 +118,7 @@ class Group {
 
   /// Elements past the slot's count are zero.
   template <class Element>
-  static __device__ Packet load(core::Strided<const void> tensor, std::uint64_t offset, Slot slot) {
+  static __device__ Packet load(ops::Strided<const void> tensor, std::uint64_t offset, Slot slot) {
     const Element* first = static_cast<const Element*>(tensor.data) + offset;
     if (is_packet(first, tensor.stride, slot)) return load_packet(first + slot.column);
     return gather<Element>([&](int i) {

@@ -30,7 +30,7 @@ struct Statistics {
 
 /// Whether float served for this group. An overflow in any sum makes rstd 0 or NaN.
 __device__ inline bool is_in_range(Statistics<float> statistics) {
-  return statistics.rstd >= core::least_rstd && statistics.rstd <= core::greatest_rstd;
+  return statistics.rstd >= ops::least_rstd && statistics.rstd <= ops::greatest_rstd;
 }
 
 template <class T, class Real>

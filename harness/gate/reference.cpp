@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "harness/judge.h"
+#include "ops/gate/gate.h"
+
+namespace fusedops::harness {
+namespace {
+
+template <Gate function>
+Comparison times_gate(DType dtype, double a, double b, double got) {
+  const Factor factor = gate_factor(function, a);
+  double exact = factor.value * b;
+  if (factor.may_be_zero && std::isinf(b) && std::isnan(got)) exact = got;  // 0 * inf
+  double allowed = ulp(dtype, exact);
+  if (dtype == DType::float32) allowed = std::max(allowed, 0x1p-21 * std::abs(exact));
+  // Below 2^-126 floats are evenly spaced. A result there is rounded to that grid.
+  if (dtype == DType::float32 && std::abs(exact) < tiny) allowed += 0.5 * least_float;
+  if (std::abs(factor.value) < tiny) allowed += subnormal_error * std::abs(b);
+  return Comparison{dtype, got, exact, allowed, factor.may_be_zero && std::isfinite(b)};
+}
+
+Comparison masked_product(DType dtype, double a, double b, double got) {
+  return {dtype, got, b == 0 ? 0 : round_to(dtype, round_to(DType::float32, a * b)), 0};
+}
+
+auto formula_of(const core::Operator& op) {
+  if (&op == &ops::silu_mul) return times_gate<Gate::silu>;
+  if (&op == &ops::mul_no_nan) return masked_product;
+  throw std::logic_error("the gate has no reference");
+}
+
+Verdict judge_gate(const core::Call& call) {
+  const auto compare = formula_of(*call.op);
+  const ConstTensorView& y = call[2];
+  return judge_rows(y.shape, [&](Judge& judge, std::int64_t row) {
+    const Row in_a(call[0], y.shape, row);
+    const Row in_b(call[1], y.shape, row);
+    const Row out(y, y.shape, row);
+    judge.signed_zeros = true;
+    for (std::int64_t i = 0, n = row_length(y.shape); i < n; ++i) {
+      judge.add(compare(y.dtype, in_a[i], in_b[i], out[i]), "y", row, i);
+    }
+  });
+}
+
+void adjust(const Case& c, std::size_t slot, Distribution& values) {
+  const bool has_mask = c.op == &ops::mul_no_nan;
+  if (has_mask && slot == 1) values.zeros = 0.25;
+  values.every = c.values == Values::every && slot == (has_mask ? 1 : 0);
+}
+
+}  // namespace
+
+const Reference gate_reference{judge_gate, [](const core::Call& /*call*/) { return 0.0; }, adjust,
+                               [](std::size_t /*slot*/, const Dims& first) { return first; }};
+
+}  // namespace fusedops::harness

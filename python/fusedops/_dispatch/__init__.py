@@ -1,0 +1,1 @@
+"""What every operator shares on its way through PyTorch's dispatcher."""

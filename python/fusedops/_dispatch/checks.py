@@ -1,0 +1,30 @@
+"""The contract's checks on types, shapes and options, for tensors that the library cannot be shown.
+
+Those have symbols for sizes, or are spread over ranks. Rank, strides and overlap are left to the
+library's own checks, in the real call.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fusedops._dispatch.widen import DTYPES
+
+
+def expect(holds: Any, op: str, name: str, verb: str, given: object, expected: object) -> None:
+    torch._check(holds, lambda: f"{op}: {name} {verb} {given}; expected {expected}")
+
+
+def check_kind(op: str, name: str, tensor: Tensor, model: Tensor) -> None:
+    expect(tensor.dtype in DTYPES, op, name, "has type", tensor.dtype, DTYPES)
+    expect(tensor.dtype == model.dtype, op, name, "has type", tensor.dtype, model.dtype)
+    expect(tensor.device == model.device, op, name, "is on", tensor.device, model.device)
+
+
+def check_like(op: str, name: str, tensor: Tensor | None, model: Tensor) -> None:
+    if tensor is not None:
+        check_kind(op, name, tensor, model)
+        expect(tensor.ndim == model.ndim, op, name, "has shape", tensor.shape, model.shape)
+        for given, expected in zip(tensor.shape, model.shape, strict=True):
+            expect(given == expected, op, name, "has shape", tensor.shape, model.shape)

@@ -1,0 +1,28 @@
+"""Loads the compiled library, which registers ``torch.ops.fusedops``."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+torch.ops.load_library(Path(__file__).parents[1] / "libfusedops_torch.so")
+ops = torch.ops.fusedops
+library = torch.library.Library("fusedops", "IMPL")
+MAX_RANK = 8
+
+
+@cache
+def parameters(op: Any) -> tuple[int, dict[str, Any]]:
+    """From the schema: how many tensors come first, and each option's default."""
+    inputs = op.overloadpacket.default._schema.arguments
+    options = {each.name: each.default_value for each in inputs if "Tensor" not in str(each.type)}
+    return len(inputs) - len(options), options
+
+
+def bind(op: Any, arguments: Sequence[Any], options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """All tensors, and all options by name: the dispatcher drops those at their default."""
+    count, defaults = parameters(op)
+    named = defaults | dict(zip(defaults, arguments[count:], strict=False)) | options
+    return (*arguments, *[None] * count)[:count], named

@@ -1,0 +1,1 @@
+"""Each family of operators: its functions, and its rules for PyTorch."""

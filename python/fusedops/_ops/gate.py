@@ -1,0 +1,84 @@
+"""The gates: each one's function, and its derivatives."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fusedops._dispatch.call import call, call_with_out
+from fusedops._dispatch.library import ops
+from fusedops._dispatch.recording import are_plain
+from fusedops._ops.gate_rules import Gate, derivatives_of, times_slope
+
+# Naming the overloads here spares each call the search for one.
+_silu_mul: Callable[..., Tensor] = ops.silu_mul.default
+_mul_no_nan: Callable[..., Tensor] = ops.mul_no_nan.default
+
+
+def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Computes ``x * sigmoid(x) * other``, with broadcasting.
+
+    The result is within 1 ULP of exact in the 16-bit types, and within 2^-21 relative in float32.
+
+    Args:
+        x: The input of SiLU.
+        other: A tensor of the same type.
+        out: Where to write, with the broadcast shape. It may be exactly ``x`` or ``other``.
+
+    Returns:
+        ``out``, or a new contiguous tensor.
+    """
+    if out is not None:
+        call_with_out(ops.silu_mul, x, other, out=out)
+        return out
+    return call(_silu_mul, x, other)
+
+
+@derivatives_of(ops.silu_mul)
+class SiluMul(Gate):
+    linear_input = 1
+    widened_types = (torch.float16,)
+
+    def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return times_slope(v * b, a, "silu", self.recorded)
+
+    def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return silu_mul(a, v)
+
+
+def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Computes ``x1 * x2``, but +0 wherever ``x2`` is zero, even if ``x1`` is infinite or NaN.
+
+    Args:
+        x1: The values.
+        x2: The factors, of the same type. The two are broadcast together.
+        out: Where to write, with the broadcast shape. It may be exactly ``x1`` or ``x2``.
+
+    Returns:
+        ``out``, or a new contiguous tensor.
+    """
+    if out is not None:
+        call_with_out(ops.mul_no_nan, x1, x2, out=out)
+        return out
+    return call(_mul_no_nan, x1, x2)
+
+
+@derivatives_of(ops.mul_no_nan)
+class MulNoNan(Gate):
+    linear_input = 0
+
+    def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return mul_no_nan(v, b)
+
+    def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        """``v * a``, even where ``b`` is zero, unless that masks an infinity or a NaN."""
+        is_plain = are_plain(v, a, b)
+        if is_plain and a.is_cpu and math.isfinite(a.sum()):  # A mask is slow there.
+            return v * a
+        masked = ~a.isfinite() & (b == 0)
+        if is_plain:
+            return (v * a).masked_fill_(masked, 0)
+        # The inner one is for the derivative by v.
+        return (v * a.masked_fill(masked, 0)).masked_fill(masked, 0)

@@ -1,0 +1,46 @@
+"""The gates on DTensors: each rank works on its own shard."""
+
+from typing import Any
+
+import torch
+from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
+
+from fusedops._dispatch.shards import Layout, is_shard, leaders_of, local, register_sharding, whole
+from fusedops._ops.gate_rules import GATES, check_gate
+
+
+def _seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
+    """The same sharding on a tensor of another shape, or none if either broadcasts along it."""
+    if not is_shard(placement):
+        return Replicate()
+    axis = placement.dim + len(target) - len(source)
+    if axis < 0 or target[axis] != source[placement.dim]:
+        return Replicate()
+    if type(placement) is Shard:
+        return Shard(axis)
+    return type(placement)(axis, split_factor=placement.split_factor)
+
+
+def _results(op: Any, *inputs: Any) -> DTensor:
+    shape = check_gate(op, *inputs)
+    linear = GATES[
+        op.overloadpacket
+    ].linear_input  # A sum over ranks that is pending there can wait.
+    # If the two disagree, the one with more axes stays where it is.
+    leaders = leaders_of(sorted(inputs, key=lambda tensor: tensor.ndim, reverse=True))
+    placements: list[Any] = []
+    wanted: tuple[list[Any], ...] = [], []
+    for axis in range(inputs[0].device_mesh.ndim):
+        offers = [_seen_from(tensor.placements[axis], tensor.shape, shape) for tensor in leaders]
+        chosen = next(filter(is_shard, offers), Replicate())
+        for tensor, own in zip(inputs, wanted, strict=True):
+            own.append(_seen_from(chosen, shape, tensor.shape))
+        if chosen.is_replicate() and inputs[linear].placements[axis] in (Partial(), Partial("avg")):
+            chosen = wanted[linear][axis] = inputs[linear].placements[axis]
+        placements.append(chosen)
+    layout = Layout(placements, leaders[0])
+    return whole(op(*map(local, inputs, map(layout.but, wanted))), layout, shape)
+
+
+for _operator, _kind in GATES.items():
+    register_sharding(_operator, _results, _kind.gradients)

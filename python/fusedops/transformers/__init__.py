@@ -1,0 +1,1 @@
+"""What ``patch`` knows of Hugging Face Transformers, which it never imports."""

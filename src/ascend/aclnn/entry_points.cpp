@@ -1,0 +1,166 @@
+// The aclnn functions. They are the same in fusedops-acl and in the CANN package, so what the tests
+// show of their checks holds on a chip.
+
+#include <cmath>
+#include <cstring>
+#include <exception>
+#include <limits>
+
+#include "acl/acl.h"
+#include "aclnn/opdev/op_errno.h"
+#include "aclnnop/aclnn_layer_norm_fwd.h"
+#include "aclnnop/aclnn_mul_no_nan.h"
+#include "aclnnop/aclnn_silu_mul.h"
+#include "ascend/aclnn/descriptor.h"
+#include "ascend/aclnn/platform.h"
+#include "ascend/aclnn/report.h"
+#include "ops/operators.h"
+
+namespace fusedops::aclnn {
+namespace {
+
+using Options = core::List<core::Value, core::max_options>;
+
+template <class Body>
+aclnnStatus without_exceptions(const char* function, Body body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    report(function, error.what());
+    return ACLNN_ERR_INNER;
+  }
+}
+
+aclnnStatus refuse_null(const char* function, std::string_view name) {
+  report(function, fmt::format("{} is null", name).c_str());
+  return ACLNN_ERR_PARAM_NULLPTR;
+}
+
+/// xLLM passes a float in the double's register, which makes it the low half of a subnormal
+/// double. Any other eps that is 0 as a float asks for the public operator's default.
+double meant_eps(double eps) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &eps, sizeof bits);
+  if (const auto low = static_cast<std::uint32_t>(bits); low == bits) {
+    float given = 0;
+    std::memcpy(&given, &low, sizeof given);
+    eps = core::convert_option<double>(given);
+  }
+  return std::abs(eps) <= 0x1p-150 ? 1e-6 : eps;
+}
+
+/// CANN keeps a number as a float.
+Status read_option(Call& call, std::size_t index, const core::Value& given) {
+  const auto* number = std::get_if<double>(&given);
+  if (number == nullptr) {
+    call.options[index] = given;
+    return {};
+  }
+  if (*number > std::numeric_limits<float>::max()) {
+    return core::refuse(call.op->name, "{} is {}; expected one that float32 can hold through aclnn",
+                        call.op->options[index].name, *number);
+  }
+  core::set_number(call, index, core::convert_option<double>(core::convert_option<float>(*number)));
+  return {};
+}
+
+Status read_call(const Descriptors& descriptors, const Options& options, Call& call) {
+  for (std::size_t slot = 0; slot < call.op->tensors.size(); ++slot) {
+    if (descriptors[slot] != nullptr) FUSEDOPS_TRY(read_descriptor(descriptors[slot], call, slot));
+  }
+  for (std::size_t i = 0; i < options.size(); ++i) FUSEDOPS_TRY(read_option(call, i, options[i]));
+  return check(call, passes_strides());
+}
+
+/// Options after the given ones keep their defaults.
+aclnnStatus first_phase(const char* function, const core::Operator& op,
+                        const Descriptors& descriptors, const Options& options,
+                        std::uint64_t* workspace_size, aclOpExecutor** executor) {
+  return without_exceptions(function, [&]() -> aclnnStatus {
+    if (workspace_size == nullptr) return refuse_null(function, "workspaceSize");
+    if (executor == nullptr) return refuse_null(function, "executor");
+    *workspace_size = 0;
+    *executor = nullptr;
+    for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+      const core::Parameter& tensor = op.tensors[slot];
+      if (descriptors[slot] == nullptr && (tensor.is_required() || !tensor.is_read())) {
+        return refuse_null(function, tensor.name);
+      }
+    }
+    Call call(op);
+    if (const Status status = read_call(descriptors, options, call); !status.ok()) {
+      report(function, status.message().c_str());
+      return ACLNN_ERR_PARAM_INVALID;
+    }
+    return plan(function, call, descriptors, workspace_size, executor);
+  });
+}
+
+aclnnStatus second_phase(const char* function, const core::Operator& op, void* workspace,
+                         std::uint64_t workspace_size, aclOpExecutor* executor,
+                         aclrtStream stream) {
+  return without_exceptions(function, [&] {
+    if (executor == nullptr) return refuse_null(function, "executor");
+    return launch(function, op, workspace, workspace_size, executor, stream);
+  });
+}
+
+}  // namespace
+}  // namespace fusedops::aclnn
+
+using namespace fusedops;
+using namespace fusedops::aclnn;
+
+aclnnStatus aclnnSiluMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
+                                         const aclTensor* out, uint64_t* workspaceSize,
+                                         aclOpExecutor** executor) {
+  return first_phase(__func__, ops::silu_mul, {x, other, out}, {}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnMulNoNanGetWorkspaceSize(const aclTensor* x1, const aclTensor* x2,
+                                          const aclTensor* out, uint64_t* workspaceSize,
+                                          aclOpExecutor** executor) {
+  return first_phase(__func__, ops::mul_no_nan, {x1, x2, out}, {}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnLayerNormFwdGetWorkspaceSize(const aclTensor* x, const aclTensor* weight,
+                                              const aclTensor* biasOptional,
+                                              const aclTensor* zOptional, double eps,
+                                              int64_t groupSize, bool normBeforeGate,
+                                              bool isRmsNorm, const aclTensor* out,
+                                              const aclTensor* mean, const aclTensor* rstd,
+                                              uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(
+      __func__, ops::layer_norm_fwd, {x, weight, biasOptional, zOptional, out, mean, rstd},
+      {meant_eps(eps), groupSize, normBeforeGate, isRmsNorm}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnLayerNormFwdV2GetWorkspaceSize(
+    const aclTensor* x, const aclTensor* weight, const aclTensor* biasOptional,
+    const aclTensor* zOptional, double eps, int64_t groupSize, bool normBeforeGate, bool isRmsNorm,
+    int64_t gate, double weightOffset, const aclTensor* out, const aclTensor* mean,
+    const aclTensor* rstd, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(
+      __func__, ops::layer_norm_fwd, {x, weight, biasOptional, zOptional, out, mean, rstd},
+      {eps, groupSize, normBeforeGate, isRmsNorm, gate, weightOffset}, workspaceSize, executor);
+}
+
+#define FUSEDOPS_SECOND_PHASE(name, Name)                                                   \
+  aclnnStatus aclnn##Name(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, \
+                          aclrtStream stream) {                                             \
+    return second_phase(__func__, ops::name, workspace, workspaceSize, executor, stream);   \
+  }
+FUSEDOPS_OPERATORS(FUSEDOPS_SECOND_PHASE)
+FUSEDOPS_SECOND_PHASE(layer_norm_fwd, LayerNormFwdV2)
+
+// The client calls these by the type that the description gives.
+#define FUSEDOPS_CHECK_TYPE(name, Name) \
+  static_assert(                        \
+      std::is_same_v<decltype(aclnn##Name##GetWorkspaceSize), FirstPhase<ops::name>::Type>);
+FUSEDOPS_GATES(FUSEDOPS_CHECK_TYPE)
+FUSEDOPS_CHECK_TYPE(layer_norm_fwd, LayerNormFwdV2)
+
+/// For src/ascend/client/, which knows this package from others by it.
+extern "C" [[gnu::visibility("default")]] const char* fusedopsRecentErrMsg() {
+  return aclGetRecentErrMsg();
+}

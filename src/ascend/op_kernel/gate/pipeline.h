@@ -1,0 +1,44 @@
+#pragma once
+
+// The pipeline of the elementwise operators. The scalar pipe only issues, so it runs ahead: while
+// one tile is computed, the next is copied in and the last is copied out.
+
+#include "../common/streams.h"
+#if __NPU_ARCH__ == 2201
+#include "arch22.h"
+#else
+#include "arch35.h"
+#endif
+
+namespace fusedops::ascend::FUSEDOPS_ARCH {
+
+template <class Formula, class T>
+__aicore__ inline void run_gate(GM_ADDR first, GM_ADDR second, GM_ADDR out,
+                                const GateTiling& tiling) {
+  const Walk& walk = tiling.walk;
+  TPipe pipe;
+  Input<T> a(pipe, first, walk, tiling.a);
+  Input<T> b(pipe, second, walk, tiling.b);
+  Output<T> y(pipe, out, walk, tiling.y);
+  GateEngine<Formula, T> engine(pipe, tiling);
+
+  const int64_t end = walk.tiles.begin(GetBlockIdx() + 1);
+  for (int64_t index = walk.tiles.begin(GetBlockIdx()); index < end; ++index) {
+    const Tile tile = walk.tile(index);
+    const uint32_t count = walk.span(tile);
+    a.load(tile);
+    engine.take_first(a.values(), count);
+    if (copies_inputs<T>) a.finish_tile();
+    if (const Tile full = b.widest(tile); b.load(full)) {
+      engine.take_second(b.values(), walk.span(full));
+    }
+    if (copies_inputs<T>) b.finish_tile();
+    const LocalTensor<T> result = y.allocate();
+    engine.compute(result, count);
+    y.store(result, tile);
+  }
+  a.release();
+  b.release();
+}
+
+}  // namespace fusedops::ascend::FUSEDOPS_ARCH

@@ -1,0 +1,131 @@
+#pragma once
+
+// What the norm's pipeline keeps from tile to tile, and from chunk to chunk.
+
+#include "../common/streams.h"
+#if __NPU_ARCH__ == 2201
+#include "arch22.h"
+#else
+#include "arch35.h"
+#endif
+
+namespace fusedops::ascend::FUSEDOPS_ARCH {
+
+/// The weight or the bias as float, which is widened again only when the tile needs other values.
+template <class W>
+class Parameter {
+ public:
+  /// It holds `value * factor + offset`.
+  __aicore__ Parameter(TPipe& pipe, GM_ADDR data, const LayerNormTiling& tiling,
+                       const InputPlan& plan, float factor, float offset)
+      : walk_(tiling.walk),
+        strides_(plan.strides),
+        input_(pipe, data, tiling.walk, plan),
+        wide_{scratch<float>(pipe, input_.exists() ? tiling.parameter_bytes : 0),
+              plan.strides.row == 0 ? 0 : tiling.walk.pitch},
+        factor_(factor),
+        offset_(offset) {}
+
+  /// Null if the call has no such tensor.
+  __aicore__ const FloatRows* load(const Tile& tile) {
+    if (!input_.exists()) return nullptr;
+    if (input_.load(part_of(tile))) {
+      loaded_ = part_of(tile);
+      widen_and_add(wide_.values, input_.values(), factor_, offset_, walk_.span(loaded_));
+    }
+    return &wide_;
+  }
+
+  [[nodiscard]] __aicore__ bool holds(const Tile& tile) const {
+    return input_.holds(part_of(tile));
+  }
+  [[nodiscard]] __aicore__ const LocalTensor<float>& values() const { return wide_.values; }
+  [[nodiscard]] __aicore__ const Tile& loaded() const { return loaded_; }
+
+  /// Notes that the loaded tile has been looked at, and returns whether that is news. A core goes
+  /// through the values in order, so one range of them is enough to remember.
+  __aicore__ bool see() {
+    if (loaded_.rows == 0) return false;
+    const int64_t begin = input_.offset();
+    const int64_t end =
+        begin + (loaded_.rows - 1) * strides_.row + loaded_.columns * strides_.column;
+    if (begin >= seen_begin_ && end <= seen_end_) return false;
+    if (begin < seen_begin_ || begin > seen_end_) seen_begin_ = begin;
+    seen_end_ = end;
+    return true;
+  }
+
+  __aicore__ void release() { input_.release(); }
+
+ private:
+  [[nodiscard]] __aicore__ Tile part_of(Tile tile) const {
+    if (wide_.pitch == 0) tile.rows = 1;
+    return tile;
+  }
+
+  const Walk& walk_;
+  const Strides& strides_;
+  Input<W> input_;
+  FloatRows wide_;
+  float factor_;
+  float offset_;
+  Tile loaded_{};
+  int64_t seen_begin_ = 0;
+  int64_t seen_end_ = -1;
+};
+
+/// Adds the chunks' sums pairwise, as a binary counter carries, so that the error grows only with
+/// the logarithm of the width. Level k holds the sum of 2^k chunks.
+class ChunkSums {
+ public:
+  __aicore__ explicit ChunkSums(const LocalTensor<float>& levels) : levels_(levels) {}
+
+  /// Where the sum of this chunk must go before `carry`.
+  [[nodiscard]] __aicore__ LocalTensor<float> slot(int64_t chunk) const {
+    return level(carries(chunk));
+  }
+
+  __aicore__ void carry(int64_t chunk) const {
+    const uint32_t top = carries(chunk);
+    for (uint32_t below = 0; below < top; ++below) add_one(level(top), level(below));
+  }
+
+  [[nodiscard]] __aicore__ LocalTensor<float> total(int64_t chunks) const {
+    uint32_t sum = carries(chunks - 1);
+    for (uint32_t next = sum + 1; (chunks >> next) != 0; ++next) {
+      if ((chunks >> next & 1) == 0) continue;
+      add_one(level(next), level(sum));
+      sum = next;
+    }
+    return level(sum);
+  }
+
+ private:
+  __aicore__ static uint32_t carries(int64_t chunk) {
+    uint32_t ones = 0;
+    while ((chunk >> ones & 1) != 0) ++ones;
+    return ones;
+  }
+  [[nodiscard]] __aicore__ LocalTensor<float> level(uint32_t k) const {
+    return levels_[k * block_bytes / sizeof(float)];
+  }
+
+  LocalTensor<float> levels_;
+};
+
+/// Lets the scalar pipe read what the vector calls before `set` have written, while later ones run.
+class VectorSignal {
+ public:
+  __aicore__ explicit VectorSignal(TPipe& pipe)
+      : pipe_(pipe), event_(pipe.AllocEventID<HardEvent::V_S>()) {}
+
+  __aicore__ void set() const { SetFlag<HardEvent::V_S>(event_); }
+  __aicore__ void wait() const { WaitFlag<HardEvent::V_S>(event_); }
+  __aicore__ void release() const { pipe_.ReleaseEventID<HardEvent::V_S>(event_); }
+
+ private:
+  TPipe& pipe_;
+  TEventID event_;
+};
+
+}  // namespace fusedops::ascend::FUSEDOPS_ARCH

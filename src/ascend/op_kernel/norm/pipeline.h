@@ -1,0 +1,296 @@
+#pragma once
+
+// The pipeline of LayerNormFwd, for every width and option. It makes up to three passes over a
+// group's chunks: for the mean, for the variance about it, and for the output. Groups that fit UB
+// are one chunk, so they are fetched once, many to a tile.
+//
+// Two things can take float32 out of its range, and each has a slow path that changes no bit of a
+// result that did not need it. A tile whose statistics do so is not stored, and `rescue` does its
+// groups again on a scaled input. A weight of 2^64 or more can make y overflow before its bias or
+// gate, and a core that finds one writes all its outputs guarded.
+
+#include "parts.h"
+
+namespace fusedops::ascend::FUSEDOPS_ARCH {
+
+struct LayerNormTensors {
+  GM_ADDR x;
+  GM_ADDR weight;
+  GM_ADDR bias;
+  GM_ADDR z;
+  GM_ADDR y;
+  GM_ADDR mean;
+  GM_ADDR rstd;
+};
+
+template <class T, class W>
+class LayerNorm {
+ public:
+  __aicore__ LayerNorm(TPipe& pipe, const LayerNormTensors& tensors, const LayerNormTiling& tiling)
+      : tiling_(tiling),
+        walk_(tiling.walk),
+        x_(pipe, tensors.x, walk_, tiling.x),
+        z_(pipe, tensors.z, walk_, tiling.z),
+        weight_(pipe, tensors.weight, tiling, tiling.weight, tiling.weight_factor,
+                tiling.weight_offset),
+        bias_(pipe, tensors.bias, tiling, tiling.bias, 1.0F, 0.0F),
+        y_(pipe, tensors.y, walk_, tiling.y),
+        mean_(pipe, tensors.mean, walk_, tiling.mean),
+        rstd_(pipe, tensors.rstd, walk_, tiling.rstd),
+        sums_(scratch<float>(pipe, tiling.sums_bytes)),
+        engine_(pipe, tiling),
+        checks_(scratch<float>(pipe, check_bytes)),
+        measured_(pipe),
+        written_(pipe),
+        is_in_place_(tensors.y == tensors.x || tensors.y == tensors.z ||
+                     tensors.y == tensors.weight || tensors.y == tensors.bias),
+        is_guarded_(tiling.weight_factor != 1) {}
+
+  __aicore__ void run() {
+    normalize_all();
+    if (!is_in_place_) weigh();  // While the last y is copied out.
+    if (!is_in_place_ && has_heavy_weight()) {
+      is_guarded_ = true;
+      PipeBarrier<PIPE_MTE3>();  // The second results must land after the first.
+      normalize_all();
+    }
+    x_.release();
+    z_.release();
+    weight_.release();
+    bias_.release();
+    measured_.release();
+    written_.release();
+  }
+
+ private:
+  using Statistic = LocalTensor<float>;
+
+  struct Statistics {
+    Statistic mean;
+    Statistic rstd;
+  };
+
+  /// Where in `checks_` the vector unit leaves its totals.
+  enum Check : uint8_t { of_range = 0, of_weights = 16, of_new_weights = 24 };
+
+  __aicore__ void normalize_all() {
+    const int64_t end = walk_.tiles.begin(GetBlockIdx() + 1);
+    int64_t index = walk_.tiles.begin(GetBlockIdx());
+    for (Tile next = walk_.tile(index); index < end; ++index) {
+      const Tile groups = next;
+      if (index + 1 < end) next = walk_.tile(index + 1);
+      if (normalize(groups, index + 1 < end ? &next : nullptr)) continue;
+      Tile group = groups;
+      for (group.rows = 1; group.row < groups.row + groups.rows; ++group.row) rescue(group);
+    }
+  }
+
+  /// Returns false, and has stored nothing, if a group's statistics may have left float32's range.
+  __aicore__ bool normalize(const Tile& groups, const Tile* next) {
+    const Statistics statistics = allocate();
+    const Statistic squares = measure(groups, statistics.mean, Scale());
+    engine_.finish_rstd(statistics.rstd, squares, tiling_.eps, checks_[of_range]);
+    measured_.set();
+
+    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+      const Tile tile = fetch(groups, chunk);
+      const LocalTensor<T> y = compute_y(tile, statistics, is_guarded_);
+      if (chunk == 0 && !is_in_range(groups, next)) {
+        y_.discard(y);
+        if (tiling_.has_mean) mean_.discard(statistics.mean);
+        rstd_.discard(statistics.rstd);
+        return false;
+      }
+      y_.store(y, tile);
+    }
+    store(statistics, groups);
+    return true;
+  }
+
+  /// No pipe idles while the scalar one waits: the vector unit has y to compute, and the next
+  /// inputs are asked for first.
+  __aicore__ bool is_in_range(const Tile& groups, const Tile* next) {
+    if (chunks() > 1 || next != nullptr) {
+      const Tile following = chunks() > 1 ? chunk_of(groups, 1) : *next;
+      x_.request(following);
+      if (z_.exists()) z_.request(following);
+    }
+    measured_.wait();
+    return engine_.is_in_range(checks_[of_range]);
+  }
+
+  /// Normalises one group of u * 2^-shift, for the first shift that keeps its sums in range.
+  __aicore__ void rescue(const Tile& group) {
+    const Statistics statistics = allocate();
+    int32_t shift = 0;
+    Sums sums = measure_scaled(group, statistics, shift);
+    // x is below 2^128, and x * silu(z) below 2^256. A sum that is still not finite has an input
+    // that is not.
+    const int32_t deepest = tiling_.gate_first == GateKind::silu ? 224 : 96;
+    while (!(sums.squares < most_squares) && shift < deepest) {
+      sums = measure_scaled(group, statistics, shift += 32);
+    }
+    // About a mean of 1 or more, only equal values have so small a variance.
+    while (is_tiny(sums, shift) && -128 < shift && shift <= 0 && -1 < sums.mean && sums.mean < 1) {
+      sums = measure_scaled(group, statistics, shift -= 64);
+    }
+    // The mean is taken here, since the shift that a huge eps needs may flush every input.
+    const float mean = times_two_to(sums.mean, shift);
+    if (sums.squares < most_squares && !(eps_at(shift) < most_squares)) {
+      while (!(eps_at(shift) < most_squares)) shift += 32;
+      sums = measure_scaled(group, statistics, shift);
+    }
+
+    // Equal values have no deviation, and then any rstd serves for y that is finite when eps's is.
+    const bool are_equal = is_tiny(sums, shift);
+    const float eps = are_equal ? tiling_.eps_fraction : eps_at(shift);
+    engine_.finish_rstd(statistics.rstd, sums.tensor, eps, checks_[of_range]);
+    const float rstd =
+        are_equal ? tiling_.rstd_of_eps : times_two_to(read(statistics.rstd), -shift);
+    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+      const Tile tile = fetch(group, chunk);
+      y_.store(compute_y(tile, statistics, true), tile);
+    }
+    if (tiling_.has_mean) engine_.set(statistics.mean, mean);
+    engine_.set(statistics.rstd, rstd);
+    store(statistics, group);
+  }
+
+  /// Of one group.
+  struct Sums {
+    Statistic tensor;
+    float squares;
+    float mean;
+  };
+
+  __aicore__ Sums measure_scaled(const Tile& group, const Statistics& statistics, int32_t shift) {
+    const Statistic squares = measure(group, statistics.mean, scale_down_by(shift));
+    return {squares, read(squares), tiling_.has_mean ? read(statistics.mean) : 0};
+  }
+
+  [[nodiscard]] __aicore__ float eps_at(int32_t shift) const {
+    if (shift == 0) return tiling_.eps;
+    return times_two_to(tiling_.eps_fraction, tiling_.eps_exponent - 2 * shift);
+  }
+
+  [[nodiscard]] __aicore__ bool is_tiny(const Sums& sums, int32_t shift) const {
+    return sums.squares + eps_at(shift) < tiling_.least_squares;
+  }
+
+  /// The first two passes. Fills in `mean`, and returns the sums of the squares about it.
+  __aicore__ Statistic measure(const Tile& groups, const Statistic& mean, const Scale& scale) {
+    scale_ = scale;
+    fetched_ = -1;
+    if (tiling_.has_mean) {
+      for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+        fetch(groups, chunk);
+        engine_.sum(sums_.slot(chunk));
+        sums_.carry(chunk);
+      }
+      engine_.finish_mean(mean, sums_.total(chunks()));
+    }
+    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+      fetch(groups, chunk);
+      engine_.sum_squares(sums_.slot(chunk), mean);
+      sums_.carry(chunk);
+    }
+    return sums_.total(chunks());
+  }
+
+  __aicore__ LocalTensor<T> compute_y(const Tile& tile, const Statistics& statistics,
+                                      bool is_guarded) {
+    if (tiling_.gate_last != GateKind::none) z_.load(tile);
+    if (tiling_.checks_weights && !is_in_place_ && !weight_.holds(tile)) weigh();
+    const FloatRows* weight = weight_.load(tile);
+    const FloatRows* bias = bias_.load(tile);
+    // In place there can be no second run, so the weights must be known before the first.
+    if (is_in_place_ && !is_guarded && weigh()) is_guarded = is_guarded_ = has_heavy_weight();
+    const LocalTensor<T> y = y_.allocate();
+    engine_.write(y, statistics.mean, statistics.rstd, *weight, bias, z_.values(), is_guarded);
+    z_.finish_tile();
+    return y;
+  }
+
+  /// Adds the squares of the loaded weights to their total, if they matter and are new. Returns
+  /// whether it did.
+  __aicore__ bool weigh() {
+    if (!tiling_.checks_weights || is_guarded_ || !weight_.see()) return false;
+    const Statistic total = checks_[has_weighed_ ? of_new_weights : of_weights];
+    engine_.sum_all_squares(total, weight_.values(), weight_.loaded(), sums_.slot(0));
+    if (has_weighed_) add_one(checks_[of_weights], total);
+    has_weighed_ = true;
+    return true;
+  }
+
+  /// The square of 2^64 overflows.
+  [[nodiscard]] __aicore__ bool has_heavy_weight() const {
+    return has_weighed_ && !(read(checks_[of_weights]) < 0x1p127F);
+  }
+
+  /// The first value, once the vector unit has done all that it was given.
+  [[nodiscard]] __aicore__ float read(const Statistic& values) const {
+    written_.set();
+    written_.wait();
+    return values.GetValue(0);
+  }
+
+  __aicore__ Statistics allocate() {
+    return {tiling_.has_mean ? mean_.allocate() : Statistic(), rstd_.allocate()};
+  }
+
+  __aicore__ void store(const Statistics& statistics, Tile groups) {
+    groups.columns = 1;
+    if (tiling_.has_mean) mean_.store(statistics.mean, groups);
+    rstd_.store(statistics.rstd, groups);
+  }
+
+  [[nodiscard]] __aicore__ int64_t chunks() const { return walk_.columns.parts; }
+
+  [[nodiscard]] __aicore__ Tile chunk_of(Tile groups, int64_t chunk) const {
+    groups.column = walk_.columns.begin(chunk);
+    groups.columns = static_cast<uint32_t>(walk_.columns.length(chunk));
+    return groups;
+  }
+
+  /// Gives the engine one chunk of the norm's input, unless it has that one.
+  __aicore__ Tile fetch(const Tile& groups, int64_t chunk) {
+    const Tile tile = chunk_of(groups, chunk);
+    if (chunk != fetched_) {
+      x_.load(tile);
+      if (tiling_.gate_first != GateKind::none) z_.load(tile);
+      engine_.take(tile, x_.values(), z_.values(), scale_);
+      if (copies_inputs<T>) x_.finish_tile();
+      if (tiling_.gate_first != GateKind::none) z_.finish_tile();
+      fetched_ = chunk;
+    }
+    return tile;
+  }
+
+  const LayerNormTiling& tiling_;
+  const Walk& walk_;
+  Input<T> x_;
+  Input<T> z_;
+  Parameter<W> weight_;
+  Parameter<W> bias_;
+  Output<T> y_;
+  Output<float> mean_;
+  Output<float> rstd_;
+  ChunkSums sums_;
+  NormEngine<T> engine_;
+  LocalTensor<float> checks_;
+  VectorSignal measured_;
+  VectorSignal written_;
+  bool is_in_place_;
+  bool is_guarded_;
+  bool has_weighed_ = false;
+  Scale scale_;
+  int64_t fetched_ = -1;
+};
+
+template <class T, class W>
+__aicore__ inline void run_norm(const LayerNormTensors& tensors, const LayerNormTiling& tiling) {
+  TPipe pipe;
+  LayerNorm<T, W>(pipe, tensors, tiling).run();
+}
+
+}  // namespace fusedops::ascend::FUSEDOPS_ARCH

@@ -1,0 +1,79 @@
+#pragma once
+
+// The passes of LayerNormFwd over a tile that fits the cache.
+
+#include <bit>
+#include <cstdint>
+
+#include "cpu/cache.h"
+#include "fusedops/layer_norm_args.h"
+#include "ops/norm/norm.h"
+
+namespace fusedops::cpu {
+
+/// A multiple of every target's block size. Rows of prepared floats are padded to it, and hold
+/// their elements in the order of a block of the input's type, which for float32 is the natural
+/// one.
+inline constexpr std::int64_t prepared_padding = 64;
+
+/// Rows of consecutive elements.
+template <class Void>
+struct Rows {
+  Void* data = nullptr;
+  std::int64_t pitch = 0;  ///< Elements from one row to the next.
+};
+
+/// `count` groups, each cut to `width` elements.
+struct NormTile {
+  std::int64_t count = 0;
+  std::int64_t width = 0;
+  Rows<const void> x, z;
+  Rows<void> y;
+  Rows<float> gated;               ///< Prepared `x * g`, when the gate comes first.
+  Rows<const float> weight, bias;  ///< Prepared.
+  Gate gate = Gate::silu;
+  Stores stores = Stores::cached;
+};
+
+/// Whether float32 served for the group that has this rstd. An overflow in any sum makes it 0 or
+/// NaN.
+constexpr bool is_in_range(float rstd) {
+  // One unsigned comparison, which unlike two of floats does not keep a loop from being vectorised.
+  constexpr auto least = std::bit_cast<std::uint32_t>(ops::least_rstd);
+  constexpr auto greatest = std::bit_cast<std::uint32_t>(ops::greatest_rstd);
+  return std::bit_cast<std::uint32_t>(rstd) - least <= greatest - least;
+}
+
+/// Chosen by type and options. Below, `u` is `tile.gated` if the gate comes first, else `tile.x`,
+/// and the arrays have one entry for each group.
+struct NormKernels {
+  /// `to = from + offset`, as prepared floats.
+  void (*prepare)(const void* from, std::int64_t count, float offset, float* to);
+  /// `gated = x * g`. Null unless the gate comes first.
+  void (*gate)(const NormTile& tile);
+  /// `sum += sum(u)`
+  void (*add_sum)(const NormTile& tile, double* sum);
+  /// `squares += sum(u^2)`
+  void (*add_squares)(const NormTile& tile, double* squares);
+  /// `sum += sum(u - centre)` and `squares += sum((u - centre)^2)`
+  void (*add_deviations)(const NormTile& tile, const float* centre, double* sum, double* squares);
+  /// `rstd = 1 / sqrt(variance + eps)`. Returns whether every one `is_in_range`.
+  bool (*reciprocal_roots)(const double* variance, std::int64_t count, double eps, float* rstd);
+  /// `y = (u - mean) * rstd * weight + bias`, times g if the gate comes last.
+  void (*normalise)(const NormTile& tile, const float* mean, const float* rstd);
+};
+
+enum class GateOrder : std::uint8_t { none, first, last };
+
+struct NormVariant {
+  DType dtype;
+  DType weight_dtype;
+  GateOrder gate_order;
+  bool centred;  ///< LayerNorm, not RMSNorm.
+  bool biased;
+};
+
+/// The kernels for the best vector target of this machine.
+NormKernels norm_kernels(const NormVariant& variant);
+
+}  // namespace fusedops::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+// Every operator. The macro serves registrations that must spell an operator's name.
+
+#include <array>
+
+#include "ops/gate/gate.h"
+#include "ops/norm/norm.h"
+
+/// `X(name, CANN's spelling of it)`
+#define FUSEDOPS_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
+
+namespace fusedops::ops {
+
+#define FUSEDOPS_ADDRESS_OF(name, Name) &ops::name,
+inline constexpr std::array all{FUSEDOPS_OPERATORS(FUSEDOPS_ADDRESS_OF)};
+#undef FUSEDOPS_ADDRESS_OF
+
+constexpr const core::Operator& named(std::string_view name) {
+  for (const core::Operator* op : all) {
+    if (op->name == name) return *op;
+  }
+  throw std::invalid_argument("there is no operator of that name");
+}
+
+}  // namespace fusedops::ops

@@ -1,0 +1,73 @@
+// CANN's definitions are written by hand, and must say what the descriptions do.
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "ops/operators.h"
+#include "register/op_def_registry.h"
+
+namespace fusedops {
+namespace {
+
+using Types = std::vector<int>;  // CANN's code for each tensor.
+
+/// Every way to give types to the tensors that the description allows.
+std::set<Types> allowed_types(const core::Operator& op) {
+  std::set<Types> partial{{}};
+  for (const core::Parameter& tensor : op.tensors) {
+    std::set<Types> longer;
+    for (const Types& earlier : partial) {
+      for (const core::TypeFacts& type : core::all_types) {
+        const bool is_like =
+            !tensor.type.like.empty() && earlier[tensor.like_slot] == type.acl_code;
+        if (!is_like && !tensor.type.own.has(type.dtype)) continue;
+        Types types = earlier;
+        types.push_back(type.acl_code);
+        longer.insert(types);
+      }
+    }
+    partial = longer;
+  }
+  return partial;
+}
+
+void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bool packs) {
+  ASSERT_EQ(definition.tensors.size(), op.tensors.size());
+  std::vector<Types> kernels(definition.tensors[0].types.size());
+  for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+    const core::Parameter& ours = op.tensors[slot];
+    const ::ops::OpParamDef& theirs = definition.tensors[slot];
+    EXPECT_EQ(theirs.name, ours.name == "out" ? "y" : ours.name);
+    EXPECT_EQ(theirs.is_input, ours.is_read());
+    EXPECT_EQ(theirs.need == ::ops::OPTIONAL, ours.is_read() && !ours.is_required());
+    EXPECT_EQ(theirs.packs, packs && ours.is_read());
+    for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].push_back(theirs.types.at(i));
+  }
+  EXPECT_EQ(std::set(kernels.begin(), kernels.end()), allowed_types(op));
+}
+
+void expect_definition(const core::Operator& op, const std::string& type, bool packs) {
+  SCOPED_TRACE(type);
+  const ::ops::OpDef definition = ::ops::definitions().at(type)();
+  EXPECT_EQ(definition.kernel, op.name);
+  expect_tensors(op, definition, packs);
+  ASSERT_EQ(definition.attributes.size(), op.options.size());
+  for (std::size_t i = 0; i < op.options.size(); ++i) {
+    core::Value fallback = op.options[i].fallback;
+    if (const auto* number = std::get_if<double>(&fallback)) fallback = static_cast<float>(*number);
+    EXPECT_EQ(definition.attributes[i].name, op.options[i].name);
+    EXPECT_EQ(definition.attributes[i].value, fallback);
+  }
+}
+
+TEST(Package, DefinesEachOperatorAsItsDescriptionDoes) {
+#define FUSEDOPS_EXPECT(name, Name)                      \
+  expect_definition(ops::name, "Fusedops" #Name, false); \
+  expect_definition(ops::name, "Fusedops" #Name "Packed", true);
+  FUSEDOPS_OPERATORS(FUSEDOPS_EXPECT)
+  EXPECT_EQ(::ops::definitions().size(), 2 * ops::all.size());
+}
+
+}  // namespace
+}  // namespace fusedops
