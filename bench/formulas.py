@@ -12,6 +12,10 @@ def silu_mul(x: Tensor, other: Tensor) -> Tensor:
     return F.silu(x) * other
 
 
+def sigmoid_mul(x: Tensor, other: Tensor) -> Tensor:
+    return torch.sigmoid(x) * other
+
+
 def mul_no_nan(x1: Tensor, x2: Tensor) -> Tensor:
     return torch.where(x2 == 0, 0.0, x1 * x2)
 

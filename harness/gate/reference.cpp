@@ -14,7 +14,9 @@ Comparison times_gate(DType dtype, double a, double b, double got) {
   double allowed = ulp(dtype, exact);
   if (dtype == DType::float32) allowed = std::max(allowed, 0x1p-21 * std::abs(exact));
   // Below 2^-126 floats are evenly spaced. A result there is rounded to that grid.
-  if (dtype == DType::float32 && std::abs(exact) < tiny) allowed += 0.5 * least_float;
+  // With sigmoid, it is the quotient other / (1 + exp(-x)).
+  const double rounding = function == Gate::silu ? 0.5 * least_float : subnormal_error;
+  if (dtype == DType::float32 && std::abs(exact) < tiny) allowed += rounding;
   if (std::abs(factor.value) < tiny) allowed += subnormal_error * std::abs(b);
   return Comparison{dtype, got, exact, allowed, factor.may_be_zero && std::isfinite(b)};
 }
@@ -25,6 +27,7 @@ Comparison masked_product(DType dtype, double a, double b, double got) {
 
 auto formula_of(const core::Operator& op) {
   if (&op == &ops::silu_mul) return times_gate<Gate::silu>;
+  if (&op == &ops::sigmoid_mul) return times_gate<Gate::sigmoid>;
   if (&op == &ops::mul_no_nan) return masked_product;
   throw std::logic_error("the gate has no reference");
 }

@@ -17,6 +17,10 @@ namespace fusedops {
 FUSEDOPS_API Status silu_mul(const ConstTensorView& x, const ConstTensorView& other,
                              const TensorView& out, const Context& context = {});
 
+/// `out = sigmoid(x) * other`, with NumPy broadcasting of both inputs.
+FUSEDOPS_API Status sigmoid_mul(const ConstTensorView& x, const ConstTensorView& other,
+                                const TensorView& out, const Context& context = {});
+
 /// `out = x2 == 0 ? +0 : x1 * x2`, with NumPy broadcasting of both inputs.
 FUSEDOPS_API Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView& x2,
                                const TensorView& out, const Context& context = {});

@@ -11,6 +11,11 @@ Status silu_mul(const ConstTensorView& x, const ConstTensorView& other, const Te
   return api::run(core::Call(ops::silu_mul, {x, other, out}), context);
 }
 
+Status sigmoid_mul(const ConstTensorView& x, const ConstTensorView& other, const TensorView& out,
+                   const Context& context) {
+  return api::run(core::Call(ops::sigmoid_mul, {x, other, out}), context);
+}
+
 Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView& x2, const TensorView& out,
                   const Context& context) {
   return api::run(core::Call(ops::mul_no_nan, {x1, x2, out}), context);

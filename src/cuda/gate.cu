@@ -21,6 +21,13 @@ struct SiluMul {
   }
 };
 
+struct SigmoidMul {
+  template <class T>
+  static __device__ float apply(float x, float other) {
+    return times_sigmoid<precision_for<T>>(other, x);
+  }
+};
+
 struct MulNoNan {
   template <class T>
   static __device__ float apply(float x1, float x2) {
@@ -87,6 +94,7 @@ cudaError_t get_kernel_attributes(cudaFuncAttributes& attributes) {
 
 GateLauncher gate_launcher(const core::Operator& op) {
   if (&op == &ops::silu_mul) return launch_op<SiluMul>;
+  if (&op == &ops::sigmoid_mul) return launch_op<SigmoidMul>;
   if (&op == &ops::mul_no_nan) return launch_op<MulNoNan>;
   return nullptr;
 }

@@ -21,7 +21,7 @@ std::vector<double> sweep(DType dtype) {
 
 Dims shape_of(const std::vector<double>& values) { return {std::ssize(values)}; }
 
-TEST_P(Contract, EveryValueThroughSiluMul) {
+TEST_P(Contract, EveryValueThroughSiluMulAndSigmoidMul) {
   const std::vector<double> values = sweep(dtype());
   Tensor x(dtype(), values);
   Tensor y = Tensor::of_shape(dtype(), shape_of(values));
@@ -29,6 +29,8 @@ TEST_P(Contract, EveryValueThroughSiluMul) {
     Tensor other(dtype(), {factor});
     ASSERT_TRUE(succeeds(silu_mul(x.view(), other.view(), y.view(), context())));
     EXPECT_EQ(judge_gate(ops::silu_mul, x.view(), other.view(), y.view()).failure, "");
+    ASSERT_TRUE(succeeds(sigmoid_mul(x.view(), other.view(), y.view(), context())));
+    EXPECT_EQ(judge_gate(ops::sigmoid_mul, x.view(), other.view(), y.view()).failure, "");
   }
 }
 

@@ -4,6 +4,7 @@ import torch
 
 FINITE = {
     "silu_mul": lambda x, other: x * x.sigmoid() * other,
+    "sigmoid_mul": lambda x, other: x.sigmoid() * other,
     "mul_no_nan": torch.mul,
 }  # For finite inputs.
 

@@ -159,7 +159,18 @@ def test_info(cli, monkeypatch):
     assert f"vector target: {report['vector_target']}" in cli("info").stdout
 
 
-def test_demo_runs_all_three_operators(cli):
+def test_each_operator_that_info_lists_runs_where_it_says(cli):
+    operators = json.loads(cli("info --json").stdout)["operators"]
+    assert "sigmoid_mul" in operators
+    for op, kinds in operators.items():
+        assert {"cpu", "npu", "sim"} <= set(kinds)
+        assert op in cli("info").stdout
+        for device in ("cpu", "910b", "950"):
+            report = json.loads(cli(f"run {op} --shape 3x70 --device {device} --json").stdout)
+            assert (report["ok"], report["op"]) == (True, op)
+
+
+def test_demo_runs_each_family(cli):
     result = cli("demo --tokens 1")
     assert result.returncode == 0
     assert all(op in result.stdout for op in ["silu_mul", "mul_no_nan", "layer_norm_fwd"])

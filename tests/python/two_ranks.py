@@ -53,7 +53,7 @@ def check(mesh, op, tensors, placements, **options):
 
 def elementwise(mesh):
     x = torch.randn(3, 5, 4)
-    for op in (fusedops.silu_mul, fusedops.mul_no_nan):
+    for op in (fusedops.silu_mul, fusedops.sigmoid_mul, fusedops.mul_no_nan):
         for other, placements, expected in [
             *[(x.cos(), [Shard(axis)] * 2, Shard(axis)) for axis in range(3)],
             (x.cos(), [R, R], R),
@@ -66,7 +66,7 @@ def elementwise(mesh):
             (x[:, :1], [R, Shard(1)], None),
             (x.cos(), [P, Shard(1)], None),
             (x.cos(), [P, R], P if op is fusedops.mul_no_nan else None),
-            (x.cos(), [R, P], P if op is fusedops.silu_mul else None),
+            (x.cos(), [R, P], None if op is fusedops.mul_no_nan else P),
             (x.cos(), [P, P], None),
         ]:
             assert check(mesh, op, [x, other], placements) == expected, (op, placements)

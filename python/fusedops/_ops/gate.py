@@ -14,6 +14,7 @@ from fusedops._ops.gate_rules import Gate, derivatives_of, times_slope
 
 # Naming the overloads here spares each call the search for one.
 _silu_mul: Callable[..., Tensor] = ops.silu_mul.default
+_sigmoid_mul: Callable[..., Tensor] = ops.sigmoid_mul.default
 _mul_no_nan: Callable[..., Tensor] = ops.mul_no_nan.default
 
 
@@ -46,6 +47,26 @@ class SiluMul(Gate):
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return silu_mul(a, v)
+
+
+def sigmoid_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """Computes ``sigmoid(x) * other``, with the arguments and the accuracy of ``silu_mul``."""
+    if out is not None:
+        call_with_out(ops.sigmoid_mul, x, other, out=out)
+        return out
+    return call(_sigmoid_mul, x, other)
+
+
+@derivatives_of(ops.sigmoid_mul)
+class SigmoidMul(Gate):
+    linear_input = 1
+    widened_types = (torch.float16, torch.bfloat16)
+
+    def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return times_slope(v * b, a, "sigmoid", self.recorded)
+
+    def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return sigmoid_mul(a, v)
 
 
 def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:

@@ -10,6 +10,7 @@
 #include "aclnn/opdev/op_errno.h"
 #include "aclnnop/aclnn_layer_norm_fwd.h"
 #include "aclnnop/aclnn_mul_no_nan.h"
+#include "aclnnop/aclnn_sigmoid_gate_mul.h"
 #include "aclnnop/aclnn_silu_mul.h"
 #include "ascend/aclnn/descriptor.h"
 #include "ascend/aclnn/platform.h"
@@ -115,6 +116,12 @@ aclnnStatus aclnnSiluMulGetWorkspaceSize(const aclTensor* x, const aclTensor* ot
                                          const aclTensor* out, uint64_t* workspaceSize,
                                          aclOpExecutor** executor) {
   return first_phase(__func__, ops::silu_mul, {x, other, out}, {}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnSigmoidGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
+                                                const aclTensor* out, uint64_t* workspaceSize,
+                                                aclOpExecutor** executor) {
+  return first_phase(__func__, ops::sigmoid_mul, {x, other, out}, {}, workspaceSize, executor);
 }
 
 aclnnStatus aclnnMulNoNanGetWorkspaceSize(const aclTensor* x1, const aclTensor* x2,

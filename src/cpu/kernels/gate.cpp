@@ -78,6 +78,7 @@ GateKernel for_dtype(DType dtype) {
 
 GateCode select_gate(const core::Operator& op, DType dtype) {
   if (&op == &ops::silu_mul) return {for_dtype<TimesGate<Gate::silu>>(dtype), 12 * 1024};
+  if (&op == &ops::sigmoid_mul) return {for_dtype<TimesGate<Gate::sigmoid>>(dtype), 12 * 1024};
   if (&op == &ops::mul_no_nan) return {for_dtype<MulNoNan>(dtype), 24 * 1024};
   return {};
 }

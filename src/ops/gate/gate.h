@@ -8,7 +8,8 @@
 #include "core/call.h"
 #include "core/loop_nest.h"
 
-#define FUSEDOPS_GATES(X) X(silu_mul, SiluMul) X(mul_no_nan, MulNoNan)
+#define FUSEDOPS_GATES(X) \
+  X(silu_mul, SiluMul) X(sigmoid_mul, SigmoidGateMul) X(mul_no_nan, MulNoNan)
 
 namespace fusedops::ops {
 
@@ -29,6 +30,8 @@ constexpr core::Operator gate(std::string_view name, std::string_view a, std::st
 }
 
 inline constexpr core::Operator silu_mul = gate("silu_mul", "x", "other", "x * sigmoid(x) * other");
+inline constexpr core::Operator sigmoid_mul =
+    gate("sigmoid_mul", "x", "other", "sigmoid(x) * other");
 inline constexpr core::Operator mul_no_nan =
     gate("mul_no_nan", "x1", "x2", "x2 == 0 ? 0 : x1 * x2");
 

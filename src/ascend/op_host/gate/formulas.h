@@ -24,6 +24,7 @@ struct GateFormula {
 
 inline constexpr std::array gate_formulas{
     GateFormula{&ops::silu_mul, {true, false, 10.5, 9.5, 180}, 6.5},
+    GateFormula{&ops::sigmoid_mul, {true, false, 9.5, 8.5, 160}, 6},
     GateFormula{&ops::mul_no_nan, {false, true, 6.5, 4.2, 150}, 4},
 };
 
