@@ -100,6 +100,14 @@ using OutputShapes = std::array<OutputShape, 4>;
 /// shapes, in their order.
 using ShapeRule = Status(const Call& call, OutputShapes& shapes);
 
+template <class Items>
+constexpr std::size_t position(const Items& items, std::string_view wanted) {
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    if (items[index].name == wanted) return index;
+  }
+  throw std::invalid_argument("the operator has no argument of that name");
+}
+
 /// Its address is its identity. A tensor's position is its slot: first those that are read.
 struct Operator {
   constexpr Operator(std::string_view own_name, Family own_family, std::string_view own_formula,
@@ -136,15 +144,6 @@ struct Operator {
   List<Option, max_options> options;
   ShapeRule* shapes;
   std::size_t inputs = 0;  ///< The tensors that are read, and so the slot of the first output.
-
- private:
-  template <class Items>
-  static constexpr std::size_t position(const Items& items, std::string_view wanted) {
-    for (std::size_t index = 0; index < items.size(); ++index) {
-      if (items[index].name == wanted) return index;
-    }
-    throw std::invalid_argument("the operator has no argument of that name");
-  }
 };
 
 }  // namespace fusedops::core
