@@ -25,7 +25,7 @@ def fused_peers(case: Case, tensors: dict[str, Tensor]) -> dict[str, Task]:
     """The one-kernel equivalents that torch_npu and flash-linear-attention have."""
     peers: dict[str, Task] = {}
     torch_npu = importlib.import_module("torch_npu") if is_installed("torch_npu") else None
-    if torch_npu and case.packed:
+    if torch_npu and case.packed and case.op == "silu_mul":
         peers["vendor"] = partial(torch_npu.npu_swiglu, torch.cat(list(tensors.values()), -1))
     elif torch_npu and case.options.get("is_rms_norm") and "z" not in tensors:
         weight = tensors["weight"] + case.options.get("weight_offset", 0)
@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--rehearse", action="store_true", help="use CPU tensors")
     arguments = parser.parse_args()
     if arguments.rehearse:
-        torch.ops.fusedops._use_npu_stream(0)
+        torch.ops.fusedops._use_npu(True)
         device = "the host, as a rehearsal"
     else:
         device = importlib.import_module("torch_npu").npu.get_device_name()

@@ -1,15 +1,7 @@
 # What the command line, the tests and the benchmark share. It is not installed.
-add_library(
-  fusedops_harness STATIC
-  device/mirror.cpp
-  elements.cpp
-  gate/reference.cpp
-  model_cases.cpp
-  norm/reference.cpp
-  speed/roof.cpp
-  speed/timing.cpp
-  trial.cpp
-  values.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/gpu.cpp$")
+add_library(fusedops_harness STATIC ${sources})
 target_include_directories(fusedops_harness PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fusedops_harness PUBLIC fusedops_internal PRIVATE nlohmann_json::nlohmann_json)
 file(READ cases.json cases)

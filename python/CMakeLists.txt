@@ -10,16 +10,8 @@ execute_process(
   OUTPUT_VARIABLE torch_dir
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-add_library(
-  fusedops_torch MODULE
-  csrc/interpreter.cpp
-  csrc/norm_backward.cpp
-  csrc/on_cuda.cpp
-  csrc/on_host.cpp
-  csrc/ops.cpp
-  csrc/schema.cpp
-  csrc/simulation.cpp
-  csrc/tensors.cpp)
+file(GLOB sources CONFIGURE_DEPENDS csrc/*.cpp)
+add_library(fusedops_torch MODULE ${sources})
 # Searched last, as PyTorch ships a copy of fmt that must not replace ours.
 target_compile_options(fusedops_torch PRIVATE -idirafter${torch_dir}/include)
 # Whichever PyTorch supplies the headers, use only what the stable ABI had in 2.10.

@@ -1,29 +1,13 @@
 # The contract. It stays within C++17 and needs no back end, so that device toolkits can compile it.
-add_library(
-  fusedops_core OBJECT
-  core/call.cpp
-  core/checks.cpp
-  core/overlap.cpp
-  core/text.cpp
-  ops/gate/gate.cpp
-  ops/norm/norm.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp ops/*.cpp)
+add_library(fusedops_core OBJECT ${sources})
 set_target_properties(fusedops_core PROPERTIES CXX_STANDARD 17)
 target_include_directories(fusedops_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(fusedops_core PUBLIC fmt::fmt)
 
-add_library(
-  fusedops_cpu OBJECT
-  cpu/gate.cpp
-  cpu/copy.cpp
-  cpu/cpu.cpp
-  cpu/kernels/gate.cpp
-  cpu/kernels/norm.cpp
-  cpu/kernels/norm_backward.cpp
-  cpu/kernels/norm_rescue.cpp
-  cpu/norm.cpp
-  cpu/norm_backward.cpp
-  cpu/target.cpp
-  cpu/threads.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp)
+add_library(fusedops_cpu OBJECT ${kernels} ${sources})
 target_link_libraries(fusedops_cpu PUBLIC fusedops_core hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 # Results must not depend on what the compiler chooses to fuse, and callers' memory has any type.
 target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno
@@ -31,8 +15,7 @@ target_compile_options(fusedops_cpu PRIVATE -ffp-contract=off -fno-fast-math -fn
 if(FUSEDOPS_SANITIZE)
   # These checks pin every inlined temporary in memory, and the kernels then take minutes to compile.
   set_source_files_properties(
-    cpu/kernels/gate.cpp cpu/kernels/norm.cpp cpu/kernels/norm_backward.cpp
-    cpu/kernels/norm_rescue.cpp
+    ${kernels}
     PROPERTIES COMPILE_OPTIONS
                "-fno-sanitize-address-use-after-scope;-fno-sanitize=null,alignment,object-size,pointer-overflow")
 endif()

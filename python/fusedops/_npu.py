@@ -1,6 +1,7 @@
 """Sends calls on NPU tensors through aclnn."""
 
 import importlib
+import sys
 from functools import cache
 from typing import Any
 
@@ -16,7 +17,8 @@ _COMPILED = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 def _current_stream() -> int:
     """The kernels ask for it after they allocate, as reading it lets the task queue run dry."""
-    return int(importlib.import_module("torch_npu").npu.current_stream().npu_stream)
+    torch_npu = sys.modules.get("torch_npu")  # A rehearsal on fusedops-acl has none.
+    return int(torch_npu.npu.current_stream().npu_stream) if torch_npu else 0
 
 
 def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:

@@ -17,8 +17,9 @@ namespace {
 const std::vector<std::string>& chips() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all;
-    for (const ascsim::Chip& chip : ascsim::chips())
+    for (const ascsim::Chip& chip : ascsim::chips()) {
       all.push_back(fmt::format("sim:{}", chip.name));
+    }
     return all;
   }();
   return names;

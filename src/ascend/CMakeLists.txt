@@ -1,16 +1,10 @@
 # Tiling is host code that CANN compiles too.
-add_library(
-  fusedops_tiling OBJECT
-  op_host/arch22.cpp
-  op_host/arch35.cpp
-  op_host/gate/tiling.cpp
-  op_host/effort.cpp
-  op_host/norm/tiling.cpp
-  op_host/walk.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS op_host/*.cpp)
+add_library(fusedops_tiling OBJECT ${sources})
 set_target_properties(fusedops_tiling PROPERTIES CXX_STANDARD 17)
 target_link_libraries(fusedops_tiling PUBLIC fusedops_core)
 
-add_library(fusedops_sim OBJECT sim/backend.cpp sim/packing.cpp)
+add_library(fusedops_sim OBJECT sim/backend.cpp)
 target_link_libraries(fusedops_sim PUBLIC fusedops_tiling ascsim_static)
 set(objects fusedops_tiling fusedops_sim)
 

@@ -50,6 +50,15 @@ inline std::int64_t broadcast_extent(const Dims& shape, std::size_t depth) {
   return depth < shape.rank() ? shape[shape.rank() - 1 - depth] : 1;
 }
 
+/// Of the element that is `index`th in row-major order.
+inline std::int64_t offset_of(const Dims& shape, const Dims& strides, std::int64_t index) {
+  std::int64_t offset = 0;
+  for (std::size_t axis = shape.rank(); axis-- > 0; index /= shape[axis]) {
+    offset += index % shape[axis] * strides[axis];
+  }
+  return offset;
+}
+
 /// Whether the elements follow one another in row-major order.
 inline bool is_dense(const ConstTensorView& view) {
   if (is_empty(view.shape)) return true;

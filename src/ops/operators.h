@@ -1,6 +1,6 @@
 #pragma once
 
-// Every operator. The macro serves registrations that must spell an operator's name.
+// Every operator. The macros serve registrations that must spell an operator's name.
 
 #include <array>
 
@@ -9,6 +9,8 @@
 
 /// `X(name, CANN's spelling of it)`
 #define FUSEDOPS_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
+/// Those that have Ascend kernels.
+#define FUSEDOPS_ASCEND_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
 
 namespace fusedops::ops {
 

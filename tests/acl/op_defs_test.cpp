@@ -65,7 +65,7 @@ TEST(Package, DefinesEachOperatorAsItsDescriptionDoes) {
 #define FUSEDOPS_EXPECT(name, Name)                      \
   expect_definition(ops::name, "Fusedops" #Name, false); \
   expect_definition(ops::name, "Fusedops" #Name "Packed", true);
-  FUSEDOPS_OPERATORS(FUSEDOPS_EXPECT)
+  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_EXPECT)
   EXPECT_EQ(::ops::definitions().size(), 2 * ops::all.size());
 }
 

@@ -34,7 +34,7 @@ TEST(Package, TakesTheUbThatTheSimulatorDoes) {
 
 TEST(Package, TilingFollowsStridesAndChecksOutputs) {
   const ascend::Chip chip = chip_of(2201, 40, 196352);
-  ascend::Tiling<std::vector<std::byte>> tiling{};
+  ascend::Plan tiling{};
   Call call = call_of(ops::silu_mul, {Dims{5, 64}, Dims{64}, Dims{5, 64}});
   call.tensors[2].emplace(stand_in_address(2), DType::float32, Dims{5, 64}, Dims{100, 1});
   ASSERT_TRUE(succeeds(tile(call, chip, tiling)));

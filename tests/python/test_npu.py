@@ -103,9 +103,7 @@ def test_other_devices_and_private_formats_are_refused(torch_npu):
 
 def test_a_missing_package_says_how_to_build_it(python):
     code = """
-import sys, torch, fusedops
-from types import SimpleNamespace as Mock
-sys.modules["torch_npu"] = Mock(npu=Mock(current_stream=lambda: Mock(npu_stream=0)))
+import torch, fusedops
 torch.ops.fusedops._use_npu(True)
 fusedops.silu_mul(torch.ones(1), torch.ones(1))
 """

@@ -1,5 +1,6 @@
 #include "ascend/aclnn/call.h"
 
+#include "ascend/op_host/tiling.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "ops/norm/norm.h"
@@ -7,17 +8,8 @@
 namespace fusedops::aclnn {
 namespace {
 
+using ascend::skips_columns;
 using core::Family;
-
-/// Whether the family's kernels would need to follow a last stride above 1, and cannot.
-bool skips_columns(const Call& call, std::size_t slot) {
-  switch (call.op->family) {
-    case Family::gate: return false;
-    case Family::norm: break;
-  }
-  return call.op->tensors[slot].role != core::Role::statistic &&
-         !core::is_empty(call[slot].shape) && core::broadcast_stride(call[slot], 0) > 1;
-}
 
 /// As in CANN's own elementwise operators, any shape of one element will do for a result of one.
 void adapt_gate(Call& call) {

@@ -157,7 +157,7 @@ aclnnStatus aclnnLayerNormFwdV2GetWorkspaceSize(
                           aclrtStream stream) {                                             \
     return second_phase(__func__, ops::name, workspace, workspaceSize, executor, stream);   \
   }
-FUSEDOPS_OPERATORS(FUSEDOPS_SECOND_PHASE)
+FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_SECOND_PHASE)
 FUSEDOPS_SECOND_PHASE(layer_norm_fwd, LayerNormFwdV2)
 
 // The client calls these by the type that the description gives.

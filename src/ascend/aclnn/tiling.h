@@ -2,9 +2,7 @@
 
 // What the CANN package's tiling function does, without CANN's types.
 
-#include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "ascend/aclnn/call.h"
 #include "ascend/op_host/tiling.h"
@@ -16,7 +14,6 @@ ascend::Chip chip_of(int arch, int vector_cores, std::uint64_t reported_ub_bytes
 
 /// Checks the call, and tiles it. A graph can bring any call here, not only one that the entry
 /// points have passed.
-Status tile(const Call& call, const ascend::Chip& chip,
-            ascend::Tiling<std::vector<std::byte>>& tiling);
+Status tile(const Call& call, const ascend::Chip& chip, ascend::Plan& tiling);
 
 }  // namespace fusedops::aclnn

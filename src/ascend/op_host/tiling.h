@@ -2,9 +2,12 @@
 
 // Tiling: pure functions from a problem and a chip to all that a launch needs.
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "ascend/op_kernel/tiling_data.h"
+#include "core/shape.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 
@@ -32,5 +35,24 @@ Tiling<LayerNormTiling> tile_norm(const ops::LayerNormProblem& problem, const Ch
 /// The UB that a kernel will allocate.
 std::int64_t ub_bytes(const GateTiling& tiling);
 std::int64_t ub_bytes(const LayerNormTiling& tiling);
+
+/// The tiling of any operator, with its data as bytes.
+struct Plan : Tiling<std::vector<std::byte>> {
+  Tile largest;
+  std::int64_t ub_bytes;
+};
+
+/// Whether the tensor has a last stride above 1, which its operator's kernels cannot follow.
+inline bool skips_columns(const core::Call& call, std::size_t slot) {
+  switch (call.op->family) {
+    case core::Family::gate: return false;
+    case core::Family::norm: break;
+  }
+  return call.op->tensors[slot].role != core::Role::statistic &&
+         !core::is_empty(call[slot].shape) && core::broadcast_stride(call[slot], 0) > 1;
+}
+
+/// For a call that is checked, not empty, and skips no columns.
+Plan plan_launch(const core::Call& call, const Chip& chip);
 
 }  // namespace fusedops::ascend

@@ -54,7 +54,7 @@ ge::graphStatus tile(gert::TilingContext* context) {
     const std::string_view name = op.name;
     aclnn::Call call(op);
     ascend::Chip chip{};
-    ascend::Tiling<std::vector<std::byte>> tiling{};
+    ascend::Plan tiling{};
     FUSEDOPS_TRY(read_call(*context, is_packed, call));
     FUSEDOPS_TRY(read_chip(name, *context, chip));
     FUSEDOPS_TRY(aclnn::tile(call, chip, tiling));
@@ -83,6 +83,6 @@ ge::graphStatus parse(gert::TilingParseContext* /*context*/) { return ge::GRAPH_
   IMPL_OP_OPTILING(Type).Tiling(tile<ops::name, is_packed>).TilingParse<NothingCompiled>(parse);
 #define FUSEDOPS_TILE_BOTH(name, Name) \
   FUSEDOPS_TILE(name, Fusedops##Name, false) FUSEDOPS_TILE(name, Fusedops##Name##Packed, true)
-FUSEDOPS_OPERATORS(FUSEDOPS_TILE_BOTH)
+FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_TILE_BOTH)
 
 }  // namespace fusedops::cann
