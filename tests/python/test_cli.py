@@ -76,7 +76,7 @@ def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
     ("arguments", "message"),
     [
         ("rnu silu_mul --shape 4", "got 'rnu'; expected run, demo or info"),
-        ("run gelu --shape 4", "gelu not in {layer_norm_fwd,mul_no_nan,silu_mul}"),
+        ("run gelu --shape 4", "gelu not in {layer_norm_fwd,mul_no_nan,sigmoid_mul,silu_mul}"),
         ("run silu_mul --shape 2,048", "got '2,048'"),
         ("run silu_mul --shape 17,408x2", "such as 2048x17408"),
         ("run silu_mul --shape 4x", "such as 2048x17408"),

@@ -16,7 +16,6 @@ from fusedops._npu import run_on_npu
 
 ROOT = Path(__file__).parents[2]
 ops = torch.ops.fusedops
-NEW_OR_DRAIN = ("aten::empty_strided", "drain")
 
 
 @pytest.fixture
@@ -86,10 +85,11 @@ def test_the_task_queue_runs_dry_after_the_last_allocation(torch_npu):
     torch_npu.npu.current_stream = drain
     x = torch.ones(4, 8)
     for op, arguments in [(ops.silu_mul, (x, x)), (ops.layer_norm_fwd, (x.T, x[:, 0]))]:
-        with torch.profiler.profile() as profile:
+        with torch.autograd.profiler.profile(profile_memory=True) as profile:
             run_on_npu(op.default, *arguments)
-        steps = [event.name for event in profile.events() if event.name in NEW_OR_DRAIN]
-        assert (steps[0], steps[-1]) == NEW_OR_DRAIN
+        events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
+        steps = [e.name() for e in events if e.name() == "drain" or e.nbytes() > 0]
+        assert (steps[0], steps[-1]) == ("[memory]", "drain")
 
 
 def test_other_devices_and_private_formats_are_refused(torch_npu):

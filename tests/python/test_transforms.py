@@ -217,3 +217,5 @@ def test_out_can_be_functionalised():
         return x
 
     assert torch.equal(functionalize(run)(X), run(X))
+    with pytest.raises(RuntimeError, match="fusedops::silu_mul"):
+        functionalize(lambda x: direct(x, x, x))(X.clone())

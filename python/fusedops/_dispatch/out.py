@@ -74,6 +74,5 @@ def _refuse_lazy_views(op: Any, *_: object, **__: object) -> None:
 def register_out(op: Any) -> None:
     library.impl(op, partial(_autograd, op), "Autograd", with_keyset=True)
     library.impl(op, partial(_in_place, op), "ADInplaceOrView", with_keyset=True)
-    library.impl(op, partial(by_copy, op), "Functionalize")
     for key in ("Negative", "Conjugate"):
         library.impl(op, partial(_refuse_lazy_views, op), key)
