@@ -106,7 +106,7 @@ bench-training: .venv/has-bench install
 
 bench-ascsim: cxx-packages
 	$(call build,release,,ascsim_add_2201 ascsim_add_3510)
-	@build/release/bench/ascsim_add_2201 && build/release/bench/ascsim_add_3510
+	@build/release/ascsim/ascsim_add_2201 && build/release/ascsim/ascsim_add_3510
 
 # For one table, add for example BENCH="roof 512".
 bench-ascend: cxx-packages
@@ -115,7 +115,7 @@ bench-ascend: cxx-packages
 
 calibrate: cxx-packages .venv/has-bench
 	$(call build,release,,calibrate_2201 calibrate_3510)
-	$(VENV)/python -m bench.calibration $(BENCH)
+	$(VENV)/python ascsim/calibration/calibrate.py $(BENCH)
 
 example: .venv/has-example install
 	$(VENV)/python examples/real_activations.py

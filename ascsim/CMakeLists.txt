@@ -1,4 +1,8 @@
 # The simulator is a library of its own: it needs fmt and threads, and nothing else of this project.
+option(ASCSIM_UNITY "Compile ascsim's files in batches, which is several times faster" ON)
+set(CMAKE_UNITY_BUILD ${ASCSIM_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 add_library(
   ascsim_objects OBJECT
   src/check/core_conflicts.cpp
@@ -50,19 +54,13 @@ target_include_directories(ascsim_objects PUBLIC include src)
 target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads)
 # Every rounding is spelt out, and must stay where it is.
 target_compile_options(ascsim_objects PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
-target_precompile_headers(ascsim_objects PRIVATE <algorithm> <cmath> <deque> <fmt/format.h>
-                          <functional> <map> <memory> <mutex> <optional> <span> <vector>)
 
 # For a library that keeps a copy of its own, and exports none of it.
 add_library(ascsim_static STATIC)
 target_link_libraries(ascsim_static PRIVATE ascsim_objects)
 target_include_directories(ascsim_static PUBLIC include)
-if(SKBUILD)
-  return()
-endif()
 
 add_library(ascsim SHARED)
-add_library(fusedops::ascsim ALIAS ascsim)
 target_link_libraries(ascsim PRIVATE ascsim_objects)
 target_link_options(ascsim PRIVATE LINKER:--exclude-libs,ALL)
 # In a folder of their own, so that these headers cannot stand in for CANN's by accident.
@@ -77,7 +75,14 @@ set_target_properties(
 # What a kernel is compiled with.
 foreach(arch 2201 3510)
   add_library(ascsim-${arch} INTERFACE)
-  add_library(fusedops::ascsim-${arch} ALIAS ascsim-${arch})
   target_link_libraries(ascsim-${arch} INTERFACE ascsim)
   target_compile_definitions(ascsim-${arch} INTERFACE __NPU_ARCH__=${arch} ASCENDC_CPU_DEBUG=1)
+
+  add_executable(ascsim_add_${arch} EXCLUDE_FROM_ALL bench/add.cpp)
+  target_link_libraries(ascsim_add_${arch} PRIVATE ascsim-${arch} fmt::fmt)
 endforeach()
+
+add_subdirectory(calibration EXCLUDE_FROM_ALL)
+if(ASCSIM_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -40,10 +40,9 @@ target_sources(fusedops_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/ascend/package/o
 target_include_directories(fusedops_tests PRIVATE acl/cann)
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
+target_precompile_headers(fusedops_tests PRIVATE <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
 gtest_discover_tests(fusedops_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 600)
-
-add_subdirectory(ascsim)
 
 add_library(fusedops_report OBJECT device/report.cpp)
 target_link_libraries(fusedops_report PUBLIC fusedops_cases)
@@ -67,10 +66,8 @@ endif()
 if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME Install.ServesASeparateProject
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
-  # Built here too, so that it is linted.
-  add_executable(fusedops_example ${PROJECT_SOURCE_DIR}/examples/cpp/main.cpp)
-  target_link_libraries(fusedops_example PRIVATE fusedops::fusedops)
-  file(GLOB aclnn_examples ${PROJECT_SOURCE_DIR}/examples/aclnn/*.cpp)
-  add_library(fusedops_aclnn_examples OBJECT EXCLUDE_FROM_ALL ${aclnn_examples})
-  target_link_libraries(fusedops_aclnn_examples PRIVATE fusedops-acl)
+  # That test builds the examples. This gives clang-tidy their flags.
+  file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
+  add_library(fusedops_examples OBJECT EXCLUDE_FROM_ALL ${examples})
+  target_link_libraries(fusedops_examples PRIVATE fusedops fusedops-acl ascsim-2201)
 endif()

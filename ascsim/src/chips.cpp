@@ -5,24 +5,12 @@
 #include <stdexcept>
 
 #include "ascsim/ascsim.h"
+#include "ascsim/detail/types.h"
+#include "parts.h"
 
 namespace ascsim {
 
-// Core counts are from the platform files of CANN's runtime.
-const std::vector<Chip>& chips() {
-  // 2201 has 192 KB, less 8 KB that some calls use and 256 bytes that the compiler may.
-  constexpr int ub_2201 = 184 * 1024 - 256;
-  constexpr int ub_3510 = 248 * 1024;
-  static const std::vector<Chip> all = {
-      {"910b1", 2201, 48, ub_2201}, {"910b2", 2201, 48, ub_2201},  {"910b3", 2201, 40, ub_2201},
-      {"910b4", 2201, 40, ub_2201}, {"910_93", 2201, 48, ub_2201},  // Part 9382.
-      {"950pr", 3510, 64, ub_3510},                                 // Part 9589.
-      {"950dt", 3510, 64, ub_3510},                                 // Part 9581.
-  };
-  return all;
-}
-
-const Chip& find_chip(std::string_view name) {
+const detail::Part& detail::find_part(std::string_view name) {
   std::string plain(name);
   for (char& c : plain) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (constexpr std::string_view prefix = "ascend"; plain.starts_with(prefix)) {
@@ -32,12 +20,28 @@ const Chip& find_chip(std::string_view name) {
   if (plain == "950") plain = "950pr";
 
   std::vector<const char*> names;
-  for (const Chip& chip : chips()) {
-    if (plain == chip.name) return chip;
-    names.push_back(chip.name);
+  for (const Part& part : known_parts) {
+    if (plain == part.name) return part;
+    names.push_back(part.name);
   }
   throw std::invalid_argument(
       fmt::format("chip is '{}'; expected one of {}", name, fmt::join(names, ", ")));
+}
+
+const std::vector<Chip>& chips() {
+  static const std::vector<Chip> all = [] {
+    std::vector<Chip> list;
+    list.reserve(detail::known_parts.size());
+    for (const detail::Part& part : detail::known_parts) {
+      list.push_back({part.name, part.arch, part.vector_cores, detail::ub_of(part.arch).safe});
+    }
+    return list;
+  }();
+  return all;
+}
+
+const Chip& find_chip(std::string_view name) {
+  return chips()[&detail::find_part(name) - detail::known_parts.data()];
 }
 
 }  // namespace ascsim

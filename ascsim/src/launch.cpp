@@ -45,9 +45,9 @@ bool is_timed(const Options& options) {
   return options.timing || !options.profile_file.empty() || !options.trace_file.empty();
 }
 
-class Run {
+class RunningLaunch {
  public:
-  Run(const Chip& chip, const Options& options, const Kernel& kernel)
+  RunningLaunch(const Chip& chip, const Options& options, const Kernel& kernel)
       : kernel_(kernel),
         launch_{chip,
                 options,
@@ -161,12 +161,12 @@ Report launch(const std::string& chip, const Options& options, const Kernel& ker
     throw std::invalid_argument(fmt::format("threads is {}; expected 0 or more", options.threads));
   }
   const Chip& found = find_chip(chip);
-  const int ub_bytes = UnifiedBuffer::size_on(found.arch);
+  const int ub_bytes = ub_of(found.arch).whole;
   if (const int usable = options.usable_ub_bytes.value_or(0); usable < 0 || usable > ub_bytes) {
     throw std::invalid_argument(
         fmt::format("the usable UB is {} bytes; expected 0 to {}", usable, ub_bytes));
   }
-  Run run(found, options, kernel);
+  RunningLaunch run(found, options, kernel);
   const std::int64_t threads =
       options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};
   run.run_blocks(std::min(threads, kernel.blocks));

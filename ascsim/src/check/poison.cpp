@@ -9,10 +9,10 @@ namespace ascsim::detail {
 namespace {
 
 // The pairs differ, so that a tensor that is filled with one value of 16 or 32 bits never matches.
-constexpr std::array<std::uint8_t, 8> pattern{0xD3, 0x7F, 0xE5, 0xFF, 0xC7, 0xFF, 0xE9, 0x7F};
+constexpr std::array<std::uint8_t, 8> poison_bytes{0xD3, 0x7F, 0xE5, 0xFF, 0xC7, 0xFF, 0xE9, 0x7F};
 constexpr std::int64_t least_run = 4;
 
-std::uint8_t poison_at(std::int64_t address) { return pattern[address % pattern.size()]; }
+std::uint8_t poison_at(std::int64_t address) { return poison_bytes[address % poison_bytes.size()]; }
 bool is_poison(std::int64_t address) { return *host_pointer(address) == poison_at(address); }
 
 }  // namespace

@@ -15,8 +15,8 @@ thread_local Core* this_core = nullptr;
 }  // namespace
 
 UnifiedBuffer::UnifiedBuffer(int arch, std::optional<int> usable_bytes)
-    : size(size_on(arch)),
-      usable(usable_bytes.value_or(std::min(size_on(arch), 248 * 1024))),
+    : size(ub_of(arch).whole),
+      usable(usable_bytes.value_or(ub_of(arch).addressable)),
       memory(size),
       bytes(memory.bytes()),
       unknown(size),

@@ -35,13 +35,12 @@ struct Launch {
 
 // A host thread keeps this from one block to the next.
 struct UnifiedBuffer {
-  static constexpr int size_on(int arch) { return (arch == 2201 ? 192 : 256) * 1024; }
   UnifiedBuffer(int arch, std::optional<int> usable_bytes);
   // Leaves it all as never_written().
   void reset();
 
   std::int64_t size;
-  std::int64_t usable;  // Above this, 3510 keeps its stack and scratch.
+  std::int64_t usable;
   GuardedMemory memory;
   std::span<std::uint8_t> bytes;
   std::vector<std::uint8_t> unknown;  // A set bit marks a bit that came from never-written memory.
@@ -49,7 +48,7 @@ struct UnifiedBuffer {
 };
 
 // Where the Select of 2201 keeps its scratch.
-constexpr std::int64_t select_scratch = 184 * 1024;
+constexpr std::int64_t select_scratch = ub_of(2201).data;
 
 class Core {
  public:

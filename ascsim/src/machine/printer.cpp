@@ -12,7 +12,7 @@
 namespace ascsim::detail {
 namespace {
 
-void write(const std::string& text) {
+void emit(const std::string& text) {
   if (text.empty()) return;
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
@@ -22,7 +22,7 @@ void write(const std::string& text) {
 
 void Printer::print(int block, const std::string& text) {
   const std::scoped_lock lock(mutex_);
-  if (block == next_) return write(text);
+  if (block == next_) return emit(text);
   held_[block].text += text;
 }
 
@@ -31,7 +31,7 @@ void Printer::finish(int block) {
   held_[block].finished = true;
   while (held_[next_].finished) {
     held_.erase(next_);
-    write(held_[++next_].text);
+    emit(held_[++next_].text);
   }
 }
 
@@ -49,7 +49,7 @@ void print(const char* format, std::initializer_list<PrintArgument> arguments) {
   }
   // Host code that says `using namespace AscendC` comes here too.
   if (Core* core = Core::current()) return core->launch.printer.print(core->index, text);
-  write(text);
+  emit(text);
 }
 
 }  // namespace ascsim::detail

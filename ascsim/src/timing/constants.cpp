@@ -1,24 +1,18 @@
 // Every constant is one of these:
 //   CANN     from its documents or platform files;
-//   fitted   to the named `fit` rows of bench/calibration/timings.csv;
+//   fitted   to the named `fit` rows of ascsim/calibration/timings.csv;
 //   assumed  where there is neither.
 
 #include "timing/constants.h"
 
-#include <algorithm>
-#include <array>
-#include <string_view>
+#include "parts.h"
 
 namespace ascsim::detail {
 namespace {
 
-constexpr std::int64_t mebibyte = 1 << 20;
-
 constexpr Constants ascend_910b1{
     .arch = 2201,
-    .cycles_per_ns = 1.85,       // CANN
-    .hbm_bytes_per_ns = 1473,    // fitted: copy_a2_3, copy_a2_5, add_a2_5
-    .l2_bytes = 192 * mebibyte,  // CANN
+    .hbm_bytes_per_ns = 1473,  // fitted: copy_a2_3, copy_a2_5, add_a2_5
     .launch =
         {
             .schedule_ns = 200,    // CANN
@@ -63,9 +57,7 @@ constexpr Constants ascend_910b1{
 
 constexpr Constants ascend_950pr{
     .arch = 3510,
-    .cycles_per_ns = 1.65,       // CANN
-    .hbm_bytes_per_ns = 1632,    // fitted: copy_950_3, copy_950_5
-    .l2_bytes = 128 * mebibyte,  // CANN
+    .hbm_bytes_per_ns = 1632,  // fitted: copy_950_3, copy_950_5
     .launch =
         {
             .schedule_ns = 200,    // CANN
@@ -122,32 +114,14 @@ constexpr Constants ascend_950pr{
         },
 };
 
-// How a part differs from the one of its architecture that was timed. Clocks and L2 are CANN's.
-struct Part {
-  std::string_view name;
-  double cycles_per_ns;
-  std::int64_t l2_mebibytes;
-  double hbm_share;
-};
-
-constexpr std::array<Part, 5> other_parts{{
-    {"910b2", 1.8, 192, 1},  // assumed: CANN gives one bandwidth for the family
-    {"910b3", 1.8, 192, 1},
-    {"910_93", 1.8, 192, 1},
-    {"910b4", 1.5, 96, 0.5},          // assumed: it has half the HBM
-    {"950dt", 1.65, 128, 80.0 / 31},  // CANN: the ratio of the two parts' ddr_rate
-}};
-
 }  // namespace
 
 Constants constants_of(const Chip& chip) {
-  Constants constants = chip.arch == 2201 ? ascend_910b1 : ascend_950pr;
-  if (const auto* part = std::ranges::find(other_parts, chip.name, &Part::name);
-      part != other_parts.end()) {
-    constants.cycles_per_ns = part->cycles_per_ns;
-    constants.l2_bytes = part->l2_mebibytes * mebibyte;
-    constants.hbm_bytes_per_ns *= part->hbm_share;
-  }
+  const Part& part = find_part(chip.name);
+  Constants constants = part.arch == 2201 ? ascend_910b1 : ascend_950pr;
+  constants.cycles_per_ns = part.cycles_per_ns;
+  constants.l2_bytes = std::int64_t{part.l2_mebibytes} << 20;
+  constants.hbm_bytes_per_ns *= part.hbm_share;
   return constants;
 }
 

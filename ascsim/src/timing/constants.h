@@ -65,9 +65,9 @@ struct MemoryCosts {
 
 struct Constants {
   int arch;
-  double cycles_per_ns;
+  double cycles_per_ns{};
   double hbm_bytes_per_ns;
-  std::int64_t l2_bytes;
+  std::int64_t l2_bytes{};
   LaunchCosts launch;
   ScalarCosts scalar;
   VectorCosts vector;

@@ -67,13 +67,13 @@ void Recorder::add_scalar(const Instruction& instruction) {
 }
 
 bool Recorder::misses_scalar_cache(const GmAccess& access) {
-  const std::int64_t line_bytes = chip_.scalar.cache_line_bytes;
+  const std::int64_t line_size = chip_.scalar.cache_line_bytes;
   const std::int64_t address = access.footprint.address();
-  const std::int64_t line = address - (address - memory_.region(access.region).begin) % line_bytes;
+  const std::int64_t line = address - (address - memory_.region(access.region).begin) % line_size;
   if (std::find(scalar_lines_.rbegin(), scalar_lines_.rend(), line) != scalar_lines_.rend()) {
     return false;
   }
-  if (std::ssize(scalar_lines_) == chip_.scalar.cache_bytes / line_bytes) scalar_lines_.pop_front();
+  if (std::ssize(scalar_lines_) == chip_.scalar.cache_bytes / line_size) scalar_lines_.pop_front();
   scalar_lines_.push_back(line);
   return true;
 }

@@ -86,7 +86,7 @@ constexpr uint32_t B16_DATA_NUM_PER_BLOCK = 16;
 constexpr uint32_t B32_DATA_NUM_PER_BLOCK = 8;
 constexpr uint32_t B16_DATA_NUM_PER_REPEAT = 128;
 constexpr uint32_t B32_DATA_NUM_PER_REPEAT = 64;
-constexpr uint32_t TOTAL_UB_SIZE = ASCSIM_BY_ARCH(192, 248) * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = ::ascsim::detail::ub_of(__NPU_ARCH__).addressable;
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 #if __NPU_ARCH__ == 3510

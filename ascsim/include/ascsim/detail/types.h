@@ -17,6 +17,20 @@ struct Call {
   int arch;
 };
 
+// The Unified Buffer of a core, in bytes.
+struct UbSizes {
+  int whole;
+  int addressable;  // Above this, 3510 keeps its stack and scratch.
+  int data;         // Above this, the Select of 2201 keeps its scratch.
+  int safe;         // 2201's compiler may take 256 bytes more.
+};
+
+constexpr UbSizes ub_of(int arch) {
+  constexpr int kb = 1024;
+  if (arch == 2201) return {192 * kb, 192 * kb, 184 * kb, 184 * kb - 256};
+  return {256 * kb, 248 * kb, 248 * kb, 248 * kb};
+}
+
 enum class Pipe : std::uint8_t { s, v, mte2, mte3 };
 
 struct Event {

@@ -9,13 +9,13 @@ namespace {
 using Floats = LocalTensor<float>;
 using Register = Reg::RegTensor<float>;
 
-constexpr std::int64_t side = 8192;
+constexpr std::int64_t pitch = 8192;
 constexpr uint32_t width = 4096;
 constexpr uint32_t tile = 2 * width;
 constexpr float cubic = 0.044715F;
 constexpr float slope = -1.595769F;
 
-void by_calls(const Floats& y, const Floats& x) {
+void gelu_by_calls(const Floats& y, const Floats& x) {
   const auto then = [] { PipeBarrier<PIPE_V>(); };
   Mul(y, x, x, tile), then();
   Mul(y, y, x, tile), then();
@@ -76,21 +76,21 @@ void by_function(const Floats& y, const Floats& x) {
 }
 
 /// Each core has 256 rows of one half of the columns.
-Row row(const std::string& id, decltype(by_calls)* compute) {
-  return {id, all_cores, side * side * 4, [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
-            const std::int64_t corner = GetBlockIdx() / 2 * 256 * side + GetBlockIdx() % 2 * width;
+Row gelu_row(const std::string& id, decltype(gelu_by_calls)* compute) {
+  return {id, all_cores, pitch * pitch * 4, [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
+            const std::int64_t corner = GetBlockIdx() / 2 * 256 * pitch + GetBlockIdx() % 2 * width;
             const auto slot = [](int which) { return local<float>(which * 32768, tile); };
-            constexpr uint32_t gap = (side - width) * sizeof(float);
+            constexpr uint32_t gap = (pitch - width) * sizeof(float);
             pipeline(
                 128, 2,
                 [&](std::int64_t i, int b) {
-                  DataCopyPad(slot(b), global<float>(x)[corner + 2 * i * side],
+                  DataCopyPad(slot(b), global<float>(x)[corner + 2 * i * pitch],
                               DataCopyExtParams(2, width * sizeof(float), gap, 0, 0),
                               DataCopyPadExtParams<float>());
                 },
                 [&](std::int64_t, int b) { compute(slot(2 + b), slot(b)); },
                 [&](std::int64_t i, int b) {
-                  DataCopyPad(global<float>(y)[corner + 2 * i * side], slot(2 + b),
+                  DataCopyPad(global<float>(y)[corner + 2 * i * pitch], slot(2 + b),
                               DataCopyExtParams(2, width * sizeof(float), 0, gap, 0));
                 });
           }};
@@ -99,13 +99,13 @@ Row row(const std::string& id, decltype(by_calls)* compute) {
 }  // namespace
 
 Rows gelu_rows() {
-  return {row("gelu_950_0", by_calls),
-          row("gelu_950_1", by_function<loop<gelu, 64>>),
-          row("gelu_950_2", by_function<loop<gelu, 64>>),
-          row("gelu_eltwise_950_0", by_function<loop<both, 32>>),
-          row("gelu_eltwise_950_1", by_function<loop<both, 64>>),
-          row("gelu_eltwise_950_2", by_function<two_loops>),
-          row("gelu_eltwise_950_3", by_function<two_loops>)};
+  return {gelu_row("gelu_950_0", gelu_by_calls),
+          gelu_row("gelu_950_1", by_function<loop<gelu, 64>>),
+          gelu_row("gelu_950_2", by_function<loop<gelu, 64>>),
+          gelu_row("gelu_eltwise_950_0", by_function<loop<both, 32>>),
+          gelu_row("gelu_eltwise_950_1", by_function<loop<both, 64>>),
+          gelu_row("gelu_eltwise_950_2", by_function<two_loops>),
+          gelu_row("gelu_eltwise_950_3", by_function<two_loops>)};
 }
 
 }  // namespace calibration

@@ -11,26 +11,26 @@ using Floats = LocalTensor<float>;
 using Register = Reg::RegTensor<float>;
 using Reg::ReduceType;
 
-constexpr uint32_t side = 128;
+constexpr uint32_t length = 128;
 constexpr uint32_t lanes = 64;
 
 void by_calls(const Floats& y, const Floats& x, const Floats& work) {
-  for (uint32_t at = 0; at < side * side; at += side) {
-    ReduceMax(y[at], x[at], work[at], side);
-    Duplicate(work[at], y[at], side);
-    Sub(y[at], x[at], work[at], side);
-    Exp(y[at], y[at], side);
-    ReduceSum(work[at], y[at], work[at], side);
-    Duplicate(work[at], work[at], side);
-    Div(y[at], y[at], work[at], side);
+  for (uint32_t at = 0; at < length * length; at += length) {
+    ReduceMax(y[at], x[at], work[at], length);
+    Duplicate(work[at], y[at], length);
+    Sub(y[at], x[at], work[at], length);
+    Exp(y[at], y[at], length);
+    ReduceSum(work[at], y[at], work[at], length);
+    Duplicate(work[at], work[at], length);
+    Div(y[at], y[at], work[at], length);
   }
 }
 
 /// Calls `body(column, mask)` for each register of a row.
 template <bool updates_mask, class Body>
 __simd_callee__ inline void along_row(Reg::MaskReg& all, Body body) {
-  uint32_t left = side;
-  for (uint32_t column = 0; column < side; column += lanes) {
+  uint32_t left = length;
+  for (uint32_t column = 0; column < length; column += lanes) {
     Reg::MaskReg mask = updates_mask ? Reg::UpdateMask<float>(left) : all;
     body(column, mask);
   }
@@ -81,7 +81,7 @@ __simd_vf__ void by_steps(__ubuf__ float* y, __ubuf__ float* x, __ubuf__ float* 
     Reg::Duplicate(a, b, all);
     step(out, [](uint32_t, Reg::MaskReg&) {});
   };
-  for (uint32_t at = 0; at < side * side; at += side) {
+  for (uint32_t at = 0; at < length * length; at += length) {
     const auto load_both = [&](float* in, uint32_t i) {
       Reg::LoadAlign(a, in + at + i);
       Reg::LoadAlign(b, work + at + i);
@@ -102,19 +102,19 @@ __simd_callee__ inline void merged_pass(__ubuf__ float* out, __ubuf__ float* in)
   std::array<Register, rows> totals;
   std::array<Register, rows> values;
   Reg::MaskReg all = Reg::CreateMask<float>();
-  for (uint32_t at = 0; at < side * side; at += rows * side) {
+  for (uint32_t at = 0; at < length * length; at += rows * length) {
     for (Register& total : totals) Reg::Duplicate(total, 0.0F);
     along_row<updates_mask>(all, [&](uint32_t i, Reg::MaskReg& mask) {
-      for (int r = 0; r < rows; ++r) Reg::LoadAlign(values[r], in + at + r * side + i);
+      for (int r = 0; r < rows; ++r) Reg::LoadAlign(values[r], in + at + r * length + i);
       for (int r = 0; r < rows; ++r) accumulate<type>(totals[r], values[r], mask);
     });
     for (Register& total : totals) Reg::Reduce<type>(total, total, all);
     for (Register& total : totals) Reg::Duplicate(total, total, all);
     along_row<updates_mask>(all, [&](uint32_t i, Reg::MaskReg& mask) {
       for (int r = 0; r < rows; ++r) {
-        Reg::LoadAlign(values[r], in + at + r * side + i);
+        Reg::LoadAlign(values[r], in + at + r * length + i);
         apply<type>(values[r], totals[r], mask);
-        Reg::StoreAlign(out + at + r * side + i, values[r], mask);
+        Reg::StoreAlign(out + at + r * length + i, values[r], mask);
       }
     });
   }
@@ -135,7 +135,7 @@ void by_function(const Floats& y, const Floats& x, const Floats& work) {
 Row row(const std::string& id, decltype(by_calls)* compute) {
   return {id, 1, 32, [=](GM_ADDR, GM_ADDR, GM_ADDR) {
             const auto matrix = [](int i) {
-              return local<float>(i * side * side * sizeof(float), side * side);
+              return local<float>(i * length * length * sizeof(float), length * length);
             };
             compute(matrix(1), matrix(0), matrix(2));
           }};

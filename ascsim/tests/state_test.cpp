@@ -1,6 +1,6 @@
 // The special registers: what a kernel must set, and what each call leaves in them.
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

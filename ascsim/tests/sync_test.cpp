@@ -1,6 +1,6 @@
 // Findings about order: races, flags, queues, and what cores share.
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

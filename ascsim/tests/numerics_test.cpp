@@ -5,7 +5,7 @@
 #include <limits>
 #include <set>
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

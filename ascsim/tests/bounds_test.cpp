@@ -1,6 +1,6 @@
 // Findings about one call: its bounds, alignment, parameters, overlap and unwritten data.
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

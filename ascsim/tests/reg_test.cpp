@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

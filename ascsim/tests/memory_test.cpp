@@ -6,7 +6,7 @@
 #include <csignal>
 #include <memory>
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

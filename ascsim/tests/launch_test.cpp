@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

@@ -1,3 +1,5 @@
+include(GoogleTest)
+
 add_executable(ascsim_tests internals_test.cpp)
 target_link_libraries(ascsim_tests PRIVATE ascsim_objects GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_options(ascsim_tests PRIVATE -O0)
@@ -9,17 +11,13 @@ foreach(arch 2201 3510)
   target_compile_definitions(ascsim_tests_${arch} PRIVATE __NPU_ARCH__=${arch})
   # UBSan makes these slow to compile. It still checks the simulator that they call.
   target_compile_options(ascsim_tests_${arch} PRIVATE -O0 -fno-sanitize=undefined)
-  target_include_directories(ascsim_tests_${arch} PRIVATE ..)
   target_link_libraries(ascsim_tests_${arch} PRIVATE ascsim_objects GTest::gmock)
   target_link_libraries(ascsim_tests PRIVATE ascsim_tests_${arch})
 endforeach()
 target_sources(ascsim_tests_3510 PRIVATE cancel_test.cpp memory_test.cpp reg_test.cpp)
 gtest_discover_tests(ascsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 
-if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME Sim.RefusesToCompileWhatIsLacking
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals.sh ${CMAKE_CXX_COMPILER})
-  # Built here too, so that it is linted.
-  add_executable(ascsim_example ${PROJECT_SOURCE_DIR}/examples/ascsim/axpy.cpp)
-  target_link_libraries(ascsim_example PRIVATE fusedops::ascsim-2201)
-endif()
+add_test(NAME Sim.RefusesToCompileWhatIsLacking
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refusals.sh ${CMAKE_CXX_COMPILER})
+# test_calibration.py runs these.
+add_custom_target(ascsim_calibration ALL DEPENDS calibrate_2201 calibrate_3510)

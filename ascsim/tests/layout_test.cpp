@@ -1,6 +1,6 @@
 // Which elements the copies and the vector calls take, and where they put them.
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace kit {
 namespace {

@@ -2,7 +2,7 @@
 # What an architecture lacks, or ascsim does not implement, must not compile. Its twin must.
 set -euo pipefail
 compiler=$1
-include=$(dirname "$0")/../../ascsim/include
+include=$(dirname "$0")/../include
 
 compiles() {
   "$compiler" -std=c++17 -fsyntax-only -D__NPU_ARCH__="$1" -I"$include" -x c++ - 2>/dev/null <<END

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "ascsim/detail/cancellation.h"
-#include "ascsim/support.h"
+#include "support.h"
 
 namespace {
 

@@ -87,13 +87,13 @@ def draw(points: list[Point], path: Path) -> None:
     axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
     axes.set(xlabel="measured by CANN's authors (us)", ylabel="modelled by ascsim (us)")
     axes.legend(frameon=False)
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "fusedops"}):
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ascsim"}):
         figure.savefig(path, metadata={"Date": None})
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.calibration", description=__doc__)
-    parser.add_argument("--programs", type=Path, default="build/release/bench/calibration")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, default="build/release/ascsim/calibration")
     parser.add_argument(
         "--rows", nargs="+", default=[""], help="only ids that contain one of these"
     )

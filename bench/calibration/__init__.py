@@ -1,1 +1,0 @@
-"""The error of ascsim's timing model, against kernels that were timed on real chips."""
