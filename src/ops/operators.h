@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/call.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 

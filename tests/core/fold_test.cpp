@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/call.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ascend/op_kernel/tiling_data.h"
+#include "core/call.h"
 #include "core/shape.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "core/call.h"
 #include "core/shape.h"
 #include "core/text.h"
 

@@ -1,12 +1,13 @@
 #pragma once
 
 // The gates: elementwise operators on two inputs that broadcast.
+// nvcc reads this file and cannot compile fmt 9, so it does not include core/call.h.
 
 #include <cstdint>
 #include <string_view>
 
-#include "core/call.h"
 #include "core/loop_nest.h"
+#include "core/operator.h"
 
 #define FUSEDOPS_GATES(X) \
   X(silu_mul, SiluMul) X(sigmoid_mul, SigmoidGateMul) X(mul_no_nan, MulNoNan)

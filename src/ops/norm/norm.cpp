@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "core/call.h"
 #include "core/shape.h"
 #include "core/text.h"
 

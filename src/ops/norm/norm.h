@@ -1,11 +1,12 @@
 #pragma once
 
 // The norms: statistics over groups of the last axis, and a gate before or after.
+// nvcc reads this file and cannot compile fmt 9, so it does not include core/call.h.
 
 #include <cstdint>
 
-#include "core/call.h"
 #include "core/loop_nest.h"
+#include "core/operator.h"
 #include "fusedops/layer_norm_args.h"
 
 #define FUSEDOPS_NORMS(X) X(layer_norm_fwd, LayerNormFwd)
