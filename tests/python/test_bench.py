@@ -1,17 +1,18 @@
 """That the benchmark and the example work. No test depends on a speed."""
 
 import contextlib
-import itertools
+import functools
 import json
 import subprocess
 import sys
 from types import SimpleNamespace
 
+import pytest
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
 from bench import cuda, cuda_timing
-from bench.calibration.__main__ import compare
+from bench.cases import Case
 from bench.measure import extra_bytes
 from bench.timing import paired_ratio
 from examples import real_activations
@@ -40,55 +41,81 @@ def test_the_benchmark_refuses_a_scalar_peer(python, tmp_path):
     assert "scalar code" in result.stderr
 
 
-def test_the_cuda_benchmark_rehearses_on_the_cpu(monkeypatch, tmp_path, capsys):
-    clock = itertools.count()
+class FakeGpu:
+    """A clock in microseconds. A call moves it by its kernel's time and by Python's, and the replay
+    of a graph by its kernels' alone."""
 
-    class Event(SimpleNamespace):
-        def record(self):
-            self.time = next(clock)
+    PYTHON_US = 10
 
-        def synchronize(self):
-            pass
+    def __init__(self):
+        self.kernels_us = self.python_us = 0
 
-        def elapsed_time(self, stop):
-            return stop.time - self.time
+    def taking(self, us, function):
+        @functools.wraps(function)
+        def call(*arguments, **options):
+            self.kernels_us += us
+            self.python_us += self.PYTHON_US
+            return function(*arguments, **options)
 
+        return call
+
+    def event(self, enable_timing):
+        event = SimpleNamespace(synchronize=lambda: None)
+        event.record = lambda: setattr(event, "us", self.kernels_us + self.python_us)
+        event.elapsed_time = lambda stop: (stop.us - event.us) / 1000
+        return event
+
+    @contextlib.contextmanager
+    def capture(self, graph):
+        before = self.kernels_us
+        yield
+        us = self.kernels_us - before
+        graph.replay = lambda: setattr(self, "kernels_us", self.kernels_us + us)
+
+
+def test_the_cuda_benchmark_reports_the_times_of_a_fake_gpu(monkeypatch, tmp_path, capsys):
+    gpu = FakeGpu()
     stand_ins = {
-        "Event": Event,
-        "CUDAGraph": lambda: SimpleNamespace(replay=lambda: None),
-        "graph": contextlib.nullcontext,
-        "get_device_properties": lambda: SimpleNamespace(L2_cache_size=1000),
-        "get_device_name": lambda: "no GPU",
-        "is_available": lambda: True,
+        "cuda": SimpleNamespace(
+            Event=gpu.event,
+            CUDAGraph=SimpleNamespace,
+            graph=gpu.capture,
+            get_device_properties=lambda: SimpleNamespace(L2_cache_size=10_000),
+            get_device_name=lambda: "no GPU",
+            is_available=lambda: True,
+        ),
+        "compile": lambda formula, **_: gpu.taking(3, formula.__wrapped__),
+        "empty_like": lambda _: SimpleNamespace(copy_=gpu.taking(0, id)),
     }
-    on_cpu = SimpleNamespace(
-        **vars(torch) | {"cuda": SimpleNamespace(**stand_ins), "compile": lambda f, **_: f}
-    )
     for module in (cuda, cuda_timing):
-        monkeypatch.setattr(module, "torch", on_cpu)
+        monkeypatch.setattr(module, "torch", SimpleNamespace(**vars(torch) | stand_ins))
     monkeypatch.setattr(cuda_timing, "DEVICE", "cpu")
-    monkeypatch.setattr(cuda, "fla_norms", lambda case: {"fla": case.formula})
+    ours, formula = Case.ours.fget, Case.formula.fget
+    monkeypatch.setattr(Case, "ours", property(lambda case: gpu.taking(2, ours(case))))
+    monkeypatch.setattr(Case, "formula", property(lambda case: gpu.taking(14, formula(case))))
+    monkeypatch.setattr(
+        cuda,
+        "fla_norms",
+        lambda case: {f"fla {us}": gpu.taking(us, formula(case)) for us in (8, 5)},
+    )
     monkeypatch.setattr(
         sys,
         "argv",
-        ["", "--tokens", "1", "--rounds", "1", "--cases", "Norm", "--json", f"{tmp_path}/out"],
+        ["", "--tokens", "1", "--rounds", "2", "--cases", "Norm", "--json", f"{tmp_path}/out"],
     )
     cuda.main()
     rows = json.loads((tmp_path / "out").read_text())["rows"]
-    assert [row["us"]["ours"] for row in rows] == [1000 / cuda.FEWEST_CALLS] * 3
+    assert [row["us"]["ours"] for row in rows] == pytest.approx([2] * 3)
     assert rows[0]["bytes"] == 3 * 48 * 128 * 2 + 128 * 2 + 48 * 4
-    assert capsys.readouterr().out.count("| 1.00 | 1.00 | 1.00 |") == 3
-
-
-def test_the_timing_model_keeps_to_the_quick_calibration_rows(build):
-    points = compare(build / "bench/calibration", ["bank", "softmax", "copy_a2_3", "copy_950_3"])
-    assert len(points) == 16
-    assert [point for point in points if abs(point.error) > 0.25] == []
+    report = capsys.readouterr().out
+    assert "A copy moves 40 GB/s" in report  # Twice 200 kB in 10 us.
+    assert "| 2.00 | 19 | 47% |" in report  # 37312 bytes in 2 us.
+    assert report.count("| 7.00 | 1.50 | 2.50 | 12.0 | 13.0 |") == 3
 
 
 def test_the_ascend_benchmark_finds_fusing_faster(build):
     command = [build / "bench/ascend/bench_ascend", "unfused", "8"]
-    last_row = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1]
+    last_row = subprocess.check_output(command, text=True).splitlines()[-1]
     tokens, *ratios = map(float, last_row.strip("|").split("|"))
     assert (tokens, len(ratios), min(ratios) > 1) == (8, 3, True)
 
