@@ -20,33 +20,40 @@ define install
 	$(VENV)/pip wheel -q --no-build-isolation --no-deps -C build-dir=build/$1 $2 -w build/$1/dist .
 	$(VENV)/pip install -q --force-reinstall --no-deps build/$1/dist/*.whl
 endef
+# $(call together,<two targets>), for a target that uses one core.
+together = @printf '%s\n' $1 | xargs -n 1 -P 2 $(MAKE) --no-print-directory
 TEST_OPTIONS := -DFUSEDOPS_TESTS=ON -DFUSEDOPS_WERROR=ON
-# With nvcc at hand, the tests compile the CUDA back end too.
+# With nvcc at hand, the tests compile the CUDA back end too: for sm_90, and test-full for sm_80.
 NVCC := $(realpath $(shell command -v nvcc))
-WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON,OFF)
-CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
+WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON -DCMAKE_CUDA_ARCHITECTURES="$(or $(CUDAARCHS),90)",OFF)
+# Tests share the cores, so a thread that waits must not spin.
+CTEST := OMP_WAIT_POLICY=passive ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
+pytest = OMP_WAIT_POLICY=passive $1/pytest -q -n $(JOBS) --dist worksteal
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
 # the other devices run large tensors in one type.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float
 # Sizes and layouts test addressing, which inexact arithmetic does not change.
 ONLY_IN_FULL := (Large|Layout).*inexact
 
-.PHONY: demo test test-full test-cpp test-sanitize test-python test-arm lint format bench bench-ascsim \
-        bench-ascend bench-model bench-training calibrate example cann-package npu-check clean cxx-packages test-packages test-build package \
-        install
+.PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
+        lint-cpp format bench bench-ascsim bench-ascend bench-model bench-training calibrate example \
+        cann-package npu-check clean cxx-packages test-packages test-build test-wheel package install
 .NOTPARALLEL:
 
 demo: cxx-packages
 	$(call build,release,,fusedops_cli)
 	build/release/bin/fusedops demo
 
-# pip uses one core, so it installs while the C++ tests build.
 test: test-packages $(VENV)/pip
-	@printf '%s\n' .venv/has-test test-build | xargs -n 1 -P 2 $(MAKE) --no-print-directory
+	$(call together,.venv/has-test test-build)
 	@$(MAKE) --no-print-directory test-cpp lint test-python
 
-test-full: test test-sanitize test-arm
+test-full: test test-sanitize test-arm test-oldest
 	$(CTEST) --test-dir build/test -R '$(ONLY_IN_FULL)'
+	@$(MAKE) --no-print-directory lint-cpp UNITY=OFF
+ifdef NVCC
+	$(call build,sm80,-DFUSEDOPS_WERROR=ON -DFUSEDOPS_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=80-real,fusedops_cuda)
+endif
 
 test-cpp: test-build
 	$(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
@@ -57,9 +64,20 @@ test-sanitize: test-packages
 	$(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
 
 # The wheel is made of the objects that the C++ tests use.
-test-python: test-build .venv/has-test
+test-wheel: test-build .venv/has-test
 	$(call install,test,-C cmake.define.FUSEDOPS_CLI=ON)
-	$(VENV)/pytest -q -n $(JOBS) --dist worksteal
+
+test-python: test-wheel
+	$(call pytest,$(VENV))
+
+# The same wheel, with the oldest versions that pyproject.toml declares.
+OLDEST = $(shell grep -oE '(torch|transformers)>=[0-9.]+' pyproject.toml | sort -u | tr '>' =)
+OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)'),$(PYTHON))
+test-oldest: test-wheel
+	$(OLDEST_PYTHON) -m venv build/oldest
+	$(VENV)/pip --python build/oldest install -q --group pytest $(OLDEST)
+	$(VENV)/pip --python build/oldest install -q --force-reinstall --no-deps build/test/dist/*.whl
+	$(call pytest,build/oldest/bin)
 
 test-arm: cxx-packages
 	@scripts/need-packages.sh g++-aarch64-linux-gnu qemu-user
@@ -71,20 +89,29 @@ test-arm: cxx-packages
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
 
-# build/lint is only configured, to give clang-tidy the flags of every file. It cannot read src/ascend/package/
-# without CANN's headers, or harness/device/gpu.cpp without CUDA's. It reads src/cuda/ as built for the host.
-UNTIDY := src/ascend/package/% $(if $(NVCC),,harness/device/gpu.cpp)
-TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
-              $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
 lint: test-packages .venv/has-test
+	$(call together,lint-python lint-cpp)
+
+lint-python: .venv/has-test
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
+
+# build/lint is only configured, to give clang-tidy the flags of every file. It reads src/cuda/ as built
+# for the host, and cannot read those that need CANN's headers or, without nvcc, CUDA's.
+UNTIDY := $(filter-out %/op_defs.cpp,$(wildcard src/ascend/package/*)) $(if $(NVCC),,harness/device/gpu.cpp)
+TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
+              $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
+# It reads ascsim in the batches that CMake compiles, unless UNITY=OFF.
+UNITY := ON
+lint-cpp: test-packages .venv/has-test
 	@echo "clang-format and clang-tidy"
 	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
-	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON \
+	@rm -rf build/lint
+	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON -DASCSIM_UNITY=$(UNITY) \
 	    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
-	@echo $(filter-out $(UNTIDY),$(filter %.cpp %.cu,$(CXX_FILES))) | \
+	@echo $$(find build/lint -name 'unity_*.cxx') \
+	    $(filter-out $(UNTIDY) $(if $(UNITY:OFF=),ascsim/%),$(filter %.cpp %.cu,$(CXX_FILES))) | \
 	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint --quiet $(TIDY_FLAGS:%=--extra-arg=%)
 
 format: .venv/has-test

@@ -64,6 +64,7 @@ def test_a_compiled_gradient_masks_what_is_not_finite():
     assert mask.grad.tolist() == [1, 0, 0]
 
 
+@pytest.mark.skipif(torch.__version__ < "2.11", reason="its dynamo refuses an out with strides")
 @torch.inference_mode()
 def test_out_under_compile():
     def in_place(packed, weight):

@@ -75,8 +75,12 @@ def elementwise(mesh):
 def unusual_layouts(mesh):
     """A decode step under sequence parallelism, a flattened sequence, and plain tensors."""
     x, weight = torch.randn(3, 4, 6), torch.randn(6)
-    for op in (fusedops.silu_mul, fusedops.mul_no_nan, fusedops.layer_norm_fwd):
+    operators = (fusedops.silu_mul, fusedops.mul_no_nan, fusedops.layer_norm_fwd)
+    for op in operators:
         assert check(mesh, op, [x[:, :1], weight], [Shard(1), R]) == Shard(1)
+    if torch.__version__ < "2.11":  # It cannot flatten across a sharded axis.
+        return
+    for op in operators:
         flat = spread(x, mesh, Shard(1)).flatten(0, 1)
         with implicit_replication(), CommDebugMode() as traffic:
             results = leaves(op(flat, weight))
