@@ -28,7 +28,8 @@ NVCC := $(realpath $(shell command -v nvcc))
 WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON -DCMAKE_CUDA_ARCHITECTURES="$(or $(CUDAARCHS),90)",OFF)
 # Tests share the cores, so a thread that waits must not spin.
 CTEST := OMP_WAIT_POLICY=passive ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
-pytest = OMP_WAIT_POLICY=passive $1/pytest -q -n $(JOBS) --dist worksteal
+# Inductor need not try whether the compiler knows this CPU's vectors, which takes it long.
+pytest = OMP_WAIT_POLICY=passive TORCHINDUCTOR_VEC_ISA_OK=1 $1/pytest -q -n $(JOBS) --dist worksteal
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
 # the other devices run large tensors in one type.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float

@@ -79,9 +79,11 @@ void define_norm(OpDef& op, bool packs, const char* kernel) {
   FUSEDOPS_TYPE(Fusedops##Name, define(*this, false, __VA_ARGS__)); \
   FUSEDOPS_TYPE(Fusedops##Name##Packed, define(*this, true, __VA_ARGS__))
 
+// NOLINTBEGIN(misc-use-internal-linkage): these are declared as CANN's own are.
 FUSEDOPS_DEFINE(SiluMul, define_gate, "silu_mul", "x", "other");
 FUSEDOPS_DEFINE(SigmoidGateMul, define_gate, "sigmoid_mul", "x", "other");
 FUSEDOPS_DEFINE(MulNoNan, define_gate, "mul_no_nan", "x1", "x2");
 FUSEDOPS_DEFINE(LayerNormFwd, define_norm, "layer_norm_fwd");
+// NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace ops
