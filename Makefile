@@ -33,8 +33,9 @@ pytest = OMP_WAIT_POLICY=passive TORCHINDUCTOR_VEC_ISA_OK=1 $1/pytest -q -n $(JO
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
 # the other devices run large tensors in one type.
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float
-# Sizes and layouts test addressing, which inexact arithmetic does not change.
-ONLY_IN_FULL := (Large|Layout).*inexact
+# Sizes and layouts test addressing, which is the same in inexact arithmetic, and in both 16-bit types.
+# Inexact arithmetic is in float32 for every type, so one type shows it.
+ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
         lint-cpp format bench bench-ascsim bench-ascend bench-model bench-training calibrate example \

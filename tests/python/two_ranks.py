@@ -156,10 +156,11 @@ def parallel_model(mesh):
     plan = {"0": SequenceParallel(), "1.gate_proj": column, "1.up_proj": column}
     parallelize_module(model, mesh, plan | {"1.down_proj": RowwiseParallel()})
     x, counts = torch.randn(2, 6, 32), []
+    expected = stock(x)
     for step in (fusedops.unpatch, fusedops.patch):
         report = step(model)
         with CommDebugMode() as traffic:
-            assert_close(model(spread(x, mesh, Shard(1))) + 0, stock(x))
+            assert_close(model(spread(x, mesh, Shard(1))) + 0, expected)
         counts.append(traffic.get_total_counts())
     assert (len(report.fused), counts[1]) == (2, counts[0])
 
