@@ -3,11 +3,18 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <filesystem>
 
 #include "ascsim/ascsim.h"
 
 namespace ascsim {
 namespace {
+
+// The compiler names a header by the way that it was included, such as norm/../common/streams.h.
+std::string place_of(const Location& call) {
+  return fmt::format("{}:{}", std::filesystem::path(call.file).lexically_normal().string(),
+                     call.line);
+}
 
 std::string describe(const Address& address) {
   switch (address.space) {
@@ -38,13 +45,12 @@ const char* name_of(Bound bound) {
 std::string to_string(const Finding& finding) {
   const Location& where = finding.where;
   std::string text = fmt::format(
-      "{}: error: [{}] {}: {}\n    on {}{}\n",
-      where.line == 0 ? "ascsim" : fmt::format("{}:{}", where.file, where.line),
+      "{}: error: [{}] {}: {}\n    on {}{}\n", where.line == 0 ? "ascsim" : place_of(where),
       name_of(finding.kind), where.call, finding.problem,
       where.core < 0 ? "some core" : fmt::format("core {}", where.core), describe(finding.address));
   if (const auto& other = finding.other) {
-    text += fmt::format("{}:{}: note: the other call is this {}, on core {}\n", other->file,
-                        other->line, other->call, other->core);
+    text += fmt::format("{}: note: the other call is this {}, on core {}\n", place_of(*other),
+                        other->call, other->core);
   }
   return text + fmt::format("    to mend it: {}\n", finding.remedy);
 }
