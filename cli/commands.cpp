@@ -30,13 +30,14 @@ void print_json(const nlohmann::ordered_json& report) {
 }
 
 void require_device(const core::Operator& op, const Context& context) {
+  core::Runner runner = nullptr;
 #ifdef FUSEDOPS_CUDA
   if (const std::optional<int> index = context.device.index()) {
-    harness::require(api::check_context(op, {.device = Device::cuda()}));
+    harness::require(api::find_runner(op, {.device = Device::cuda()}, runner));
     harness::Gpu::make_current(*index);
   }
 #endif
-  harness::require(api::check_context(op, context));
+  harness::require(api::find_runner(op, context, runner));
   require_threads(context);
 }
 

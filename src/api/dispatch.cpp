@@ -23,14 +23,15 @@ core::Runner api::runner_for(const core::Operator& op, DeviceKind kind) {
   return nullptr;
 }
 
-Status api::check_context(const core::Operator& op, const Context& context) {
+Status api::find_runner(const core::Operator& op, const Context& context, core::Runner& runner) {
   if (context.threads < 0) {
     return core::refuse(op.name, "threads is {}; expected a positive count, or 0 for OpenMP's",
                         context.threads);
   }
   const Device device = context.device;
   if (device.kind() == DeviceKind::cuda) FUSEDOPS_TRY(cuda::check_device(op.name, device));
-  if (runner_for(op, device.kind()) != nullptr) return {};
+  runner = runner_for(op, device.kind());
+  if (runner != nullptr) return {};
   return {StatusCode::unavailable,
           fmt::format("{}: device is {}, which has no kernel for it; expected a device that "
                       "`fusedops info` lists for it",
@@ -38,10 +39,10 @@ Status api::check_context(const core::Operator& op, const Context& context) {
 }
 
 Status api::run_checked(const core::Call& call, const Context& context) {
-  FUSEDOPS_TRY(check_context(*call.op, context));
+  core::Runner runner = nullptr;
+  FUSEDOPS_TRY(find_runner(*call.op, context, runner));
   if (context.report != nullptr) *context.report = {};
-  if (call.is_empty()) return {};
-  return runner_for(*call.op, context.device.kind())(call, context);
+  return call.is_empty() ? Status() : runner(call, context);
 }
 
 Status api::run(const core::Call& call, const Context& context) {

@@ -9,8 +9,8 @@ namespace fusedops::api {
 /// Null if that kind of device lacks the operator in this build.
 core::Runner runner_for(const core::Operator& op, DeviceKind kind);
 
-/// Refuses a context that cannot run the operator.
-Status check_context(const core::Operator& op, const Context& context);
+/// The same, but it refuses a context that cannot run the operator.
+Status find_runner(const core::Operator& op, const Context& context, core::Runner& runner);
 
 /// For a call that has passed `core::check`.
 Status run_checked(const core::Call& call, const Context& context);

@@ -6,11 +6,9 @@
 
 namespace fusedops::core {
 
-/// Runs a call that is checked and not empty.
+/// Runs a call that is checked and not empty. A back end gives one for each operator that it has,
+/// and null for any other.
 using Runner = Status (*)(const Call& call, const Context& context);
-
-/// What a kind of device implements: the runner of an operator, or null if it has none.
-using Backend = Runner (*)(const Operator& op);
 
 /// The runner of code that takes the family's folded problem.
 template <auto fold, auto run>

@@ -50,16 +50,27 @@ Status check_choice(const Call& call, std::size_t index) {
   return refuse(call.op->name, "{} is {}; expected {}", option.name, code, joined(codes, " or "));
 }
 
-/// Against itself, and every other tensor but the written ones that come later.
-Status check_memory(const Call& call, std::size_t slot) {
+/// Each written tensor against itself, and every other but the written ones that come later.
+Status check_memory(const Call& call) {
   const Operator& op = *call.op;
-  const Argument written = call.argument(slot);
-  FUSEDOPS_TRY(check_writable(op.name, written));
-  for (std::size_t other = 0; other < op.tensors.size(); ++other) {
-    if (!call.tensors[other] || (other >= slot && op.tensors[other].is_written())) continue;
-    const bool may_be = (op.tensors[slot].alias_slots >> other & 1U) != 0;
-    FUSEDOPS_TRY(
-        (may_be ? check_apart_or_in_place : check_apart)(op.name, written, call.argument(other)));
+  // Most tensors lie apart altogether, which is far quicker to see.
+  std::array<std::uintptr_t, max_tensors> begin;
+  std::array<std::uintptr_t, max_tensors> end;
+  for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+    const bool has_elements = call.tensors[slot] && !is_empty(call[slot].shape);
+    begin[slot] = has_elements ? reinterpret_cast<std::uintptr_t>(call[slot].data) : 0;
+    end[slot] = has_elements ? begin[slot] + byte_span(call[slot]).value_or(0) : 0;
+  }
+  for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
+    if (end[slot] == 0 || !op.tensors[slot].is_written()) continue;
+    FUSEDOPS_TRY(check_writable(op.name, call.argument(slot)));
+    for (std::size_t other = 0; other < op.tensors.size(); ++other) {
+      if (end[other] <= begin[slot] || end[slot] <= begin[other]) continue;
+      if (other >= slot && op.tensors[other].is_written()) continue;
+      const bool may_be = (op.tensors[slot].alias_slots >> other & 1U) != 0;
+      const auto check_pair = may_be ? check_apart_or_in_place : check_apart;
+      FUSEDOPS_TRY(check_pair(op.name, call.argument(slot), call.argument(other)));
+    }
   }
   return {};
 }
@@ -132,10 +143,7 @@ Status check_outputs(const Call& call, const OutputShapes& shapes) {
     const auto& [dims, reason] = shapes.at(slot - op.inputs);
     if (call.tensors[slot]) FUSEDOPS_TRY(check_shape(op.name, call.argument(slot), dims, reason));
   }
-  for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
-    if (call.tensors[slot] && op.tensors[slot].is_written()) FUSEDOPS_TRY(check_memory(call, slot));
-  }
-  return {};
+  return check_memory(call);
 }
 
 Status check(const Call& call) {

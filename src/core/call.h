@@ -11,6 +11,12 @@
 
 namespace fusedops::core {
 
+/// A tensor that a call may lack. An array of plain optionals would be zeroed whole for each call.
+struct MaybeTensor : std::optional<ConstTensorView> {
+  MaybeTensor() {}  // NOLINT(modernize-use-equals-default)
+  using std::optional<ConstTensorView>::operator=;
+};
+
 struct Call {
   /// With the first tensors, and each option's default.
   explicit Call(const Operator& description,
@@ -35,7 +41,7 @@ struct Call {
   [[nodiscard]] DType type_for(std::size_t slot) const;
 
   const Operator* op;
-  std::array<std::optional<ConstTensorView>, max_tensors> tensors;
+  std::array<MaybeTensor, max_tensors> tensors;
   std::array<Value, max_options> options;
 };
 

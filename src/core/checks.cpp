@@ -17,6 +17,24 @@ bool any_negative(const Dims& dims) {
   return std::any_of(dims.begin(), dims.end(), [](std::int64_t value) { return value < 0; });
 }
 
+/// Whether a view of a valid rank is not empty and passes `check_view`, in one pass over its axes.
+bool is_ordinary(const ConstTensorView& view) {
+  const std::int64_t size = element_size(view.dtype);
+  std::int64_t count = 1;
+  std::int64_t span = 1;
+  for (std::size_t axis = 0; axis < view.shape.rank(); ++axis) {
+    const std::int64_t extent = view.shape[axis];
+    std::int64_t reach = view.strides[axis];
+    if (extent <= 0 || reach < 0 || __builtin_mul_overflow(count, extent, &count) ||
+        __builtin_mul_overflow(reach, extent - 1, &reach) ||
+        __builtin_add_overflow(span, reach, &span)) {
+      return false;
+    }
+  }
+  const auto address = reinterpret_cast<std::intptr_t>(view.data);
+  return address > 0 && (address & (size - 1)) == 0 && span < INT64_MAX / 8;
+}
+
 std::string describe(Argument argument) {
   return fmt::format("{} (shape {}, strides {})", argument.name, to_text(argument.view.shape),
                      to_text(argument.view.strides));
@@ -50,6 +68,7 @@ Status check_view(std::string_view op, Argument argument) {
     return refuse(op, "{} has shape {} but strides {}; expected one stride for each axis", name,
                   to_text(view.shape), to_text(view.strides));
   }
+  if (is_ordinary(view)) return {};
   if (any_negative(view.shape)) {
     return refuse(op, "{} has shape {}; expected no negative extent", name, to_text(view.shape));
   }

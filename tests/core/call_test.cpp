@@ -45,7 +45,8 @@ class Crowded : public testing::Test {
  protected:
   Crowded() {
     for (std::size_t slot = 0; slot < max_tensors; ++slot) {
-      call.tensors[slot] = {&memory[slot], slot == 0 ? DType::bfloat16 : call.type_for(slot), {4}};
+      call.tensors[slot] =
+          ConstTensorView{&memory[slot], slot == 0 ? DType::bfloat16 : call.type_for(slot), {4}};
     }
   }
 
@@ -53,7 +54,7 @@ class Crowded : public testing::Test {
   [[nodiscard]] std::string with_type(std::string_view name, DType dtype) const {
     Call changed = call;
     const std::size_t slot = crowded.slot_of(name);
-    changed.tensors[slot] = {call[slot].data, dtype, {4}};
+    changed.tensors[slot] = ConstTensorView{call[slot].data, dtype, {4}};
     return check(changed).message();
   }
 
@@ -63,7 +64,8 @@ class Crowded : public testing::Test {
     Call changed = call;
     for (const std::string_view name : names) {
       const std::size_t slot = crowded.slot_of(name);
-      changed.tensors[slot] = {call[crowded.slot_of(other)].data, call[slot].dtype, {4}};
+      changed.tensors[slot] =
+          ConstTensorView{call[crowded.slot_of(other)].data, call[slot].dtype, {4}};
     }
     return check(changed).message();
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/call.h"
+#include "fusedops/ops.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 
@@ -27,6 +28,11 @@ TensorView view(const Dims& shape, const Dims& strides) {
 
 Loops fold(const TensorView& a, const TensorView& b, const TensorView& out) {
   return list(ops::fold_gate(Call(ops::silu_mul, {a, b, out})).loops);
+}
+
+TEST(BroadcastShape, IsNumPysOrNone) {
+  EXPECT_EQ(broadcast_shape({4, 1}, {3}), (Dims{4, 3}));
+  EXPECT_EQ(broadcast_shape({4}, {3}), std::nullopt);
 }
 
 TEST(Fold, DenseTensorsNeedOneLoop) {

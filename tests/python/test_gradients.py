@@ -16,8 +16,10 @@ from bench.training import contestants, peak_bytes
 from fusedops._dispatch.library import bind
 from fusedops._ops.norm_derivatives import Norm
 
+ROUNDINGS = {"silu_mul": 2, "sigmoid_mul": 3, "mul_no_nan": 1}
 
-def check_gradients(ours, formula, tensors, order=1, atol=2e-5):
+
+def check_gradients(ours, formula, tensors, order=1, atol=2e-5, roundings=2):
     """Both return a tuple. Each output gets a random gradient that its own type can hold."""
     sides = [[t.clone().requires_grad_() for t in tensors]]
     sides.append([t.double().requires_grad_() for t in tensors])
@@ -31,7 +33,7 @@ def check_gradients(ours, formula, tensors, order=1, atol=2e-5):
         ]
     for tensor, gradient, exact in zip(tensors, *results, strict=True):
         assert gradient.dtype == tensor.dtype
-        rtol = max(torch.finfo(tensor.dtype).eps, 1e-5)
+        rtol = max(roundings * torch.finfo(tensor.dtype).eps / 2, 1e-5)
         torch.testing.assert_close(gradient.double(), exact, rtol=rtol, atol=atol * order**3)
 
 
@@ -44,7 +46,7 @@ def test_elementwise(op, shapes, dtype):
     a, b = (torch.randn(shape).to(dtype) for shape in shapes)
     ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
     for order in (1, 2) if dtype == torch.float32 else (1,):
-        check_gradients(ours, formula, [3 * a, b * (b > -0.5)], order)
+        check_gradients(ours, formula, [3 * a, b * (b > -0.5)], order, roundings=ROUNDINGS[op])
 
 
 @pytest.mark.parametrize("create_graph", [False, True])
@@ -109,7 +111,7 @@ def test_a_large_broadcast_is_summed_in_slices(op, shape):
     tensors = [torch.randn(401, 700).bfloat16(), torch.randn(shape).bfloat16()]
     ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
     for order in (tensors, tensors[::-1]):
-        check_gradients(ours, formula, order, atol=2e-4)
+        check_gradients(ours, formula, order, atol=2e-4, roundings=ROUNDINGS[op])
 
 
 @pytest.mark.parametrize("outputs", [slice(1), slice(3)], ids=["kernel", "slices"])

@@ -60,10 +60,10 @@ def sigmoid_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tenso
 @derivatives_of(ops.sigmoid_mul)
 class SigmoidMul(Gate):
     linear_input = 1
-    widened_types = (torch.float16, torch.bfloat16)
+    widened_types = (torch.float16,)
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
-        return times_slope(v * b, a, "sigmoid", self.recorded)
+        return sigmoid_mul(a, v) * sigmoid_mul(-a, b)  # 1 - sigmoid(a) would cancel.
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return sigmoid_mul(a, v)

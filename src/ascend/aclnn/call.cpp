@@ -16,7 +16,7 @@ void adapt_gate(Call& call) {
   const auto is_one = [&](std::size_t slot) { return core::element_count(call[slot].shape) == 1; };
   if (!is_one(0) || !is_one(1) || !is_one(2)) return;
   const std::size_t widest = call[0].shape.rank() > call[1].shape.rank() ? 0 : 1;
-  call.tensors[2] = {call[2].data, call[2].dtype, call[widest].shape};
+  call.tensors[2] = ConstTensorView{call[2].data, call[2].dtype, call[widest].shape};
 }
 
 /// As in the public aclnnLayerNormFwd, a dense statistic may have any rank, and RMSNorm may be
@@ -27,7 +27,8 @@ void adapt_norm(Call& call) {
   for (const std::size_t slot : {mean, rstd}) {
     const ConstTensorView view = call[slot];
     if (view.shape.rank() == 1 || view.strides != contiguous_strides(view.shape)) continue;
-    call.tensors[slot] = {view.data, view.dtype, {core::element_count(view.shape).value_or(-1)}};
+    call.tensors[slot] =
+        ConstTensorView{view.data, view.dtype, {core::element_count(view.shape).value_or(-1)}};
   }
   if (ops::norm_options(call).is_rms_norm && call[mean].shape == call[rstd].shape) {
     call.tensors[mean].reset();

@@ -25,7 +25,8 @@ inline Status read_tensor(aclnn::Call& call, std::size_t slot, const gert::Shape
     return core::refuse(call.op->name, "{} is missing", tensor.name);
   }
   FUSEDOPS_TRY(aclnn::read_dtype(call, slot, description->GetDataType()));
-  call.tensors[slot] = {aclnn::stand_in_address(slot), call[slot].dtype, dims_of(*shape)};
+  call.tensors[slot] =
+      ConstTensorView{aclnn::stand_in_address(slot), call[slot].dtype, dims_of(*shape)};
   return {};
 }
 

@@ -23,7 +23,8 @@ class Packed {
       const ConstTensorView& view = call[slot];
       const std::int64_t bytes =
           core::element_count(view.shape).value_or(0) * element_size(view.dtype);
-      packed_.tensors[slot] = {copies_.emplace_back(bytes).data(), view.dtype, view.shape};
+      packed_.tensors[slot] =
+          ConstTensorView{copies_.emplace_back(bytes).data(), view.dtype, view.shape};
       if (call.op->tensors[slot].is_read()) copy(view, packed_.writable(slot));
     }
   }

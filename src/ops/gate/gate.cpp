@@ -46,7 +46,7 @@ GateProblem fold_gate(const Call& call) {
       std::swap(axes[i], axes[i - 1]);
     }
   }
-  GateProblem problem{call.op, y.dtype, call.writable(2).data, a.data, b.data, {}};
+  GateProblem problem{call.op, y.dtype, const_cast<void*>(y.data), a.data, b.data, {}};
   for (std::size_t depth = 0; depth < rank; ++depth) problem.loops.wrap(axes[depth]);
   return problem;
 }

@@ -48,17 +48,24 @@ Status check_options(const LayerNormOptions& options, std::int64_t n) {
 template <class Element>
 Strided<Element> along_last_axis(const Call& call, Slot slot) {
   if (!call.tensors[slot]) return {};
-  const TensorView view = call.writable(slot);
+  const ConstTensorView& view = call[slot];
   const std::size_t last = view.shape.rank() - 1;
-  return {static_cast<Element*>(view.data), view.shape[last] == 1 ? 1 : view.strides[last]};
+  return {static_cast<Element*>(const_cast<void*>(view.data)),
+          view.shape[last] == 1 ? 1 : view.strides[last]};
 }
 
 }  // namespace
 
 Call norm_call(const LayerNormInputs& in, const LayerNormOutputs& results,
                const LayerNormOptions& o) {
-  Call call(layer_norm_fwd,
-            {in.x, in.weight, in.bias, in.z, results.y, results.mean, results.rstd});
+  Call call(layer_norm_fwd);
+  call.tensors[x].emplace(in.x);
+  call.tensors[weight].emplace(in.weight);
+  call.tensors[bias] = in.bias;
+  call.tensors[z] = in.z;
+  call.tensors[out].emplace(results.y);
+  call.tensors[mean] = results.mean;
+  call.tensors[rstd] = results.rstd;
   call.options = {o.eps,
                   o.group_size,
                   o.norm_before_gate,
