@@ -55,7 +55,7 @@ harness::Layout& pass(Case& c, std::size_t slot) {
 
 }  // namespace
 
-CaseArguments::CaseArguments(CLI::App& app) {
+void CaseArguments::add_to(CLI::App& app) {
   std::map<std::string, const core::Operator*> operators;
   std::string formulas;
   for (const core::Operator* op : ops::all) {
@@ -94,7 +94,12 @@ CaseArguments::CaseArguments(CLI::App& app) {
 
 CLI::Option* CaseArguments::add(CLI::App& app, const core::Operator& op, const std::string& name,
                                 bool is_flag, const std::string& help) {
-  if (CLI::Option* shared = app.get_option_no_throw(name)) return shared;
+  // Where it cannot be shared, CLI11 refuses the second option of that name.
+  CLI::Option* shared = app.get_option_no_throw(name);
+  const auto is_a_setting = [&](const Setting& setting) { return setting.option == shared; };
+  if (std::ranges::any_of(settings_, is_a_setting) && (shared->get_expected() == 0) == is_flag) {
+    return shared;
+  }
   return (is_flag ? app.add_flag(name, help) : app.add_option(name, help))
       ->group(fmt::format("Options of {}", op.name));
 }
@@ -104,13 +109,17 @@ void CaseArguments::add_tensor(CLI::App& app, const core::Operator& op, std::siz
   if (!tensor.is_required()) {
     const CLI::Option* flag =
         add(app, op, spelling_of(tensor.name), true, fmt::format("Pass {}", tensor.name));
-    settings_.push_back({&op, flag, [slot](Case& c) { pass(c, slot); }});
+    settings_.push_back({&op, flag, [=](Case& c) {
+                           if (flag->as<bool>()) pass(c, slot);
+                         }});
   }
   if (!tensor.type.like.empty() && tensor.type.own.has(DType::float32)) {
     const CLI::Option* flag =
         add(app, op, spelling_of(fmt::format("float32_{}", tensor.name)), true,
             fmt::format("Make {} float32, and what has its type", tensor.name));
-    settings_.push_back({&op, flag, [slot](Case& c) { pass(c, slot).dtype = DType::float32; }});
+    settings_.push_back({&op, flag, [=](Case& c) {
+                           if (flag->as<bool>()) pass(c, slot).dtype = DType::float32;
+                         }});
   }
 }
 
@@ -121,9 +130,11 @@ void CaseArguments::add_option(CLI::App& app, const core::Operator& op, std::siz
   const std::vector<std::string> choices(own.choices.begin(), own.choices.end());
   const auto declare = [&]<class Type>(Type fallback) {
     if (!choices.empty()) {
-      option->transform(CLI::IsMember(choices, plain_name));
+      option->transform(CLI::IsMember(choices, plain_name))->type_name("TEXT");
     } else if constexpr (!std::is_same_v<Type, bool>) {
-      option->check(CLI::TypeValidator<Type>())->default_str(fmt::format("{}", fallback));
+      option->check(CLI::TypeValidator<Type>().description(""))
+          ->type_name("NUMBER")
+          ->default_str(fmt::format("{}", fallback));
     }
     const auto apply = [=](Case& c) {
       if (!choices.empty()) {

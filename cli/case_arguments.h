@@ -12,7 +12,7 @@ namespace fusedops::cli {
 /// The arguments of `run` that describe a case. Each operator's come from its description.
 class CaseArguments {
  public:
-  explicit CaseArguments(CLI::App& app);
+  void add_to(CLI::App& app);
 
   /// After parsing. Throws `std::invalid_argument` for an option of another operator.
   [[nodiscard]] harness::Case description() const;
@@ -25,8 +25,8 @@ class CaseArguments {
     std::function<void(harness::Case&)> apply;
   };
 
-  static CLI::Option* add(CLI::App& app, const core::Operator& op, const std::string& name,
-                          bool is_flag, const std::string& help);
+  CLI::Option* add(CLI::App& app, const core::Operator& op, const std::string& name, bool is_flag,
+                   const std::string& help);
   void add_tensor(CLI::App& app, const core::Operator& op, std::size_t slot);
   void add_option(CLI::App& app, const core::Operator& op, std::size_t index);
 

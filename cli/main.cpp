@@ -63,7 +63,8 @@ int dispatch(int argc, char** argv, bool& json) {
   std::uint64_t seed = 0;
   CLI::App& run_command =
       *app.add_subcommand("run", "Check one operator against the float64 reference, and time it");
-  CaseArguments arguments(run_command);
+  CaseArguments arguments;
+  arguments.add_to(run_command);
   device.add_to(run_command, "cpu");
   run_command.add_option("--seed", seed, "The seed of the data")->capture_default_str();
   bool warm_l2 = false;

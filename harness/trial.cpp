@@ -111,8 +111,8 @@ Trial::Trial(Case description, std::uint64_t seed)
   };
   std::int64_t shared_size = 0;
   for (const std::size_t slot : slots_of(call_)) {
-    if (is_shared(slot))
-      shared_size = std::max(shared_size, reach(case_, call_, slot) + output_margin);
+    if (!is_shared(slot)) continue;
+    shared_size = std::max(shared_size, reach(case_, call_, slot) + output_margin);
   }
   std::byte* shared = filled(0, shared_size);
   for (const std::size_t slot : slots_of(call_)) {
@@ -130,10 +130,11 @@ core::Call Trial::call_in(const std::vector<void*>& copies) const {
   const std::vector<std::span<std::byte>> spans = memory();
   for (std::optional<ConstTensorView>& view : moved.tensors) {
     if (!view) continue;
-    const auto address = reinterpret_cast<std::uintptr_t>(std::exchange(view->data, nullptr));
+    const void*& data = view->data;
+    const auto address = reinterpret_cast<std::uintptr_t>(std::exchange(data, nullptr));
     for (std::size_t i = 0; i < spans.size(); ++i) {
       const std::size_t offset = address - reinterpret_cast<std::uintptr_t>(spans[i].data());
-      if (offset < spans[i].size()) view->data = static_cast<std::byte*>(copies[i]) + offset;
+      if (offset < spans[i].size()) data = static_cast<std::byte*>(copies[i]) + offset;
     }
   }
   return moved;
@@ -179,6 +180,7 @@ Verdict Trial::judge(const std::function<void()>& call) const {
 
 Traffic Trial::traffic() const {
   Traffic traffic;
+  if (call_.is_empty()) return traffic;
   // Inputs that share a buffer cover it together, so its parts stand for them in turn.
   std::byte* shared = buffers_[0].bytes.get();
   for (const std::size_t slot : slots_of(call_)) {

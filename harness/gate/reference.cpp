@@ -49,12 +49,13 @@ Verdict judge_gate(const core::Call& call) {
 void adjust(const Case& c, std::size_t slot, Distribution& values) {
   const bool has_mask = c.op == &ops::mul_no_nan;
   if (has_mask && slot == 1) values.zeros = 0.25;
-  values.every = c.values == Values::every && slot == (has_mask ? 1 : 0);
+  values.every = c.values == Values::every && slot == (has_mask ? 1U : 0U);
 }
 
 }  // namespace
 
-const Reference gate_reference{judge_gate, [](const core::Call& /*call*/) { return 0.0; }, adjust,
-                               [](std::size_t /*slot*/, const Dims& first) { return first; }};
+constexpr Reference gate_reference{judge_gate, [](const core::Call& /*call*/) { return 0.0; },
+                                   adjust,
+                                   [](std::size_t /*slot*/, const Dims& first) { return first; }};
 
 }  // namespace fusedops::harness

@@ -195,7 +195,7 @@ Dims usual_shape(std::size_t slot, const Dims& x) {
 
 }  // namespace
 
-const Reference norm_reference{
+constexpr Reference norm_reference{
     [](const core::Call& call) { return judge_rows(call[norm::x].shape, NormJudge(call)); },
     // A group, at four doubles for an element.
     [](const core::Call& call) {

@@ -9,8 +9,7 @@ from importlib.metadata import version as _version
 from torch.distributed import is_available as _has_distributed
 
 from fusedops import nn
-from fusedops._ops.gate import mul_no_nan, sigmoid_mul, silu_mul
-from fusedops._ops.norm import layer_norm_fwd
+from fusedops._ops import layer_norm_fwd, mul_no_nan, sigmoid_mul, silu_mul
 from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
 

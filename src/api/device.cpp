@@ -49,7 +49,7 @@ std::string simplified(std::string_view text, std::string_view dropped) {
 }
 
 bool take_prefix(std::string_view& text, std::string_view prefix) {
-  if (text.substr(0, prefix.size()) != prefix) return false;
+  if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
 }

@@ -17,6 +17,7 @@
 namespace fusedops::core {
 
 inline constexpr std::size_t max_tensors = 16;
+inline constexpr std::size_t max_outputs = 4;
 inline constexpr std::size_t max_options = 8;
 
 /// A vector for constant expressions.
@@ -51,7 +52,7 @@ enum class Role : std::uint8_t {
 };
 
 /// A tensor has one of `own`, or the type of the earlier tensor `like`. A new output has that
-/// tensor's type, or else the first of `own`.
+/// tensor's type, or else the first of `own` in `DType`'s order.
 struct TypeRule {
   TypeSet own{};
   std::string_view like{};
@@ -94,7 +95,7 @@ struct OutputShape {
   Dims dims;
   std::string_view reason;  ///< It completes "expected [2, 3], ...".
 };
-using OutputShapes = std::array<OutputShape, 4>;
+using OutputShapes = std::array<OutputShape, max_outputs>;
 
 /// An operator's own checks, of inputs whose views and types have passed. It gives the outputs'
 /// shapes, in their order.
@@ -122,7 +123,11 @@ struct Operator {
     for (std::size_t slot = 0; slot < tensors.size(); ++slot) {
       Parameter& tensor = tensors[slot];
       if (tensor.is_read() && inputs++ != slot) throw std::logic_error("inputs come first");
-      if (!tensor.type.like.empty()) tensor.like_slot = slot_of(tensor.type.like);
+      if (slot >= inputs + max_outputs) throw std::logic_error("there are too many outputs");
+      if (!tensor.type.like.empty()) {
+        tensor.like_slot = slot_of(tensor.type.like);
+        if (tensor.like_slot >= slot) throw std::logic_error("`like` names an earlier tensor");
+      }
       for (const std::string_view alias : tensor.may_be) tensor.alias_slots |= 1U << slot_of(alias);
     }
   }

@@ -36,9 +36,15 @@ GateOrder gate_order_of(const ops::LayerNormProblem& p) {
   return p.options.norm_before_gate ? GateOrder::last : GateOrder::first;
 }
 
-const void* element(const ConstTensorView& view, std::int64_t row, std::int64_t column) {
-  return static_cast<const std::byte*>(view.data) +
-         (row * view.strides[0] + column) * element_size(view.dtype);
+/// Null for a tensor that is left out.
+const void* element(const core::MaybeTensor& view, std::int64_t row, std::int64_t column) {
+  if (!view) return nullptr;
+  return static_cast<const std::byte*>(view->data) +
+         (row * view->strides[0] + column) * element_size(view->dtype);
+}
+
+void* advanced(void* data, std::int64_t bytes) {
+  return data == nullptr ? nullptr : static_cast<std::byte*>(data) + bytes;
 }
 
 }  // namespace
@@ -82,10 +88,10 @@ void run_norm_backward(const core::Call& call, const NormGradients& gradients,
     float* const biases = weights + padded_row;
     float* const sums = biases + padded_row;
     for (std::int64_t g = 0; g < groups; ++g) {
-      prepare(element(call[weight], 0, g * width), width, p.options.weight_offset,
+      prepare(element(call.tensors[weight], 0, g * width), width, p.options.weight_offset,
               weights + g * pitch);
-      if (call.tensors[bias])
-        prepare(element(call[bias], 0, g * width), width, 0, biases + g * pitch);
+      if (!call.tensors[bias]) continue;
+      prepare(element(call.tensors[bias], 0, g * width), width, 0, biases + g * pitch);
     }
     BackwardGroup group{.width = width,
                         .gate_order = gate_order_of(p),
@@ -96,19 +102,16 @@ void run_norm_backward(const core::Call& call, const NormGradients& gradients,
     for (std::int64_t row = begin; row < end; ++row) {
       for (std::int64_t g = 0; g < groups; ++g) {
         const std::int64_t column = g * width;
-        const auto output = [&](void* data) -> void* {
-          if (data == nullptr) return nullptr;
-          return static_cast<std::byte*>(data) + (row * n + column) * element_size(dtype);
-        };
+        const std::int64_t offset = (row * n + column) * element_size(dtype);
         group.mean = group.centred ? p.mean.data[g * rows + row] : 0;
         group.rstd = p.rstd.data[g * rows + row];
-        group.dy = element(call[out], row, column);
-        group.x = element(call[x], row, column);
-        group.z = call.tensors[z] ? element(call[z], row, column) : nullptr;
+        group.dy = element(call.tensors[out], row, column);
+        group.x = element(call.tensors[x], row, column);
+        group.z = element(call.tensors[z], row, column);
         group.weight = weights + g * pitch;
         group.bias = biases + g * pitch;
-        group.dx = output(gradients.dx);
-        group.dz = output(gradients.dz);
+        group.dx = advanced(gradients.dx, offset);
+        group.dz = advanced(gradients.dz, offset);
         group.dweight = sums + g * pitch;
         group.dbias = group.dweight + padded_row;
         kernels.differentiate(group);

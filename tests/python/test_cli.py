@@ -34,7 +34,10 @@ def cli(build, monkeypatch):
             "--group-size 50 --eps 1e-5 --seed 3",
             3 * 800 + 2 * 400 + 2 * 32,
         ),
+        ("layer_norm_fwd --shape 4x100 --bias=false --float32-weight=false", 2 * 800 + 200 + 32),
         ("silu_mul --shape 0x100", 0),
+        ("silu_mul --shape 0x100 --other-shape 100", 0),
+        ("layer_norm_fwd --shape 0x100", 0),
     ],
 )
 def test_run_reports_json(cli, arguments, size):

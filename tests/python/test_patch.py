@@ -305,6 +305,13 @@ print(type(layer.input_layernorm(torch.ones(32)).grad_fn).__name__)
     assert python("-c", code).stdout == "LayerNormFwdBackward\n"
 
 
+@pytest.mark.parametrize("name", ["silu_mul", "sigmoid_mul", "mul_no_nan", "layer_norm_fwd"])
+def test_a_function_that_a_module_holds_is_stored_under_a_lasting_name(name):
+    stored = f"cfusedops._ops\n{name}\n".encode()
+    assert pickle.loads(stored + b".") is getattr(fusedops, name)
+    assert stored in pickle.dumps(getattr(fusedops, name), protocol=2)
+
+
 def test_refusals():
     with pytest.raises(TypeError, match="patch: model is a str"):
         fusedops.patch("llama")

@@ -24,7 +24,7 @@ Call as_contract(const Call& call);
 
 /// The contract, and that the kernels can write the outputs where they are. CANN 9.0 and the betas
 /// of 9.1 show tiling every tensor as dense.
-Status check(const Call& call, bool tiling_sees_strides);
+Status check(const Call& given, bool tiling_sees_strides);
 
 /// Whether the inputs must be made dense first.
 bool needs_packing(const Call& call, bool tiling_sees_strides);

@@ -161,11 +161,13 @@ FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_SECOND_PHASE)
 FUSEDOPS_SECOND_PHASE(layer_norm_fwd, LayerNormFwdV2)
 
 // The client calls these by the type that the description gives.
-#define FUSEDOPS_CHECK_TYPE(name, Name) \
-  static_assert(                        \
-      std::is_same_v<decltype(aclnn##Name##GetWorkspaceSize), FirstPhase<ops::name>::Type>);
-FUSEDOPS_GATES(FUSEDOPS_CHECK_TYPE)
-FUSEDOPS_CHECK_TYPE(layer_norm_fwd, LayerNormFwdV2)
+template <const core::Operator& op, auto& function>
+constexpr bool is_described = std::is_same_v<decltype(&function), typename FirstPhase<op>::Type*>;
+#define FUSEDOPS_CHECK_TYPE(name, Name)               \
+  static_assert(&ops::name == &ops::layer_norm_fwd || \
+                is_described<ops::name, aclnn##Name##GetWorkspaceSize>);
+FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_CHECK_TYPE)
+static_assert(is_described<ops::layer_norm_fwd, aclnnLayerNormFwdV2GetWorkspaceSize>);
 
 /// For src/ascend/client/, which knows this package from others by it.
 extern "C" [[gnu::visibility("default")]] const char* fusedopsRecentErrMsg() {

@@ -11,8 +11,9 @@ ascend::Chip chip_of(int arch, int vector_cores, std::uint64_t reported_ub_bytes
 
 Status tile(const Call& call, const ascend::Chip& chip, ascend::Plan& tiling) {
   FUSEDOPS_TRY(check(call, true));
-  if (call.is_empty())
+  if (call.is_empty()) {
     return core::refuse(call.op->name, "out is empty; expected no launch for that");
+  }
   if (needs_packing(call, true)) {
     return core::refuse(call.op->name,
                         "an input has a last stride above 1; expected it to be packed first");

@@ -57,7 +57,7 @@ Strided<Element> along_last_axis(const Call& call, Slot slot) {
 }  // namespace
 
 Call norm_call(const LayerNormInputs& in, const LayerNormOutputs& results,
-               const LayerNormOptions& o) {
+               const LayerNormOptions& options) {
   Call call(layer_norm_fwd);
   call.tensors[x].emplace(in.x);
   call.tensors[weight].emplace(in.weight);
@@ -66,16 +66,17 @@ Call norm_call(const LayerNormInputs& in, const LayerNormOutputs& results,
   call.tensors[out].emplace(results.y);
   call.tensors[mean] = results.mean;
   call.tensors[rstd] = results.rstd;
-  call.options = {o.eps,
-                  o.group_size,
-                  o.norm_before_gate,
-                  o.is_rms_norm,
-                  static_cast<std::int64_t>(o.gate),
-                  o.weight_offset};
+  call.options = {options.eps,
+                  options.group_size,
+                  options.norm_before_gate,
+                  options.is_rms_norm,
+                  static_cast<std::int64_t>(options.gate),
+                  options.weight_offset};
   return call;
 }
 
 LayerNormOptions norm_options(const Call& call) {
+  if (call.op != &layer_norm_fwd) throw std::logic_error("the call is not layer_norm_fwd's");
   const auto& o = call.options;
   return {std::get<double>(o[0]),
           std::get<std::int64_t>(o[1]),

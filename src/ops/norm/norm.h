@@ -53,7 +53,7 @@ namespace norm {
 enum Slot : std::uint8_t { x, weight, bias, z, out, mean, rstd };
 }
 
-core::Call norm_call(const LayerNormInputs& in, const LayerNormOutputs& out,
+core::Call norm_call(const LayerNormInputs& in, const LayerNormOutputs& results,
                      const LayerNormOptions& options);
 LayerNormOptions norm_options(const core::Call& call);
 
