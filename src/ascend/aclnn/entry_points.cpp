@@ -163,8 +163,8 @@ FUSEDOPS_SECOND_PHASE(layer_norm_fwd, LayerNormFwdV2)
 // The client calls these by the type that the description gives.
 template <const core::Operator& op, auto& function>
 constexpr bool is_described = std::is_same_v<decltype(&function), typename FirstPhase<op>::Type*>;
-#define FUSEDOPS_CHECK_TYPE(name, Name)               \
-  static_assert(&ops::name == &ops::layer_norm_fwd || \
+#define FUSEDOPS_CHECK_TYPE(name, Name)                        \
+  static_assert(std::string_view(#name) == "layer_norm_fwd" || \
                 is_described<ops::name, aclnn##Name##GetWorkspaceSize>);
 FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_CHECK_TYPE)
 static_assert(is_described<ops::layer_norm_fwd, aclnnLayerNormFwdV2GetWorkspaceSize>);
