@@ -86,7 +86,8 @@ test-arm: cxx-packages
 	@scripts/arm-sysroot.sh build/arm-sysroot $(ARM_LIBRARIES)
 	$(call build,arm,$(TEST_OPTIONS) -DFUSEDOPS_CLI=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
 	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests ascsim_tests)
-	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)'
+	@# A death test starts its program again, which qemu-user cannot do.
+	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)|DeathTest'
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
