@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "cli/spelling.h"
 #include "harness/reference.h"
@@ -14,160 +13,125 @@ namespace {
 
 using harness::Case;
 
-/// An option that takes one of the names in `choices`, in any spelling that `plain_name` allows.
-template <class Value>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, Value& value,
-                        const std::map<std::string, Value>& choices, const std::string& help) {
-  const auto choose = [&value, choices](const std::string& key) { value = choices.at(key); };
-  return app.add_option_function<std::string>(name, choose, help)
-      ->transform(CLI::IsMember(choices, plain_name));
+/// What the options do to a case, in order, once all are parsed.
+using Steps = std::vector<std::function<void(Case&)>>;
+
+/// Read as text: CLI11 would take 0x10 for hexadecimal, and clamp an extent that overflows.
+CLI::Option* add_shape(CLI::App& app, const std::string& name, const std::string& help) {
+  const auto check = [](const std::string& text) {
+    return read_shape(text) ? "" : "got '" + text + "'; expected a shape such as 2048x17408";
+  };
+  return app.add_option(name, help)->check(check)->type_name("AxBx...|scalar");
 }
 
-CLI::Option* add_shape(CLI::App& app, const std::string& name, std::vector<std::int64_t>& shape,
-                       const std::string& help) {
-  // Read as text: CLI11 would take 0x10 for hexadecimal, and clamp an extent that overflows.
-  const auto parse = [&shape, name](const std::string& text) {
-    const std::optional<std::vector<std::int64_t>> extents = read_shape(text);
-    if (!extents) {
-      throw CLI::ValidationError(name, "got '" + text + "'; expected a shape such as 2048x17408");
-    }
-    shape = *extents;
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name("AxBx...|scalar");
+Dims shape_in(const CLI::Option* option) {
+  return read_shape(option->as<std::string>()).value_or(std::vector<std::int64_t>{});
 }
 
 /// A flag turns its option from the default.
-std::string spelling_of(std::string_view name) {
+std::string spelling_of(std::string name) {
   if (name == "is_rms_norm") return "--rms";
   if (name == "norm_before_gate") return "--gate-first";
-  std::string spelling = fmt::format("--{}", name);
-  std::ranges::replace(spelling, '_', '-');
-  return spelling;
+  if (name == "x2_shape") return "--other-shape";
+  std::ranges::replace(name, '_', '-');
+  return "--" + name;
 }
 
 /// Gives the case that input, in its usual shape, unless it has it.
 harness::Layout& pass(Case& c, std::size_t slot) {
   std::optional<harness::Layout>& layout = c.tensors[slot];
-  return layout ? *layout
-                : layout.emplace(
-                      harness::Layout{harness::reference_of(*c.op).usual_shape(slot, c.shape())});
+  return layout ? *layout : layout.emplace(harness::reference_of(*c.op).usual_shape(c, slot));
+}
+
+void add_tensor(CLI::App& app, const core::Parameter& tensor, std::size_t slot, Steps& steps) {
+  const std::string name(tensor.name);
+  if (tensor.is_required()) {
+    const CLI::Option* shape = add_shape(app, spelling_of(name + "_shape"), "The shape of " + name);
+    steps.emplace_back([=](Case& c) {
+      harness::Layout& layout = pass(c, slot);
+      if (*shape) layout.shape = shape_in(shape);
+    });
+  } else {
+    const CLI::Option* flag = app.add_flag(spelling_of(name))->description("Pass " + name);
+    steps.emplace_back([=](Case& c) {
+      if (flag->as<bool>()) pass(c, slot);
+    });
+  }
+  if (tensor.type.like.empty() || !tensor.type.own.has(DType::float32)) return;
+  const CLI::Option* flag = app.add_flag(spelling_of("float32_" + name))
+                                ->description("Make " + name + " float32, and what has its type");
+  steps.emplace_back([=](Case& c) {
+    if (flag->as<bool>()) pass(c, slot).dtype = DType::float32;
+  });
+}
+
+template <class Type>
+void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type fallback,
+                Steps& steps) {
+  const std::string name = spelling_of(std::string(own.name));
+  const std::string help(own.help);
+  const std::vector<std::string> choices(own.choices.begin(), own.choices.end());
+  if constexpr (std::is_same_v<Type, bool>) {
+    const CLI::Option* flag = app.add_flag(name, help);
+    steps.emplace_back([=](Case& c) { c.options[index] = fallback != flag->as<bool>(); });
+  } else if (choices.empty()) {
+    const CLI::Option* option = app.add_option(name, help)
+                                    ->check(CLI::TypeValidator<Type>().description(""))
+                                    ->type_name("NUMBER")
+                                    ->default_str(fmt::format("{}", fallback));
+    steps.emplace_back([=](Case& c) { c.options[index] = option->as<Type>(); });
+  } else {
+    const CLI::Option* option =
+        app.add_option(name, help)->transform(CLI::IsMember(choices, plain_name));
+    steps.emplace_back([=](Case& c) {
+      if (!*option) return;
+      const auto found = std::ranges::find(choices, option->as<std::string>());
+      c.options[index] = std::int64_t{found - choices.begin()};
+    });
+  }
+}
+
+Steps add_arguments(CLI::App& app, const core::Operator& op) {
+  Steps steps;
+  for (std::size_t slot = 1; slot < op.inputs; ++slot)
+    add_tensor(app, op.tensors[slot], slot, steps);
+  for (std::size_t index = 0; const core::Option& own : op.options) {
+    std::visit([&](auto fallback) { add_option(app, own, index++, fallback, steps); },
+               own.fallback);
+  }
+  if (&op != &ops::layer_norm_fwd) return steps;
+  // The gate's function and place would mean nothing without its input.
+  const CLI::Option* gate = app.get_option("--gate")->description("Pass z, with this function");
+  const CLI::Option* first = app.get_option("--gate-first")->description("Gate the norm's input");
+  steps.emplace_back([=](Case& c) {
+    if (*gate) pass(c, ops::norm::z);
+    if (*first && !c.tensors[ops::norm::z]) throw CLI::RequiresError("--gate-first", "--gate");
+  });
+  return steps;
 }
 
 }  // namespace
 
-void CaseArguments::add_to(CLI::App& app) {
-  std::map<std::string, const core::Operator*> operators;
-  std::string formulas;
+void add_operators(CLI::App& run, std::optional<Case>& chosen) {
+  static const std::map<std::string, DType> types{
+      {"bf16", DType::bfloat16}, {"bfloat16", DType::bfloat16}, {"f16", DType::float16},
+      {"fp16", DType::float16},  {"float16", DType::float16},   {"half", DType::float16},
+      {"f32", DType::float32},   {"fp32", DType::float32},      {"float32", DType::float32},
+      {"float", DType::float32}, {"single", DType::float32}};
+  const CLI::Option* shape = add_shape(run, "--shape", "The shape of the first input")->required();
+  const CLI::Option* dtype = run.add_option("--dtype", "The element type")
+                                 ->transform(CLI::IsMember(types, plain_name))
+                                 ->default_str("bf16");
+  run.require_subcommand(1)->footer("`fusedops run OP --help` lists an operator's own options.");
   for (const core::Operator* op : ops::all) {
-    operators.emplace(op->name, op);
-    formulas += fmt::format("{}: {}\n", op->name, op->formula);
+    CLI::App& command = *run.add_subcommand(std::string(op->name), std::string(op->formula));
+    command.fallthrough()->group("Operators")->footer("`fusedops run --help` lists the others.");
+    command.callback([=, &chosen, steps = add_arguments(command, *op)] {
+      Case& c = chosen.emplace(Case(*op, {harness::Layout{shape_in(shape)}}));
+      c.dtype = types.at(dtype->as<std::string>());
+      for (const auto& step : steps) step(c);
+    });
   }
-  app.footer(formulas);
-  add_choice(app, "op", op_, operators, "The operator")->required();
-  add_shape(app, "--shape", shape_, "The shape of the first input")->required();
-  const CLI::Option* other = add_shape(app, "--other-shape", other_shape_,
-                                       "The shape of a gate's second input (default: the first's)");
-  add_choice(app, "--dtype", dtype_,
-             {{"bf16", DType::bfloat16},
-              {"bfloat16", DType::bfloat16},
-              {"f16", DType::float16},
-              {"fp16", DType::float16},
-              {"float16", DType::float16},
-              {"half", DType::float16},
-              {"float", DType::float32},
-              {"single", DType::float32},
-              {"f32", DType::float32},
-              {"fp32", DType::float32},
-              {"float32", DType::float32}},
-             "The element type (default: bf16)");
-  for (const core::Operator* op : ops::all) {
-    for (std::size_t slot = 1; slot < op->inputs; ++slot) add_tensor(app, *op, slot);
-    for (std::size_t index = 0; index < op->options.size(); ++index) add_option(app, *op, index);
-    if (op->family != core::Family::gate) continue;
-    settings_.push_back({op, other, [this](Case& c) { pass(c, 1).shape = other_shape_; }});
-  }
-  // The gate's function and place would mean nothing without its input.
-  CLI::Option* gate = app.get_option("--gate")->description("Pass z, with this function");
-  app.get_option("--gate-first")->description("Gate the norm's input, not its output")->needs(gate);
-  settings_.push_back({&ops::layer_norm_fwd, gate, [](Case& c) { pass(c, ops::norm::z); }});
-}
-
-CLI::Option* CaseArguments::add(CLI::App& app, const core::Operator& op, const std::string& name,
-                                bool is_flag, const std::string& help) {
-  // Where it cannot be shared, CLI11 refuses the second option of that name.
-  CLI::Option* shared = app.get_option_no_throw(name);
-  const auto is_a_setting = [&](const Setting& setting) { return setting.option == shared; };
-  if (std::ranges::any_of(settings_, is_a_setting) && (shared->get_expected() == 0) == is_flag) {
-    return shared;
-  }
-  return (is_flag ? app.add_flag(name, help) : app.add_option(name, help))
-      ->group(fmt::format("Options of {}", op.name));
-}
-
-void CaseArguments::add_tensor(CLI::App& app, const core::Operator& op, std::size_t slot) {
-  const core::Parameter& tensor = op.tensors[slot];
-  if (!tensor.is_required()) {
-    const CLI::Option* flag =
-        add(app, op, spelling_of(tensor.name), true, fmt::format("Pass {}", tensor.name));
-    settings_.push_back({&op, flag, [=](Case& c) {
-                           if (flag->as<bool>()) pass(c, slot);
-                         }});
-  }
-  if (!tensor.type.like.empty() && tensor.type.own.has(DType::float32)) {
-    const CLI::Option* flag =
-        add(app, op, spelling_of(fmt::format("float32_{}", tensor.name)), true,
-            fmt::format("Make {} float32, and what has its type", tensor.name));
-    settings_.push_back({&op, flag, [=](Case& c) {
-                           if (flag->as<bool>()) pass(c, slot).dtype = DType::float32;
-                         }});
-  }
-}
-
-void CaseArguments::add_option(CLI::App& app, const core::Operator& op, std::size_t index) {
-  const core::Option& own = op.options[index];
-  CLI::Option* option = add(app, op, spelling_of(own.name),
-                            std::holds_alternative<bool>(own.fallback), std::string(own.help));
-  const std::vector<std::string> choices(own.choices.begin(), own.choices.end());
-  const auto declare = [&]<class Type>(Type fallback) {
-    if (!choices.empty()) {
-      option->transform(CLI::IsMember(choices, plain_name))->type_name("TEXT");
-    } else if constexpr (!std::is_same_v<Type, bool>) {
-      option->check(CLI::TypeValidator<Type>().description(""))
-          ->type_name("NUMBER")
-          ->default_str(fmt::format("{}", fallback));
-    }
-    const auto apply = [=](Case& c) {
-      if (!choices.empty()) {
-        c.options[index] =
-            std::int64_t{std::ranges::find(choices, option->as<std::string>()) - choices.begin()};
-      } else if constexpr (std::is_same_v<Type, bool>) {
-        c.options[index] = fallback != option->as<bool>();
-      } else {
-        c.options[index] = option->as<Type>();
-      }
-    };
-    settings_.push_back({&op, option, apply});
-  };
-  std::visit(declare, own.fallback);
-}
-
-Case CaseArguments::description() const {
-  Case c(*op_, {harness::Layout{shape_}});
-  c.dtype = dtype_;
-  for (std::size_t slot = 1; slot < op_->inputs; ++slot) {
-    if (op_->tensors[slot].is_required()) pass(c, slot);
-  }
-  for (const Setting& setting : settings_) {
-    if (setting.option->count() == 0) continue;
-    if (setting.op == op_) setting.apply(c);
-    const auto is_ours = [&](const Setting& other) {
-      return other.op == op_ && other.option == setting.option;
-    };
-    if (std::ranges::any_of(settings_, is_ours)) continue;
-    throw std::invalid_argument(
-        fmt::format("{} does not apply to {}", setting.option->get_name(), op_->name));
-  }
-  return c;
 }
 
 }  // namespace fusedops::cli

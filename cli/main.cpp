@@ -1,5 +1,8 @@
 // The fusedops command: turns arguments into a case and a context.
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <climits>
@@ -13,17 +16,24 @@
 
 #include "cli/case_arguments.h"
 #include "cli/commands.h"
+#include "cli/spelling.h"
 #include "fusedops/version.h"
 #include "harness/trial.h"
 
 namespace fusedops::cli {
 namespace {
 
-/// CLI11 would only say that a subcommand is required.
-void check_subcommand(const CLI::App& app, const std::string& word) {
-  const auto is_named = [&](const CLI::App* command) { return command->check_name(word); };
-  if (word.starts_with('-') || !app.get_subcommands(is_named).empty()) return;
-  throw CLI::ValidationError("subcommand", "got '" + word + "'; expected run, demo or info");
+/// Spells a subcommand as it is registered. Of a wrong one, CLI11 would only say that one is
+/// needed.
+CLI::App& find_subcommand(CLI::App& app, std::string& word) {
+  std::vector<std::string> names;
+  for (CLI::App* command : app.get_subcommands({})) {
+    if (plain_name(names.emplace_back(command->get_name())) != plain_name(word)) continue;
+    word = names.back();
+    return *command;
+  }
+  throw CLI::ValidationError("subcommand",
+                             fmt::format("got '{}'; expected {}", word, fmt::join(names, ", ")));
 }
 
 struct DeviceArguments {
@@ -57,14 +67,14 @@ struct DeviceArguments {
 int dispatch(int argc, char** argv, bool& json) {
   CLI::App app("Fused operators for LLM inference.", "fusedops");
   app.set_version_flag("--version", version());
-  app.require_subcommand(1)->ignore_case();
+  app.require_subcommand(1);
 
   DeviceArguments device;
   std::uint64_t seed = 0;
   CLI::App& run_command =
       *app.add_subcommand("run", "Check one operator against the float64 reference, and time it");
-  CaseArguments arguments;
-  arguments.add_to(run_command);
+  std::optional<harness::Case> chosen;
+  add_operators(run_command, chosen);
   device.add_to(run_command, "cpu");
   run_command.add_option("--seed", seed, "The seed of the data")->capture_default_str();
   bool warm_l2 = false;
@@ -83,14 +93,17 @@ int dispatch(int argc, char** argv, bool& json) {
       ->add_flag("--json", json, "Print one JSON object");
 
   try {
-    if (argc > 1) check_subcommand(app, argv[1]);
-    app.parse(argc, argv);
+    std::vector<std::string> words(argv + 1, argv + argc);
+    CLI::App* command = &app;
+    for (std::string& word : words) {
+      if (word.starts_with('-') || command->get_require_subcommand_min() == 0) break;
+      command = &find_subcommand(*command, word);
+    }
+    app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
-  if (run_command) {
-    return run(arguments.description(), device.contexts({"cpu"})[0], {seed, json, warm_l2}) ? 0 : 1;
-  }
+  if (chosen) return run(*chosen, device.contexts({"cpu"})[0], {seed, json, warm_l2}) ? 0 : 1;
   if (demo_command) return demo(tokens, device.contexts({"cpu", "sim:910b", "sim:950"})) ? 0 : 1;
   info(json);
   return 0;

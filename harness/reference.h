@@ -26,8 +26,8 @@ struct Reference {
   double (*judge_bytes)(const core::Call& call);
   /// Adjusts what the case's `values` alone would draw for an input.
   void (*adjust)(const Case& c, std::size_t slot, Distribution& values);
-  /// An input's usual shape, given the first input's.
-  Dims (*usual_shape)(std::size_t slot, const Dims& first);
+  /// An input's usual shape, given those of the required ones before it.
+  Dims (*usual_shape)(const Case& c, std::size_t slot);
 };
 
 extern const Reference gate_reference;

@@ -56,6 +56,6 @@ void adjust(const Case& c, std::size_t slot, Distribution& values) {
 
 constexpr Reference gate_reference{judge_gate, [](const core::Call& /*call*/) { return 0.0; },
                                    adjust,
-                                   [](std::size_t /*slot*/, const Dims& first) { return first; }};
+                                   [](const Case& c, std::size_t /*slot*/) { return c.shape(); }};
 
 }  // namespace fusedops::harness

@@ -188,7 +188,8 @@ void adjust(const Case& c, std::size_t slot, Distribution& values) {
   if (slot == norm::z) values.every = every;
 }
 
-Dims usual_shape(std::size_t slot, const Dims& x) {
+Dims usual_shape(const Case& c, std::size_t slot) {
+  const Dims x = c.shape();
   const bool is_row = (slot == norm::weight || slot == norm::bias) && x.rank() <= max_rank;
   return is_row ? Dims{row_length(x)} : x;
 }
