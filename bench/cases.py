@@ -60,6 +60,10 @@ class Case:
         return {name: draw(name, shape) for name, shape in self.shapes.items()}
 
 
+def as_tuple(result: Any) -> tuple[Tensor, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
 def _read(kind: str, tokens: int) -> list[Case]:
     def extent(given: int | str) -> int:
         return given if isinstance(given, int) else int(given.removesuffix("t")) * tokens

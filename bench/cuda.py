@@ -1,31 +1,26 @@
 """Races the CUDA kernels against eager PyTorch and Triton, and prints a Markdown report."""
 
-import argparse
 import importlib
 import json
 import statistics
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from bench import cuda_timing
-from bench.cases import Case, awkward_cases, model_cases
+from bench.arguments import DTYPES, chosen_cases, new_parser, print_row
+from bench.cases import Case, as_tuple
 from bench.cuda_timing import as_graph, cache_bytes, copy_rate, device_seconds, in_turn
 from bench.fla import fla_norms, is_installed
+from bench.measure import Row
 from bench.timing import Task, paired_ratio
 
-Row = dict[str, Any]
 FEWEST_CALLS, MOST_CALLS = 16, 256  # In each timing.
 HEADING = [
     *("Case", "Shape", "Time (us)", "GB/s", "Of the copy rate"),
     *("Eager", "torch.compile", "fla", "From Python (us)", "torch.compile from Python (us)"),
 ]
-
-
-def as_tuple(result: Any) -> tuple[torch.Tensor, ...]:
-    return result if isinstance(result, tuple) else (result,)
 
 
 @torch.no_grad()
@@ -82,25 +77,13 @@ def versions() -> dict[str, str]:
     return {package: importlib.import_module(package).__version__ for package in packages}
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench.cuda", description=__doc__)
-    parser.add_argument("--dtype", choices=["bfloat16", "float16", "float32"], default="bfloat16")
-    parser.add_argument("--tokens", type=int, nargs="+", default=[1, 32, 512, 2048])
-    parser.add_argument("--cases", default="", help="only the cases whose names contain this")
-    parser.add_argument("--rounds", type=int, default=11)
+def main() -> None:
+    parser = new_parser("bench.cuda", __doc__, rounds=11)
+    parser.add_argument("--dtype", choices=DTYPES, default="bfloat16")
     parser.add_argument("--json", type=Path, default="build/bench-cuda.json")
     arguments = parser.parse_args()
-    if min(*arguments.tokens, arguments.rounds) < 1:
-        parser.error("--tokens and --rounds must be positive")
-    if not any(arguments.cases in case.name for case in model_cases(1) + awkward_cases()):
-        parser.error(f"no case has '{arguments.cases}' in its name")
     if not torch.cuda.is_available():
         parser.error("PyTorch finds no GPU")
-    return arguments
-
-
-def main() -> None:
-    arguments = parse_arguments()
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
     gpu, rate = torch.cuda.get_device_name(), copy_rate(arguments.rounds)
     results: Row = {"time_kind": "measured", "gpu": gpu, "dtype": arguments.dtype}
@@ -108,13 +91,11 @@ def main() -> None:
     print(f"## Speed in {arguments.dtype}, measured on {gpu}\n")
     print(", ".join(f"{name} {version}" for name, version in versions().items()) + ".")
     print(f"A copy moves {rate / 1e9:.0f} GB/s. A peer's column is its time over ours.\n")
-    print("|", " | ".join(HEADING), "|\n" + "| --- " * len(HEADING) + "|")
-    cases = [case for tokens in arguments.tokens for case in model_cases(tokens)]
-    for case in cases + awkward_cases():
-        if arguments.cases in case.name:
-            results["rows"].append(race(case, getattr(torch, arguments.dtype), arguments.rounds))
-            print("|", " | ".join(cells(results["rows"][-1], rate)), "|", flush=True)
-            arguments.json.write_text(json.dumps(results, indent=1))
+    print_row(HEADING, is_heading=True)
+    for _, case in chosen_cases(arguments):
+        results["rows"].append(race(case, getattr(torch, arguments.dtype), arguments.rounds))
+        print_row(cells(results["rows"][-1], rate))
+        arguments.json.write_text(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

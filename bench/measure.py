@@ -8,17 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from bench.cases import Case
+from bench.cases import Case, as_tuple
 from bench.roof import streaming_loop
 from bench.timing import Task, paired_ratio, time_interleaved
 
 Row = dict[str, Any]
-
-
-def _first(result: Tensor | tuple[Tensor, ...]) -> Tensor:
-    return result[0] if isinstance(result, tuple) else result
 
 
 def _median_microseconds(seconds: dict[str, list[float]]) -> dict[str, float]:
@@ -39,7 +34,7 @@ def race_peers(case: Case, dtype: torch.dtype, rounds: int) -> Row:
     # A guard against racing different formulas; the tests check accuracy.
     tolerance = 16 * torch.finfo(dtype).eps
     torch.testing.assert_close(
-        _first(tasks["ours"]()), tasks["compile"](), rtol=tolerance, atol=tolerance
+        as_tuple(tasks["ours"]())[0], tasks["compile"](), rtol=tolerance, atol=tolerance
     )
     seconds = time_interleaved(tasks, rounds)
     ratios = {peer: paired_ratio(seconds[peer], seconds["ours"]) for peer in ("eager", "compile")}
@@ -56,7 +51,7 @@ def extra_bytes(task: Task) -> int:
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
     before = peak()
     result = task()
-    statistics_bytes = sum(t.nbytes for t in result[1:]) if isinstance(result, tuple) else 0
+    statistics_bytes = sum(t.nbytes for t in as_tuple(result)[1:])
     return max(0, peak() - before - statistics_bytes)
 
 
@@ -83,8 +78,7 @@ def race_roof(case: Case, tenth: Case, dtype: torch.dtype, rounds: int, library:
     reads = list(tensors.values())
     if case.packed:  # The same bytes, as two runs.
         reads = list(reads[0].as_strided((2, out.numel()), (out.numel(), 1)))
-    result = ours()
-    writes = [out, *result[1:]] if isinstance(result, tuple) else [out]
+    writes = list(as_tuple(ours()))
     with streaming_loop(library, reads, writes) as roof:
         seconds = time_interleaved({"ours": ours, "roof": roof, "tenths": in_tenths}, rounds)
     return {

@@ -4,7 +4,6 @@ It prints a section of a Markdown report. With --rehearse, CPU tensors go throug
 fusedops-acl, which ASCEND_CUSTOM_OPP_PATH must name.
 """
 
-import argparse
 import importlib
 import statistics
 from collections.abc import Callable
@@ -13,7 +12,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from bench.cases import Case, awkward_cases, model_cases
+from bench.arguments import chosen_cases, new_parser, print_row
+from bench.cases import Case
 from bench.fla import fla_norms, is_installed
 from bench.timing import Task, paired_ratio, time_interleaved
 
@@ -66,9 +66,7 @@ def row(case: Case, on_npu: bool, rounds: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tokens", type=int, nargs="+", default=[1, 32, 512, 2048])
-    parser.add_argument("--rounds", type=int, default=11)
+    parser = new_parser("bench.npu", __doc__, rounds=11)
     parser.add_argument("--rehearse", action="store_true", help="use CPU tensors")
     arguments = parser.parse_args()
     if arguments.rehearse:
@@ -79,12 +77,9 @@ def main() -> None:
 
     print(f"## Speed in bfloat16, measured on {device}\n")
     print("Each time includes the call from Python. A peer's column is its time over ours.\n")
-    heading = ["Case", "Shape", "Ours (us)", *PEERS]
-    print("|", " | ".join(heading), "|\n" + "| --- " * len(heading) + "|")
-    cases = [case for tokens in arguments.tokens for case in model_cases(tokens)]
-    for case in cases + awkward_cases():
-        cells = row(case, not arguments.rehearse, arguments.rounds)
-        print("|", " | ".join(cells), "|", flush=True)
+    print_row(["Case", "Shape", "Ours (us)", *PEERS], is_heading=True)
+    for _, case in chosen_cases(arguments):
+        print_row(row(case, not arguments.rehearse, arguments.rounds))
 
 
 if __name__ == "__main__":

@@ -5,21 +5,17 @@ import sys
 
 import torch
 
-from bench.cases import Case, awkward_cases, model_cases
+from bench.arguments import chosen_cases
+from bench.cases import model_cases
 from bench.measure import Row, race_peers, race_roof
 
 
 def run_part(part: str, arguments: argparse.Namespace) -> list[Row]:
     most = max(arguments.tokens)
-    cases: list[tuple[int | None, Case]]
+    cases = chosen_cases(arguments)
     if part == "roof":
-        cases = [(10 * most, case) for case in model_cases(10 * most)]
-    else:
-        cases = [(tokens, case) for tokens in arguments.tokens for case in model_cases(tokens)]
-        cases += [(None, case) for case in awkward_cases()]
-    jobs = [
-        (d, t, case) for d in arguments.dtypes for t, case in cases if arguments.cases in case.name
-    ]
+        cases = [(10 * most, c) for c in model_cases(10 * most) if arguments.cases in c.name]
+    jobs = [(dtype, *case) for dtype in arguments.dtypes for case in cases]
 
     rows = []
     for number, (dtype_name, tokens, case) in enumerate(jobs, start=1):

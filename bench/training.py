@@ -9,16 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from bench.cases import Case, model_cases
+from bench.arguments import DTYPES, positive
+from bench.cases import Case, as_tuple, model_cases
 from bench.machine import cpu_name
 from bench.timing import Task, paired_ratio, time_interleaved
 
 
 def step(function: Callable[..., Any], tensors: dict[str, Tensor], dy: Tensor) -> object:
     """Every input gets a gradient."""
-    result = function(**tensors)
-    y = result[0] if isinstance(result, tuple) else result
-    return torch.autograd.grad(y, list(tensors.values()), dy)
+    return torch.autograd.grad(as_tuple(function(**tensors))[0], list(tensors.values()), dy)
 
 
 def peak_bytes(task: Task) -> int:
@@ -39,12 +38,10 @@ def contestants(case: Case, dtype: torch.dtype) -> dict[str, Task]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.training", description=__doc__)
-    parser.add_argument("--dtype", choices=["bfloat16", "float16", "float32"], default="bfloat16")
-    parser.add_argument("--tokens", type=int, default=2048)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--dtype", choices=DTYPES, default="bfloat16")
+    parser.add_argument("--tokens", type=positive, default=2048)
+    parser.add_argument("--rounds", type=positive, default=5)
     arguments = parser.parse_args()
-    if min(arguments.tokens, arguments.rounds) < 1:
-        parser.error("--tokens and --rounds must be positive")
     rows = (arguments.tokens, 4096)
     plain = Case("LayerNorm", "layer_norm_fwd", {"x": rows, "weight": rows[1:], "bias": rows[1:]})
     by_row = Case("SiluMul by row", "silu_mul", {"x": rows, "other": rows[1:]})

@@ -7,21 +7,20 @@
 namespace fusedops::harness {
 namespace {
 
-using nlohmann::json;
+using json = nlohmann::ordered_json;
 
 Case read_case(const json& entry, std::int64_t tokens) {
   Case c(ops::named(entry.at("op").get<std::string>()));
   c.name = entry.at("name");
-  for (const auto& [name, extents] : entry.at("shapes").items()) {
+  for (std::int64_t half = 0; const auto& [name, extents] : entry.at("shapes").items()) {
     std::vector<std::int64_t> shape;
     for (const json& e : extents) {
       shape.push_back(e.is_string() ? std::stoll(e.get<std::string>()) * tokens
                                     : e.get<std::int64_t>());
     }
-    const std::size_t slot = c.op->slot_of(name);
-    Layout& layout = c.tensors[slot].emplace(Layout{shape});
+    Layout& layout = c.tensors[c.op->slot_of(name)].emplace(Layout{shape});
     if (!entry.value("packed", false)) continue;
-    layout.offset = static_cast<std::int64_t>(slot) * shape.back();
+    layout.offset = half++ * shape.back();
     layout.shared = true;
     shape.back() *= 2;
     layout.strides = contiguous_strides(shape);

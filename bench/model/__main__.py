@@ -10,6 +10,7 @@ import torch
 import transformers
 
 import fusedops
+from bench.arguments import DTYPES, positive
 from bench.machine import compiler_vector_isa, cpu_name
 from bench.model import report
 from bench.model.race import fusable_share, race
@@ -23,17 +24,15 @@ def parse_arguments() -> argparse.Namespace:
     add("model", help="a name on the hub, or a folder")
     add("--seeded", action="store_true", help="read only its config, and draw the weights")
     add("--device", choices=["cpu", "cuda", "npu"], default="cpu")
-    add("--dtype", choices=["bfloat16", "float16", "float32"], default="bfloat16")
-    add("--prompts", type=int, nargs="+", default=[4, 1], help="how many at once; default 4 1")
-    add("--tokens", type=int, default=2048, help="in each prompt; default 2048")
-    add("--new-tokens", type=int, default=32, help="to decode in each pair; default 32")
+    add("--dtype", choices=DTYPES, default="bfloat16")
+    add("--prompts", type=positive, nargs="+", default=[4, 1], help="how many at once; default 4 1")
+    add("--tokens", type=positive, default=2048, help="in each prompt; default 2048")
+    add("--new-tokens", type=positive, default=32, help="to decode in each pair; default 32")
     add("--pairs", type=int, default=16, help="default 16")
     add("--compile", action="store_true", help="also race the stock modules under torch.compile")
     add("--json", type=Path, default="build/bench-model.json")
     add("--chart", type=Path, default="build/bench-model.svg", help="an .svg or .png file")
     arguments = parser.parse_args()
-    if min(*arguments.prompts, arguments.tokens, arguments.new_tokens) < 1:
-        parser.error("--prompts, --tokens and --new-tokens must be positive")
     if arguments.pairs < 2:
         parser.error("--pairs must be 2 or more")
     if arguments.chart.suffix not in (".svg", ".png"):

@@ -111,8 +111,8 @@ core::Runner backend(const core::Operator& op) {
       return run<ops::name>("aclnn" #Name, call, context);      \
     };                                                          \
   }
+  FUSEDOPS_GATES(FUSEDOPS_FIND)
   FUSEDOPS_FIND(layer_norm_fwd, LayerNormFwdV2)  // Its first version lacks two options.
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_FIND)
 #undef FUSEDOPS_FIND
   return nullptr;
 }
