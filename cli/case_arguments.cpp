@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "cli/spelling.h"
 #include "harness/reference.h"
@@ -32,8 +33,9 @@ Dims shape_in(const CLI::Option* option) {
 std::string spelling_of(std::string name) {
   if (name == "is_rms_norm") return "--rms";
   if (name == "norm_before_gate") return "--gate-first";
+  if (name == "l2norm") return "--no-l2norm";
   if (name == "x2_shape") return "--other-shape";
-  std::ranges::replace(name, '_', '-');
+  for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
   return "--" + name;
 }
 
@@ -43,7 +45,28 @@ harness::Layout& pass(Case& c, std::size_t slot) {
   return layout ? *layout : layout.emplace(harness::reference_of(*c.op).usual_shape(c, slot));
 }
 
+/// Such as `--offsets 0,3,10`.
+void add_indices(CLI::App& app, const core::Parameter& tensor, std::size_t slot, Steps& steps) {
+  const std::string name(tensor.name);
+  const bool are_bools = tensor.type.own.has(DType::boolean);
+  const CLI::Option* option = app.add_option(spelling_of(name))
+                                  ->description("The values of " + name)
+                                  ->delimiter(',')
+                                  ->expected(1, -1)
+                                  ->type_name(are_bools ? "1,0,..." : "A,B,...");
+  // First, since other tensors' shapes follow from these.
+  steps.emplace(steps.begin(), [=](Case& c) {
+    if (!*option) return;
+    harness::Layout layout = harness::of_indices(option->as<std::vector<std::int64_t>>());
+    if (!are_bools) layout.dtype = DType::int64;
+    c.tensors[slot] = layout;
+  });
+}
+
 void add_tensor(CLI::App& app, const core::Parameter& tensor, std::size_t slot, Steps& steps) {
+  if (tensor.type.own.has(DType::int64) || tensor.type.own.has(DType::boolean)) {
+    return add_indices(app, tensor, slot, steps);
+  }
   const std::string name(tensor.name);
   if (tensor.is_required()) {
     const CLI::Option* shape = add_shape(app, spelling_of(name + "_shape"), "The shape of " + name);
@@ -72,14 +95,18 @@ void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type 
   const std::string help(own.help);
   const std::vector<std::string> choices(own.choices.begin(), own.choices.end());
   if constexpr (std::is_same_v<Type, bool>) {
-    const CLI::Option* flag = app.add_flag(name, help);
+    const CLI::Option* flag =
+        app.add_flag(name)->description(fallback ? "Turns off: " + help : help);
     steps.emplace_back([=](Case& c) { c.options[index] = fallback != flag->as<bool>(); });
   } else if (choices.empty()) {
-    const CLI::Option* option = app.add_option(name, help)
-                                    ->check(CLI::TypeValidator<Type>().description(""))
-                                    ->type_name("NUMBER")
-                                    ->default_str(fmt::format("{}", fallback));
-    steps.emplace_back([=](Case& c) { c.options[index] = option->as<Type>(); });
+    const CLI::Option* option =
+        app.add_option(name, help)
+            ->check(CLI::TypeValidator<Type>().description(""))
+            ->type_name("NUMBER")
+            ->default_str(core::may_be_unset(own) ? "" : fmt::format("{}", fallback));
+    steps.emplace_back([=](Case& c) {
+      if (*option) c.options[index] = option->as<Type>();
+    });
   } else {
     const CLI::Option* option =
         app.add_option(name, help)->transform(CLI::IsMember(choices, plain_name));

@@ -86,6 +86,12 @@ nlohmann::ordered_json to_json(const harness::Case& description, const Context& 
   return report;
 }
 
+std::vector<harness::Case> demo_cases(std::int64_t tokens) {
+  std::vector<harness::Case> cases = harness::model_cases(tokens);
+  std::ranges::move(harness::sequence_cases(tokens), std::back_inserter(cases));
+  return cases;
+}
+
 // A device's columns in the demo's table.
 std::string demo_heading() { return fmt::format("{:>8}{:>11}{:>6}", "error", "time (us)", "roof"); }
 
@@ -155,19 +161,23 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
                          demo_heading().size());
     headings += demo_heading();
   }
-  for (const harness::Case& c : harness::model_cases(std::ranges::max(token_counts))) {
+  for (const harness::Case& c : demo_cases(std::ranges::max(token_counts))) {
     require_memory(c);
   }
   fmt::print("Qwen3.5-27B shapes in bfloat16 on {}\n", fmt::join(descriptions, ", "));
   bool all_right = true;
   for (const std::int64_t tokens : token_counts) {
-    fmt::print("\n{:<54}{}\n{:<22}{:<16}{:<16}{}\n", "", names, fmt::format("tokens: {}", tokens),
+    fmt::print("\n{:<60}{}\n{:<22}{:<18}{:<20}{}\n", "", names, fmt::format("tokens: {}", tokens),
                "operator", "shape", headings);
-    for (const harness::Case& c : harness::model_cases(tokens)) {
+    for (const harness::Case& c : demo_cases(tokens)) {
       std::string line =
-          fmt::format("{:<22}{:<16}{:<16}", c.name, c.op->name, core::to_text(c.shape()));
+          fmt::format("{:<22}{:<18}{:<20}", c.name, c.op->name, core::to_text(c.shape()));
       std::string failures;
       for (const Context& context : devices) {
+        if (api::runner_for(*c.op, context.device.kind()) == nullptr) {
+          line += fmt::format("{:>{}}", "no kernel", demo_heading().size());
+          continue;
+        }
         const Measurement m = measure(harness::Trial(c), context);
         line += demo_cells(m);
         if (m.verdict.ok()) continue;

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/call.h"
 
@@ -17,8 +18,13 @@ struct Layout {
   Dims strides{};           ///< Dense if left out.
   std::int64_t offset = 0;  ///< In elements, from an address aligned to a cache line.
   bool shared = false;      ///< The shared tensors of a case lie in one buffer, and have its type.
-  std::optional<DType> dtype{};  ///< If not the one that follows from the case's.
+  std::optional<DType> dtype{};         ///< If not the one that follows from the case's.
+  std::vector<std::int64_t> indices{};  ///< The elements of a vector of integers or bools.
 };
+
+inline Layout of_indices(const std::vector<std::int64_t>& indices) {
+  return {.shape = {std::ssize(indices)}, .indices = indices};
+}
 
 enum class Values : std::uint8_t {
   normal,   ///< Mean 0 and deviation 2, unless the family chooses otherwise.

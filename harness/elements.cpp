@@ -75,6 +75,26 @@ void write_element(void* data, DType dtype, std::int64_t offset, double value) {
   }
 }
 
+std::int64_t read_index(const void* data, DType dtype, std::int64_t offset) {
+  switch (dtype) {
+    case DType::int32: return static_cast<const std::int32_t*>(data)[offset];
+    case DType::int64: return static_cast<const std::int64_t*>(data)[offset];
+    case DType::boolean: return static_cast<const std::uint8_t*>(data)[offset];
+    default: core::no_code_for(dtype);
+  }
+}
+
+void write_index(void* data, DType dtype, std::int64_t offset, std::int64_t value) {
+  switch (dtype) {
+    case DType::int32:
+      static_cast<std::int32_t*>(data)[offset] = static_cast<std::int32_t>(value);
+      break;
+    case DType::int64: static_cast<std::int64_t*>(data)[offset] = value; break;
+    case DType::boolean: static_cast<bool*>(data)[offset] = value != 0; break;
+    default: core::no_code_for(dtype);
+  }
+}
+
 double round_to(DType dtype, double value) {
   const double step = ulp(dtype, value);
   const double rounded = std::rint(value / step) * step;

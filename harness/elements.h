@@ -14,6 +14,10 @@ double read_element(const void* data, DType dtype, std::int64_t offset);
 /// Rounds to nearest even.
 void write_element(void* data, DType dtype, std::int64_t offset, double value);
 
+/// The same two for int32, int64 and bool.
+std::int64_t read_index(const void* data, DType dtype, std::int64_t offset);
+void write_index(void* data, DType dtype, std::int64_t offset, std::int64_t value);
+
 /// The nearest value of the type, ties to even; infinite past the largest.
 double round_to(DType dtype, double value);
 

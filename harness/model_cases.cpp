@@ -25,6 +25,10 @@ Case read_case(const json& entry, std::int64_t tokens) {
     shape.back() *= 2;
     layout.strides = contiguous_strides(shape);
   }
+  for (const json names = entry.value("float32", json::array()); const json& name : names) {
+    c.tensors[c.op->slot_of(name.get<std::string>())].value().dtype =
+        DType::float32;  // NOLINT(bugprone-unchecked-optional-access)
+  }
   for (const json options = entry.value("options", json::object());
        const auto& item : options.items()) {
     std::visit([&](auto& value) { item.value().get_to(value); },
@@ -45,6 +49,7 @@ std::vector<Case> read_cases(const char* list, std::int64_t tokens) {
 }  // namespace
 
 std::vector<Case> model_cases(std::int64_t tokens) { return read_cases("model", tokens); }
+std::vector<Case> sequence_cases(std::int64_t tokens) { return read_cases("sequence", tokens); }
 std::vector<Case> awkward_cases() { return read_cases("awkward", 0); }
 
 }  // namespace fusedops::harness

@@ -20,23 +20,27 @@ struct Verdict {
 };
 
 struct Reference {
-  /// The views must be readable by the host, and hold the inputs as they were before the call.
-  Verdict (*judge)(const core::Call& call);
+  /// Given a call's tensors as they were before it and after it, in host memory.
+  Verdict (*judge)(const core::Call& before, const core::Call& after);
   /// The memory that judging takes on each thread.
   double (*judge_bytes)(const core::Call& call);
   /// Adjusts what the case's `values` alone would draw for an input.
   void (*adjust)(const Case& c, std::size_t slot, Distribution& values);
-  /// An input's usual shape, given those of the required ones before it.
+  /// An input's usual shape, given the required ones before it and the indices.
   Dims (*usual_shape)(const Case& c, std::size_t slot);
 };
 
 extern const Reference gate_reference;
 extern const Reference norm_reference;
+extern const Reference conv_reference;
+extern const Reference delta_rule_reference;
 
 inline const Reference& reference_of(const core::Operator& op) {
   switch (op.family) {
     case core::Family::gate: return gate_reference;
     case core::Family::norm: return norm_reference;
+    case core::Family::conv: return conv_reference;
+    case core::Family::delta_rule: return delta_rule_reference;
   }
   throw std::logic_error("the operator has no family");
 }

@@ -116,10 +116,14 @@ Trial::Trial(Case description, std::uint64_t seed)
   }
   std::byte* shared = filled(0, shared_size);
   for (const std::size_t slot : slots_of(call_)) {
+    const Layout layout = case_.tensors[slot].value_or(Layout{});
     ConstTensorView view = call_[slot];
     view.data = (is_shared(slot) ? shared : filled(slot, reach(case_, call_, slot))) +
-                case_.tensors[slot].value_or(Layout{}).offset * element_size(view.dtype);
+                layout.offset * element_size(view.dtype);
     call_.tensors[slot] = view;
+    for (std::int64_t i = 0; const std::int64_t index : layout.indices) {
+      write_index(call_.writable(slot).data, view.dtype, i++ * view.strides[0], index);
+    }
   }
 }
 
@@ -165,9 +169,7 @@ Verdict Trial::judge(const std::function<void()>& call) const {
   call();
 
   const core::Operator& op = *call_.op;
-  core::Call judged = call_;
-  std::copy_n(before.tensors.begin(), op.inputs, judged.tensors.begin());
-  Verdict verdict = reference_of(op).judge(judged);
+  Verdict verdict = reference_of(op).judge(before, call_);
   for (const std::size_t slot : slots_of(call_)) {
     if (op.tensors[slot].is_written()) copy_elements(call_[slot], before.writable(slot));
   }
@@ -188,7 +190,10 @@ Traffic Trial::traffic() const {
     const std::size_t size = core::element_count(view.shape).value_or(0) * element_size(view.dtype);
     auto* data = static_cast<std::byte*>(view.data);
     if (size == 0) continue;
-    if (call_.op->tensors[slot].is_written()) traffic.writes.emplace_back(data, size);
+    if (call_.op->tensors[slot].is_written()) {
+      const bool is_main = slot == call_.op->inputs;
+      traffic.writes.emplace(is_main ? traffic.writes.begin() : traffic.writes.end(), data, size);
+    }
     if (!call_.op->tensors[slot].is_read()) continue;
     traffic.reads.emplace_back(is_shared(slot) ? std::exchange(shared, shared + size) : data, size);
   }

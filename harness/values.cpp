@@ -35,13 +35,14 @@ void count_through(void* data, DType dtype, std::int64_t count) {
 /// Draws a pool of values, and fills a longer buffer with random picks from it, which is far
 /// faster.
 void fill(void* data, DType dtype, std::int64_t count, Distribution from, std::uint64_t seed) {
+  if (!core::floats.has(dtype)) return void(std::memset(data, 0x55, count * element_size(dtype)));
   if (from.every) return count_through(data, dtype, count);
   constexpr std::int64_t pool = 1 << 16;
   std::mt19937_64 random(seed);
   std::normal_distribution<double> normal(from.mean, from.deviation);
   std::bernoulli_distribution is_zero(from.zeros);
   for (std::int64_t i = 0; i < std::min(count, pool); ++i) {
-    const double value = is_zero(random) ? 0 : normal(random);
+    const double value = is_zero(random) ? 0 : std::clamp(normal(random), from.least, from.most);
     const bool extreme = from.extreme && random() % 2 == 0;
     const double drawn = extreme ? extreme_value(dtype, random) : value;
     write_element(data, dtype, i, from.finite && !std::isfinite(drawn) ? value : drawn);

@@ -68,12 +68,14 @@ void Contract::expect_right(const std::vector<harness::Case>& cases) {
 
 harness::Verdict judge_gate(const core::Operator& op, const ConstTensorView& a,
                             const ConstTensorView& b, const ConstTensorView& y) {
-  return harness::gate_reference.judge(core::Call(op, {a, b, y}));
+  const core::Call call(op, {a, b, y});
+  return harness::gate_reference.judge(call, call);
 }
 
 harness::Verdict judge_layer_norm(const LayerNormInputs& in, const LayerNormOutputs& out,
                                   const LayerNormOptions& options) {
-  return harness::norm_reference.judge(ops::norm_call(in, out, options));
+  const core::Call call = ops::norm_call(in, out, options);
+  return harness::norm_reference.judge(call, call);
 }
 
 ConstTensorView result_view(const core::Call& call) { return call[call.op->inputs]; }

@@ -32,9 +32,9 @@ auto formula_of(const core::Operator& op) {
   throw std::logic_error("the gate has no reference");
 }
 
-Verdict judge_gate(const core::Call& call) {
+Verdict judge_gate(const core::Call& call, const core::Call& after) {
   const auto compare = formula_of(*call.op);
-  const ConstTensorView& y = call[2];
+  const ConstTensorView& y = after[2];
   return judge_rows(y.shape, [&](Judge& judge, std::int64_t row) {
     const Row in_a(call[0], y.shape, row);
     const Row in_b(call[1], y.shape, row);

@@ -197,7 +197,11 @@ Dims usual_shape(const Case& c, std::size_t slot) {
 }  // namespace
 
 constexpr Reference norm_reference{
-    [](const core::Call& call) { return judge_rows(call[norm::x].shape, NormJudge(call)); },
+    [](const core::Call& before, const core::Call& after) {
+      core::Call call = after;
+      std::copy_n(before.tensors.begin(), call.op->inputs, call.tensors.begin());
+      return judge_rows(call[norm::x].shape, NormJudge(call));
+    },
     // A group, at four doubles for an element.
     [](const core::Call& call) {
       return 4.0 * sizeof(double) * static_cast<double>(width_of(call));

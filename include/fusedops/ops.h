@@ -1,13 +1,15 @@
 #pragma once
 
-// The operators. All compute in float32 and round once, to nearest even. An output may be exactly
-// an input; any other overlap is refused. Calls may come from several threads at once.
+// The operators. All compute in float32 and round once, to nearest even. The output of a gate or
+// a norm may be exactly an input; any other overlap is refused. Calls may come from several threads
+// at once.
 
 #include <optional>
 
 #include "fusedops/device.h"
 #include "fusedops/export.h"
 #include "fusedops/layer_norm_args.h"
+#include "fusedops/sequence_args.h"
 #include "fusedops/status.h"
 #include "fusedops/tensor.h"
 
@@ -35,6 +37,24 @@ FUSEDOPS_API Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView&
 FUSEDOPS_API Status layer_norm_fwd(const LayerNormInputs& inputs, const LayerNormOutputs& outputs,
                                    const LayerNormOptions& options = {},
                                    const Context& context = {});
+
+/// A causal convolution of each channel, on the CPU. `out` has the shape and type of `x`.
+///
+///     out[t, c] = activation(bias[c] + sum over j of weight[c, j] * x[t - (W - 1) + j, c])
+FUSEDOPS_API Status causal_conv1d(const ConvInputs& inputs, const TensorView& out,
+                                  const Sequences& sequences = {},
+                                  Activation activation = Activation::silu,
+                                  const Context& context = {});
+
+/// The gated delta rule, on the CPU. `out` has the shape and type of `v`, and may be exactly `v`.
+/// For each token, and value head `j` with key head `j / (HV / H)`:
+///
+///     with A_log:  g = -exp(A_log) * softplus(g + dt_bias);  beta = sigmoid(beta)
+///     S = exp(g) * S;  d = beta * (v - S^T k);  S += k d^T;  out = scale * S^T q
+FUSEDOPS_API Status gated_delta_rule(const DeltaRuleInputs& inputs, const TensorView& out,
+                                     const Sequences& sequences = {},
+                                     const DeltaRuleOptions& options = {},
+                                     const Context& context = {});
 
 /// The shape of an elementwise operator's output, or nothing if the two do not broadcast.
 FUSEDOPS_API std::optional<Dims> broadcast_shape(const Dims& a, const Dims& b);

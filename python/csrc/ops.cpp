@@ -51,12 +51,16 @@ struct Arguments {
           op.tensors[slot].is_required() ? to<Tensor>(value) : to<std::optional<Tensor>>(value);
     };
     for (std::size_t slot = 0; slot < op.inputs; ++slot) take(slot);
-    Status choices;
+    Status refusal;
+    const auto note = [&](Status status) {
+      if (!status.ok()) refusal = std::move(status);
+    };
     for (std::size_t i = 0; i < op.options.size(); ++i, ++stack) {
       core::Value& option = call.options[i];
       if (op.options[i].choices.size() != 0) {
-        Status status = core::choose(call, i, take_string(to<StringHandle>(*stack)));
-        if (!status.ok()) choices = std::move(status);
+        note(core::choose(call, i, take_string(to<StringHandle>(*stack))));
+      } else if (core::may_be_unset(op.options[i])) {
+        note(core::set_optional(call, i, to<std::optional<double>>(*stack)));
       } else if (std::holds_alternative<bool>(option)) {
         option = to<bool>(*stack);
       } else if (std::holds_alternative<std::int64_t>(option)) {
@@ -66,7 +70,7 @@ struct Arguments {
       }
     }
     for (std::size_t slot = op.inputs; slot < op.tensors.size(); ++slot) take(slot);
-    require(choices);
+    require(refusal);
 
     // These first: making a copy-on-write tensor writable moves its data.
     for_each_written([](std::size_t /*slot*/, const Tensor& tensor) {

@@ -5,10 +5,13 @@
 
 #include <vector>
 
+#include "core/call.h"
+
 namespace fusedops::python {
 namespace {
 
 std::string declare(const core::Option& option) {
+  if (core::may_be_unset(option)) return fmt::format("float? {}=None", option.name);
   const auto in_python = [&]<class Type>(Type value) {
     if constexpr (std::is_same_v<Type, bool>) {
       return fmt::format("bool {}={}", option.name, value ? "True" : "False");

@@ -9,17 +9,26 @@ from importlib.metadata import version as _version
 from torch.distributed import is_available as _has_distributed
 
 from fusedops import nn
-from fusedops._ops import layer_norm_fwd, mul_no_nan, sigmoid_mul, silu_mul
+from fusedops._ops import (
+    causal_conv1d,
+    gated_delta_rule,
+    layer_norm_fwd,
+    mul_no_nan,
+    sigmoid_mul,
+    silu_mul,
+)
 from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
 
 if _has_distributed():
-    from fusedops._ops import gate_sharding, norm_sharding  # noqa: F401
+    from fusedops._ops import gate_sharding, norm_sharding, sequence_sharding  # noqa: F401
 
 __all__ = [
     "Launch",
     "ModelledTime",
     "PatchReport",
+    "causal_conv1d",
+    "gated_delta_rule",
     "last_launch",
     "layer_norm_fwd",
     "mul_no_nan",

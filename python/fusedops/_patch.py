@@ -8,7 +8,7 @@ import torch
 from torch.nn import Module
 
 from fusedops._ops.gate import silu_mul
-from fusedops.transformers.forms import form_of
+from fusedops.transformers.families import form_of
 from fusedops.transformers.fusion import Fusion
 from fusedops.transformers.swap import has_own_forward, swap_class
 
@@ -19,7 +19,7 @@ class PatchReport:
 
     Attributes:
         fused: For the name of each fused module, what it now runs.
-        left: For the name of each other norm or FFN, why it is as it was.
+        left: For the name of each other norm, FFN or known layer, why it is as it was.
     """
 
     fused: dict[str, str]
@@ -28,7 +28,7 @@ class PatchReport:
     def __str__(self) -> str:
         lines = []
         for verb, modules in (("Fused", self.fused), ("Left", self.left)):
-            lines.append(f"{verb} {len(modules)} of the norms and FFNs")
+            lines.append(f"{verb} {len(modules)} of the norms, FFNs and layers")
             lines += [f"{count:6}  {text}" for text, count in Counter(modules.values()).items()]
         return "\n".join(lines)
 
@@ -71,7 +71,7 @@ def _objection(module: Module, fusion: Fusion) -> str | None:
 def _is_candidate(kind: type[Module]) -> bool:
     """Whether a user would want to hear that it was left."""
     names = " ".join(base.__name__ for base in kind.__mro__)
-    return re.search("Norm|MLP|Mlp|FeedForward|Experts", names) is not None and not any(
+    return re.search("Norm|MLP|Mlp|FeedForward|Experts|DeltaNet", names) is not None and not any(
         base.__module__ == "fusedops.nn" for base in kind.__mro__
     )
 
@@ -83,7 +83,7 @@ def _modules(caller: str, model: Module) -> dict[str, Module]:
 
 
 def patch(model: Module) -> PatchReport:
-    """Fuses the norms and FFNs of a Hugging Face model, in place.
+    """Fuses the norms, FFNs and Gated DeltaNet layers of a Hugging Face model, in place.
 
     It knows Qwen3.5, Qwen3-Next, Qwen3, Qwen2, Llama and Mamba-2, and leaves alone any module whose
     formula it cannot confirm. Parameters, checkpoint keys and hooks stay as they are. A second call

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from torch.compiler import is_compiling
+
 from fusedops._dispatch.library import ops
 
 
@@ -55,6 +57,12 @@ class Launch:
 
 # The caller's `with` blocks, by number. The kernels read it, and take the last that is still open.
 _blocks = ContextVar[tuple[int, ...]]("fusedops.simulate", default=())
+_open_blocks: set[int] = set()  # In all threads.
+
+
+def is_simulating() -> bool:
+    """Compiled code cannot read a context variable, so there a block of any thread counts."""
+    return bool(_open_blocks) and (is_compiling() or not _open_blocks.isdisjoint(_blocks.get()))
 
 
 @contextmanager
@@ -71,10 +79,12 @@ def simulate(chip: str) -> Iterator[None]:
     """
     block = ops._open_simulation(str(chip), id(_blocks))
     try:
+        _open_blocks.add(block)
         _blocks.set((*_blocks.get(), block))
         yield
     finally:
         ops._close_simulation(block)
+        _open_blocks.discard(block)
         # Generators can leave in any order, and from any context.
         _blocks.set(tuple(other for other in _blocks.get() if other != block))
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <new>
+
 #include "ascend/client/client.h"
 #include "ascend/sim/backend.h"
 #include "ascsim/ascsim.h"
@@ -42,7 +44,12 @@ Status api::run_checked(const core::Call& call, const Context& context) {
   core::Runner runner = nullptr;
   FUSEDOPS_TRY(find_runner(*call.op, context, runner));
   if (context.report != nullptr) *context.report = {};
-  return call.is_empty() ? Status() : runner(call, context);
+  try {
+    return call.is_empty() ? Status() : runner(call, context);
+  } catch (const std::bad_alloc&) {
+    return {StatusCode::out_of_memory,
+            fmt::format("{}: could not allocate scratch memory", call.op->name)};
+  }
 }
 
 Status api::run(const core::Call& call, const Context& context) {

@@ -26,6 +26,27 @@ Status layer_norm_fwd(const LayerNormInputs& inputs, const LayerNormOutputs& out
   return api::run(ops::norm_call(inputs, outputs, options), context);
 }
 
+Status causal_conv1d(const ConvInputs& inputs, const TensorView& out, const Sequences& sequences,
+                     Activation activation, const Context& context) {
+  core::Call call(ops::causal_conv1d, {inputs.x, inputs.weight, inputs.bias});
+  ops::set_sequences(call, sequences);
+  call.tensors[ops::conv::out].emplace(out);
+  call.options[0] = static_cast<std::int64_t>(activation);
+  return api::run(call, context);
+}
+
+Status gated_delta_rule(const DeltaRuleInputs& inputs, const TensorView& out,
+                        const Sequences& sequences, const DeltaRuleOptions& options,
+                        const Context& context) {
+  const auto& [q, k, v, g, beta, a_log, dt_bias] = inputs;
+  core::Call call(ops::gated_delta_rule, {q, k, v, g, beta, a_log, dt_bias});
+  ops::set_sequences(call, sequences);
+  call.tensors[ops::delta_rule::out].emplace(out);
+  FUSEDOPS_TRY(core::set_optional(call, 0, options.scale));
+  call.options[1] = options.l2norm;
+  return api::run(call, context);
+}
+
 std::optional<Dims> broadcast_shape(const Dims& a, const Dims& b) { return core::broadcast(a, b); }
 
 }  // namespace fusedops

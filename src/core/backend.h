@@ -6,8 +6,8 @@
 
 namespace fusedops::core {
 
-/// Runs a call that is checked and not empty. A back end gives one for each operator that it has,
-/// and null for any other.
+/// Runs a call that is checked and not `is_empty`. A back end gives one for each operator that it
+/// has, and null for any other.
 using Runner = Status (*)(const Call& call, const Context& context);
 
 /// The runner of code that takes the family's folded problem.

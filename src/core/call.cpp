@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -83,7 +84,11 @@ Call::Call(const Operator& description, std::initializer_list<std::optional<Cons
   for (std::size_t i = 0; i < op->options.size(); ++i) options[i] = op->options[i].fallback;
 }
 
-bool Call::is_empty() const { return core::is_empty((*this)[op->inputs].shape); }
+bool Call::is_empty() const {
+  const auto has_indices = [](const MaybeTensor& view) { return view && indices.has(view->dtype); };
+  return core::is_empty((*this)[op->inputs].shape) &&
+         std::none_of(tensors.begin(), tensors.end(), has_indices);
+}
 
 DType Call::type_for(std::size_t slot) const {
   if (const ConstTensorView* model = model_of(*this, slot)) return model->dtype;
@@ -96,6 +101,17 @@ DType Call::type_for(std::size_t slot) const {
 void set_number(Call& call, std::size_t option, double value) {
   const bool is_float = std::holds_alternative<float>(call.op->options[option].fallback);
   call.options[option] = is_float ? Value(convert_option<float>(value)) : Value(value);
+}
+
+bool may_be_unset(const Option& option) {
+  const auto* number = std::get_if<float>(&option.fallback);
+  return number != nullptr && std::isnan(*number);
+}
+
+Status set_optional(Call& call, std::size_t option, std::optional<double> value) {
+  set_number(call, option, value.value_or(unset));
+  if (!value || !std::isnan(*value)) return {};
+  return refuse(call.op->name, "{} is nan; expected a number", call.op->options[option].name);
 }
 
 Status choose(Call& call, std::size_t option, std::string_view name) {

@@ -35,7 +35,7 @@ struct Call {
     return {const_cast<void*>(view.data), view.dtype, view.shape, view.strides};
   }
 
-  /// Such a call does nothing.
+  /// Such a call has nothing to write, and no indices to check.
   [[nodiscard]] bool is_empty() const;
   /// The type of a new output.
   [[nodiscard]] DType type_for(std::size_t slot) const;
@@ -47,6 +47,12 @@ struct Call {
 
 /// Sets an option that is a float or a double.
 void set_number(Call& call, std::size_t option, double value);
+
+/// Whether the option's default is `unset`.
+bool may_be_unset(const Option& option);
+
+/// Sets such an option. It refuses a NaN, which would pass for the default.
+Status set_optional(Call& call, std::size_t option, std::optional<double> value);
 
 /// Sets a choice from its name.
 Status choose(Call& call, std::size_t option, std::string_view name);

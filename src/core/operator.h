@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <stdexcept>
 #include <string_view>
 #include <variant>
@@ -41,7 +42,7 @@ class List {
 };
 
 /// Operators of one family share a form of problem, and an engine on each device.
-enum class Family : std::uint8_t { gate, norm };
+enum class Family : std::uint8_t { gate, norm, conv, delta_rule };
 
 enum class Role : std::uint8_t {
   input,
@@ -80,6 +81,9 @@ struct Parameter {
 
 /// A choice is its position among the names. A `float` is one that kernels take as float32.
 using Value = std::variant<bool, std::int64_t, float, double>;
+
+/// The default of a number that the operator finds for itself, unless the caller gives one.
+inline constexpr float unset = std::numeric_limits<float>::quiet_NaN();
 
 struct Option {
   std::string_view name;

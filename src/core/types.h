@@ -59,6 +59,7 @@ class TypeSet {
 
 /// `T` in the contracts: the types that kernels compute with.
 inline constexpr TypeSet floats{DType::float32, DType::float16, DType::bfloat16};
+inline constexpr TypeSet indices{DType::int32, DType::int64};
 
 /// Throws `std::logic_error`. It ends a choice among types that the checks have already narrowed.
 [[noreturn]] void no_code_for(DType dtype);

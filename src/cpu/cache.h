@@ -26,6 +26,11 @@ constexpr Stores choose_stores(double bytes_moved, int threads) {
   return bytes_moved > mebibyte * std::max(24, 3 * threads) ? Stores::streaming : Stores::cached;
 }
 
+/// For data that is wanted too late, or is too large, for L1. The address need not be readable.
+inline void prefetch_to_l2(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
+}
+
 inline bool is_aligned(const void* address, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }

@@ -84,6 +84,42 @@ std::int64_t spread(const T* from, T* to, std::int64_t count, std::int64_t wante
   return done;
 }
 
+/// Reads four vectors, riffles their elements so many times, and writes them. Twice interleaves
+/// four rows, and once for each halving of a vector undoes that.
+template <int times, class T>
+HWY_INLINE void riffle(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch) {
+  const hn::Full128<T> d;
+  std::array<hn::Vec<decltype(d)>, 4> v;
+  for (std::int64_t i = 0; i < 4; ++i) v[i] = hn::LoadU(d, from + i * from_pitch);
+  for (int turn = 0; turn < times; ++turn) {
+    v = {hn::InterleaveLower(d, v[0], v[2]), hn::InterleaveUpper(d, v[0], v[2]),
+         hn::InterleaveLower(d, v[1], v[3]), hn::InterleaveUpper(d, v[1], v[3])};
+  }
+  for (std::int64_t i = 0; i < 4; ++i) hn::StoreU(v[i], d, to + i * to_pitch);
+}
+
+/// `to[column][row] = from[row][column]`, if whole vectors can do it: for 16-bit elements, one side
+/// must be dense groups of four, as a convolution's taps are.
+template <class T>
+bool transpose(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch,
+               std::int64_t rows, std::int64_t columns) {
+  if constexpr (sizeof(T) == 4) {
+    if (rows % 4 != 0 || columns % 4 != 0) return false;
+    for (std::int64_t row = 0; row < rows; row += 4) {
+      for (std::int64_t i = 0; i < columns; i += 4) {
+        riffle<2>(from + row * from_pitch + i, from_pitch, to + i * to_pitch + row, to_pitch);
+      }
+    }
+  } else if (rows == 4 && to_pitch == 4 && columns % 8 == 0) {
+    for (std::int64_t i = 0; i < columns; i += 8) riffle<2>(from + i, from_pitch, to + 4 * i, 8);
+  } else if (columns == 4 && from_pitch == 4 && rows % 8 == 0) {
+    for (std::int64_t i = 0; i < rows; i += 8) riffle<3>(from + 4 * i, 8, to + i, to_pitch);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 template <class T>
 void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t rows,
                    std::int64_t columns) {
@@ -97,6 +133,14 @@ void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t ro
     move_rows_widely<T, 0>(from + done, source.pitch, to + done * columns, target.pitch,
                            rows - done, columns);
   } else {
+    if (source.pitch == 1 && target.stride == 1 &&
+        transpose(from, source.stride, to, target.pitch, columns, rows)) {
+      return;
+    }
+    if (source.stride == 1 && target.pitch == 1 &&
+        transpose(from, source.pitch, to, target.stride, rows, columns)) {
+      return;
+    }
     for (std::int64_t row = 0; row < rows; ++row) {
       for (std::int64_t i = 0; i < columns; ++i) {
         to[row * target.pitch + i * target.stride] = from[row * source.pitch + i * source.stride];

@@ -19,6 +19,13 @@ struct Patch {
 void copy_patch(Patch<const void> from, Patch<void> to, std::int64_t rows, std::int64_t columns,
                 std::int64_t element_size);
 
+/// Fills them with +0.
+inline void zero_patch(Patch<void> to, std::int64_t rows, std::int64_t columns,
+                       std::int64_t element_size) {
+  constexpr std::uint32_t zero = 0;
+  copy_patch({&zero, 0, 0}, to, rows, columns, element_size);
+}
+
 /// The address `bytes` past `data`.
 inline const void* offset_by(const void* data, std::int64_t bytes) {
   return static_cast<const char*>(data) + bytes;

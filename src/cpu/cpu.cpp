@@ -9,6 +9,8 @@ core::Runner backend(const core::Operator& op) {
     return core::folded<ops::fold_gate, run_gate>;
   }
   if (&op == &ops::layer_norm_fwd) return core::folded<ops::fold_norm, run_norm>;
+  if (&op == &ops::causal_conv1d) return core::folded<ops::fold_conv, run_conv>;
+  if (&op == &ops::gated_delta_rule) return core::folded<ops::fold_delta_rule, run_delta_rule>;
   return nullptr;
 }
 

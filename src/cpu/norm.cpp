@@ -10,16 +10,12 @@
 
 #include "cpu/kernels/norm.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <memory>
-#include <new>
 #include <optional>
 #include <utility>
 
@@ -28,6 +24,7 @@
 #include "cpu/cpu.h"
 #include "cpu/cursor.h"
 #include "cpu/kernels/norm_rescue.h"
+#include "cpu/scratch.h"
 #include "cpu/threads.h"
 
 namespace fusedops::cpu {
@@ -44,10 +41,6 @@ constexpr std::int64_t max_slice = 16 * 1024;
 constexpr std::int64_t max_resident_weights = 64 * 1024;
 /// The elements that repay waking a thread: about three microseconds of work.
 constexpr std::int64_t grain = 12 * 1024;
-
-constexpr std::int64_t padded(std::int64_t count) {
-  return (count + prepared_padding - 1) / prepared_padding * prepared_padding;
-}
 
 GateOrder gate_order(const Problem& p) {
   if (p.z.data == nullptr) return GateOrder::none;
@@ -354,28 +347,16 @@ bool writes_over_an_input(const Problem& p) {
   return y == p.x.data || y == p.z.data || y == p.weight.data || y == p.bias.data;
 }
 
-struct AlignedDelete {
-  void operator()(float* floats) const { operator delete(floats, std::align_val_t{cache_line}); }
-};
-
 }  // namespace
 
 Status run_norm(const Problem& problem, const Context& context) {
   const Team team(context, problem.loops.size(), 1 + (grain - 1) / padded(problem.width));
   const Plan plan(problem, team.workers());
-  const std::size_t bytes = team.workers() * plan.scratch_size * sizeof(float);
+  const std::size_t floats = team.workers() * plan.scratch_size;
   // Enough for one thread and a short row, in whose time an allocation would show.
   alignas(cache_line) std::array<float, 8 * 1024> small;
-  std::unique_ptr<float, AlignedDelete> large;
-  if (bytes > sizeof small) {
-    large.reset(
-        static_cast<float*>(operator new(bytes, std::align_val_t{cache_line}, std::nothrow)));
-  }
-  float* const scratch = bytes > sizeof small ? large.get() : small.data();
-  if (scratch == nullptr) {
-    return {StatusCode::out_of_memory, fmt::format("{}: could not allocate {} bytes of scratch",
-                                                   ops::layer_norm_fwd.name, bytes)};
-  }
+  const Scratch large = floats > small.size() ? allocate_scratch(floats) : nullptr;
+  float* const scratch = large ? large.get() : small.data();
   // Only a bias or a last gate can bring an output back from an overflow. Looking at the weights
   // would show in the time of one row, so that waits for the sticky overflow flag, unless the first
   // run would destroy the inputs of a second.

@@ -5,11 +5,13 @@
 #include <array>
 
 #include "core/call.h"
+#include "ops/conv/conv.h"
+#include "ops/delta_rule/delta_rule.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 
 /// `X(name, CANN's spelling of it)`
-#define FUSEDOPS_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
+#define FUSEDOPS_OPERATORS(X) FUSEDOPS_ASCEND_OPERATORS(X) X(causal_conv1d, ) X(gated_delta_rule, )
 /// Those that have Ascend kernels.
 #define FUSEDOPS_ASCEND_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
 

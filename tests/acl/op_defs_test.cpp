@@ -62,11 +62,13 @@ void expect_definition(const core::Operator& op, const std::string& type, bool p
 }
 
 TEST(Package, DefinesEachOperatorAsItsDescriptionDoes) {
+  std::size_t types = 0;
 #define FUSEDOPS_EXPECT(name, Name)                      \
+  types += 2;                                            \
   expect_definition(ops::name, "Fusedops" #Name, false); \
   expect_definition(ops::name, "Fusedops" #Name "Packed", true);
   FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_EXPECT)
-  EXPECT_EQ(::ops::definitions().size(), 2 * ops::all.size());
+  EXPECT_EQ(::ops::definitions().size(), types);
 }
 
 }  // namespace

@@ -18,7 +18,6 @@ Status like_the_first(const Call& call, OutputShapes& shapes) {
   return {};
 }
 
-constexpr TypeSet indices{DType::int32, DType::int64};
 constexpr Operator crowded{"crowded",
                            Family::gate,
                            "",
@@ -115,7 +114,7 @@ TEST_F(Crowded, NoDeviceOrJudgeTakesItForAnotherOperator) {
     EXPECT_THAT(status.message(),
                 HasSubstr("crowded: device is " + device.name() + ", which has no"));
   }
-  EXPECT_THROW(harness::reference_of(crowded).judge(call), std::logic_error);
+  EXPECT_THROW(harness::reference_of(crowded).judge(call, call), std::logic_error);
 }
 
 TEST(Types, AreListedInTheirOwnOrder) {

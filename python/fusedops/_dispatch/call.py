@@ -34,4 +34,4 @@ def call_with_out(op: Any, *tensors: Tensor | None, out: Tensor, **options: obje
         is_functional = top is not None and top.key() == TransformType.Functionalize
         return (partial(by_copy, op.out) if is_functional else op.out)(*tensors, **options, out=out)
     options["out"] = out
-    return write(op.out, tensors, options)
+    return write(op.out, tensors, options, {"out": out})

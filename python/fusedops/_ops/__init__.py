@@ -1,9 +1,18 @@
 """Each family of operators: its functions, and its rules for PyTorch."""
 
+from fusedops._ops.conv import causal_conv1d
+from fusedops._ops.delta_rule import gated_delta_rule
 from fusedops._ops.gate import mul_no_nan, sigmoid_mul, silu_mul
 from fusedops._ops.norm import layer_norm_fwd
 
-__all__ = ["layer_norm_fwd", "mul_no_nan", "sigmoid_mul", "silu_mul"]
+__all__ = [
+    "causal_conv1d",
+    "gated_delta_rule",
+    "layer_norm_fwd",
+    "mul_no_nan",
+    "sigmoid_mul",
+    "silu_mul",
+]
 
 # A pickle of a module that holds one of them names it here, wherever it is defined.
 for _name in __all__:

@@ -1,4 +1,4 @@
-"""The modules of Hugging Face Transformers that we know, each with its fused form.
+"""What a fused form of a module is, and the forms of Transformers' norms and FFNs.
 
 A form reads the module's attributes on every call, as the stock code does.
 """
@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from torch.nn import Module, functional
+from torch.nn import functional
 from torch.nn.modules import module as torch_module
 
 from fusedops._dispatch.library import MAX_RANK
@@ -29,6 +29,8 @@ class Form:
     """The method that it replaces."""
     run: ClassVar[Callable[..., Any]]
     """That method, fused. It gives None for arguments that the operators cannot take."""
+    tolerance: ClassVar[float] = 1e-9
+    """Absolute, in a trial."""
 
     @staticmethod
     def objection(module: Any) -> str | None:
@@ -49,6 +51,17 @@ class Form:
     def sample(module: Any, draw: Draw) -> Sample:
         """Stand-ins for the module's parameters and children, and arguments for the method."""
         raise NotImplementedError
+
+    @staticmethod
+    def trial(method: Any, stand_in: Any, *inputs: Tensor) -> list[Tensor]:
+        """All that the stock method and ``run`` must agree on."""
+        return [method(stand_in, *inputs)]
+
+
+def has_hooks(module: Any) -> bool:
+    forward = module._forward_hooks or module._forward_pre_hooks
+    backward = module._backward_hooks or module._backward_pre_hooks
+    return bool(forward or backward) or _has_global_hooks()
 
 
 def _has_global_hooks() -> bool:
@@ -196,9 +209,7 @@ class _SiluMul(Form):
     @staticmethod
     def is_watched(module: Any) -> bool:
         act_fn = module._modules["act_fn"]  # Four times as quick as the attribute.
-        forward = act_fn._forward_hooks or act_fn._forward_pre_hooks
-        backward = act_fn._backward_hooks or act_fn._backward_pre_hooks
-        return bool(forward or backward) or _has_global_hooks() or has_own_forward(act_fn)
+        return has_hooks(act_fn) or has_own_forward(act_fn)
 
     @staticmethod
     def sample(module: Any, draw: Draw) -> Sample:
@@ -228,29 +239,3 @@ class Experts(_SiluMul):
     @staticmethod
     def run(module: Any, gate_up_out: Tensor) -> Any:
         return _gated(module, *gate_up_out.chunk(2, dim=-1))
-
-
-_LLAMA: dict[str, type[Form]] = {"RMSNorm": Norm, "MLP": Ffn, "Experts": Experts}
-_QWEN3_NEXT = _LLAMA | {"RMSNorm": OffsetNorm, "RMSNormGated": GatedNorm}
-_FAMILIES: list[tuple[str, str, dict[str, type[Form]]]] = [
-    ("llama", "Llama", _LLAMA),
-    ("qwen2", "Qwen2", _LLAMA),
-    ("qwen2_moe", "Qwen2Moe", _LLAMA),
-    ("qwen3", "Qwen3", _LLAMA),
-    ("qwen3_moe", "Qwen3Moe", _LLAMA),
-    ("qwen3_next", "Qwen3Next", _QWEN3_NEXT),
-    ("qwen3_5", "Qwen3_5", _QWEN3_NEXT),
-    ("qwen3_5_moe", "Qwen3_5Moe", _QWEN3_NEXT),
-    ("mamba2", "Mamba2", {"RMSNorm": Norm, "RMSNormGated": GateFirstNorm}),
-    ("mamba2", "Mamba", {"RMSNormGated": GateFirstNorm}),
-]
-_FORMS = {
-    (f"transformers.models.{folder}.modeling_{folder}", prefix + suffix): form
-    for folder, prefix, forms in _FAMILIES
-    for suffix, form in forms.items()
-}
-
-
-def form_of(stock: type[Module]) -> type[Form] | None:
-    """By name, so that Transformers need not be imported. A subclass has none."""
-    return _FORMS.get((stock.__module__, stock.__qualname__))

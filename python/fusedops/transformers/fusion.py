@@ -1,7 +1,14 @@
 """A stock class's fused subclass, which runs our form only in place of code that passed a trial."""
 
 import functools
+import inspect
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import Context
+from types import FunctionType
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import Tensor
@@ -10,6 +17,16 @@ from torch.nn import Module
 from fusedops.transformers.forms import Form
 
 
+@contextmanager
+def _plainly() -> Iterator[None]:
+    """Whatever the caller's modes. Transformers would also warn that the trial's code is slow."""
+    logger = logging.getLogger("transformers.integrations.hub_kernels")
+    quiet = mock.patch.object(logger, "warning_once", logger.debug, create=True)
+    with quiet, torch.no_grad(), torch.device("cpu"), torch.autocast("cpu", enabled=False):
+        yield
+
+
+@_plainly()
 def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.dtype) -> bool:
     """Tries both on a stand-in, since a release of Transformers may have changed a formula."""
     generator = torch.Generator().manual_seed(0)
@@ -23,17 +40,24 @@ def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.
     stand_in = object.__new__(stock)
     vars(stand_in).update(vars(module) | members)
     theirs, ours = (
-        method(stand_in, *(tensor.to(dtype, copy=True) for tensor in inputs))
+        form.trial(method, stand_in, *(tensor.to(dtype, copy=True) for tensor in inputs))
         for method in (getattr(stock, form.method), form.run)
     )
-    if (theirs.dtype, theirs.shape) != (ours.dtype, ours.shape):
-        return False
-    return dtype != torch.float32 or torch.allclose(theirs, ours, rtol=1e-4, atol=1e-9)
+    return all(
+        (a.dtype, a.shape) == (b.dtype, b.shape)
+        and (dtype != torch.float32 or torch.allclose(a, b, rtol=1e-4, atol=form.tolerance))
+        for a, b in zip(theirs, ours, strict=True)
+    )
 
 
 def _is_stock(function: object) -> bool:
     """A trial cannot vouch for code that nobody has read, which may differ on other inputs."""
+    if isinstance(function, Module):  # The `kernels` package makes a module of a function.
+        function = type(function).forward
     home = getattr(function, "__globals__", {}).get("__name__", "")
+    if home.startswith("kernels.") and isinstance(function, FunctionType):  # It only dispatches.
+        inner = inspect.getclosurevars(function).nonlocals.get("func")
+        return _is_stock(inner or getattr(function, "__wrapped__", object()))
     return function is None or home.startswith(("transformers.", "torch.nn."))
 
 
@@ -81,9 +105,9 @@ class Fusion:
 
     def _try(self, module: Module) -> str | None:
         try:
-            with torch.no_grad():
-                types = (torch.float32, torch.bfloat16)
-                if not all(_agrees(module, self.stock, self.form, dtype) for dtype in types):
+            for dtype in (torch.float32, torch.bfloat16):
+                # In a context of its own, where no chip is simulated.
+                if not Context().run(_agrees, module, self.stock, self.form, dtype):
                     return "its results differ from the formula that we know"
         except Exception as error:  # Whatever another library has put into the class.
             return f"a trial call raised {error!r:.160}"

@@ -8,6 +8,7 @@
 namespace fusedops::aclnn {
 namespace {
 
+using ascend::no_kernels_for;
 using ascend::skips_columns;
 using core::Family;
 
@@ -72,6 +73,8 @@ Call as_contract(const Call& call) {
   switch (call.op->family) {
     case Family::gate: adapt_gate(adapted); break;
     case Family::norm: adapt_norm(adapted); break;
+    case Family::conv:
+    case Family::delta_rule: no_kernels_for(*call.op);
   }
   return adapted;
 }
@@ -116,6 +119,8 @@ Status infer_shapes(const Call& call, core::OutputShapes& shapes) {
       shapes[1].dims = {ops::norm_options(call).is_rms_norm ? 0 : unknown_extent};
       shapes[2].dims = {unknown_extent};
       break;
+    case Family::conv:
+    case Family::delta_rule: no_kernels_for(*call.op);
   }
   return {};
 }

@@ -19,8 +19,10 @@ Plan plan_launch(const core::Call& call, const Chip& chip) {
   switch (call.op->family) {
     case core::Family::gate: return plan_of(tile_gate(ops::fold_gate(call), chip));
     case core::Family::norm: return plan_of(tile_norm(ops::fold_norm(call), chip));
+    case core::Family::conv:
+    case core::Family::delta_rule: break;
   }
-  throw std::logic_error("the operator has no tiling");
+  no_kernels_for(*call.op);
 }
 
 }  // namespace fusedops::ascend

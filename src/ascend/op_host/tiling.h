@@ -43,11 +43,18 @@ struct Plan : Tiling<std::vector<std::byte>> {
   std::int64_t ub_bytes;
 };
 
+/// Ends a choice among families, for one that no Ascend back end lists.
+[[noreturn]] inline void no_kernels_for(const core::Operator& op) {
+  throw std::logic_error(fmt::format("{} has no Ascend kernels", op.name));
+}
+
 /// Whether the tensor has a last stride above 1, which its operator's kernels cannot follow.
 inline bool skips_columns(const core::Call& call, std::size_t slot) {
   switch (call.op->family) {
     case core::Family::gate: return false;
     case core::Family::norm: break;
+    case core::Family::conv:
+    case core::Family::delta_rule: no_kernels_for(*call.op);
   }
   return call.op->tensors[slot].role != core::Role::statistic &&
          !core::is_empty(call[slot].shape) && core::broadcast_stride(call[slot], 0) > 1;

@@ -13,6 +13,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "core/types.h"
@@ -103,6 +104,16 @@ HWY_INLINE Block in_order_of(const Block& b) {
   }
 }
 
+/// The same, for floats that are to be stored as `T`. A float32 NaN may have low bits set, which
+/// `narrow_to_bfloat16` does not allow.
+template <class T>
+HWY_INLINE Block from_floats(const Block& b) {
+  const auto plain_nan = [](Vec v) FUSEDOPS_INLINE {
+    return hn::IfThenElse(hn::IsNaN(v), hn::Set(F32(), std::numeric_limits<float>::quiet_NaN()), v);
+  };
+  return std::is_same_v<T, BFloat16> ? map(plain_nan, in_order_of<T>(b)) : b;
+}
+
 /// Zeroes the elements that lie past the end of the array.
 template <class T>
 HWY_INLINE Block zero_padding(const Block& block, Whole /*all*/) {
@@ -165,6 +176,15 @@ HWY_INLINE void store(const Block& block, T* to, Part part, Stores /*cached*/ = 
   std::array<T, block_size> padded;
   store(block, padded.data());
   std::memcpy(to, padded.data(), part.count * sizeof(T));
+}
+
+/// `to = from + offset`, as prepared floats for an input of type `T`.
+template <class T, class Parameter>
+void prepare(const void* from, std::int64_t count, float offset, float* to) {
+  for_each_block(count, [=](std::int64_t i, auto extent) FUSEDOPS_INLINE {
+    const Block block = load(static_cast<const Parameter*>(from) + i, extent) + splat(offset);
+    store(std::is_same_v<T, Parameter> ? block : from_floats<T>(block), to + i);
+  });
 }
 
 /// Starts loading the block that lies `bytes` past `from`, which need not be readable.

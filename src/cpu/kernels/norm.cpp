@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/norm.cpp"
@@ -38,19 +37,6 @@ HWY_INLINE auto read_u(const NormTile& tile, std::int64_t group) {
     return [x = row<const T>(tile.x, group)](std::int64_t i, auto extent)
                FUSEDOPS_INLINE { return load(x + i, extent); };
   }
-}
-
-template <class T, class Weight>
-void prepare(const void* from, std::int64_t count, float offset, float* to) {
-  for_each_block(count, [=](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-    const Block block = load(static_cast<const Weight*>(from) + i, extent) + splat(offset);
-    // A float32 NaN may have low bits set, which narrow_to_bfloat16 does not allow.
-    const auto plain_nan = [](Vec v) FUSEDOPS_INLINE {
-      return hn::IfThenElse(hn::IsNaN(v), hn::Set(F32(), std::numeric_limits<float>::quiet_NaN()),
-                            v);
-    };
-    store(std::is_same_v<T, Weight> ? block : map(plain_nan, in_order_of<T>(block)), to + i);
-  });
 }
 
 /// Calls `visit(i, extent, g)` for each block of each group, with `visit = start_group(group)`.

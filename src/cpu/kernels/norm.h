@@ -6,22 +6,11 @@
 #include <cstdint>
 
 #include "cpu/cache.h"
+#include "cpu/kernels/rows.h"
 #include "fusedops/layer_norm_args.h"
 #include "ops/norm/norm.h"
 
 namespace fusedops::cpu {
-
-/// A multiple of every target's block size. Rows of prepared floats are padded to it, and hold
-/// their elements in the order of a block of the input's type, which for float32 is the natural
-/// one.
-inline constexpr std::int64_t prepared_padding = 64;
-
-/// Rows of consecutive elements.
-template <class Void>
-struct Rows {
-  Void* data = nullptr;
-  std::int64_t pitch = 0;  ///< Elements from one row to the next.
-};
 
 /// `count` groups, each cut to `width` elements.
 struct NormTile {
