@@ -38,7 +38,7 @@ SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|AR
 ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
-        lint-cpp format bench bench-ascsim bench-ascend bench-model bench-training calibrate example \
+        lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-model bench-training calibrate example \
         cann-package npu-check clean cxx-packages test-packages test-build test-wheel package install
 .NOTPARALLEL:
 
@@ -130,6 +130,21 @@ bench: .venv/has-bench install
 # For another model or device, add for example BENCH="Qwen/Qwen3.5-0.8B --device cuda".
 bench-model: .venv/has-bench install
 	$(VENV)/python -m bench.model $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded)
+
+# The peers have an environment of their own: vLLM's kernels need one version of PyTorch. They name
+# a build of it that only PyTorch's own index has, so they come without their dependencies.
+build/peers/has-peers: pyproject.toml | $(VENV)/pip
+	@echo "Installing the peers into build/peers (PyTorch takes a few minutes)"
+	@scripts/need-packages.sh libnuma1
+	$(PYTHON) -m venv build/peers
+	$(VENV)/pip --python build/peers install -q --group peers
+	-$(VENV)/pip --python build/peers install -q --no-deps --group vllm-kernels
+	@touch $@
+
+# Every contestant gets huge pages.
+bench-layer: build/peers/has-peers install
+	$(VENV)/pip --python build/peers install -q --force-reinstall --no-deps build/wheel/dist/*.whl
+	THP_MEM_ALLOC_ENABLE=1 build/peers/bin/python -m bench.layer $(BENCH)
 
 bench-training: .venv/has-bench install
 	$(VENV)/python -m bench.training $(BENCH)

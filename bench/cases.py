@@ -25,6 +25,8 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
     packed: bool = False
     """Whether the two inputs are the halves of one tensor."""
+    float32: list[str] = field(default_factory=list)
+    """The tensors that are float32 whatever the others are."""
 
     @property
     def shape(self) -> Shape:
@@ -52,7 +54,11 @@ class Case:
             pool = torch.randn(min(size, 1_000_003), **seeded)
             if name == "x2":
                 pool[1:].masked_fill_(torch.rand(len(pool) - 1, **seeded) < 0.25, 0)
-            return pool.to(device, dtype).repeat(-(-size // len(pool)))[:size].view(shape)
+            return (
+                pool.to(device, torch.float32 if name in self.float32 else dtype)
+                .repeat(-(-size // len(pool)))[:size]
+                .view(shape)
+            )
 
         if self.packed:
             halves = draw("", (*self.shape[:-1], 2 * self.shape[-1])).chunk(2, dim=-1)
@@ -76,6 +82,10 @@ def _read(kind: str, tokens: int) -> list[Case]:
 
 def model_cases(tokens: int) -> list[Case]:
     return _read("model", tokens)
+
+
+def sequence_cases(tokens: int) -> list[Case]:
+    return _read("sequence", tokens)
 
 
 def awkward_cases() -> list[Case]:

@@ -84,40 +84,59 @@ std::int64_t spread(const T* from, T* to, std::int64_t count, std::int64_t wante
   return done;
 }
 
-/// Reads four vectors, riffles their elements so many times, and writes them. Twice interleaves
-/// four rows, and once for each halving of a vector undoes that.
-template <int times, class T>
-HWY_INLINE void riffle(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch) {
+/// Between `n` rows and dense groups of `n`, as a convolution's taps and its state may lie.
+template <std::int64_t n, bool to_groups, class T>
+void regroup(const T* from, T* to, std::int64_t pitch, std::int64_t groups) {
   const hn::Full128<T> d;
   std::array<hn::Vec<decltype(d)>, 4> v;
+  for (std::int64_t i = 0; i < groups; i += vector_bytes / sizeof(T)) {
+    if constexpr (to_groups) {
+      for (std::int64_t row = 0; row < n; ++row) v[row] = hn::LoadU(d, from + row * pitch + i);
+      n == 3 ? hn::StoreInterleaved3(v[0], v[1], v[2], d, to + n * i)
+             : hn::StoreInterleaved4(v[0], v[1], v[2], v[3], d, to + n * i);
+    } else {
+      n == 3 ? hn::LoadInterleaved3(d, from + n * i, v[0], v[1], v[2])
+             : hn::LoadInterleaved4(d, from + n * i, v[0], v[1], v[2], v[3]);
+      for (std::int64_t row = 0; row < n; ++row) hn::StoreU(v[row], d, to + row * pitch + i);
+    }
+  }
+}
+
+/// Four rows of four. Riffling them twice makes rows of the columns.
+void transpose_square(const std::uint32_t* from, std::int64_t from_pitch, std::uint32_t* to,
+                      std::int64_t to_pitch) {
+  const hn::Full128<std::uint32_t> d;
+  std::array<hn::Vec<decltype(d)>, 4> v;
   for (std::int64_t i = 0; i < 4; ++i) v[i] = hn::LoadU(d, from + i * from_pitch);
-  for (int turn = 0; turn < times; ++turn) {
+  for (int turn = 0; turn < 2; ++turn) {
     v = {hn::InterleaveLower(d, v[0], v[2]), hn::InterleaveUpper(d, v[0], v[2]),
          hn::InterleaveLower(d, v[1], v[3]), hn::InterleaveUpper(d, v[1], v[3])};
   }
   for (std::int64_t i = 0; i < 4; ++i) hn::StoreU(v[i], d, to + i * to_pitch);
 }
 
-/// `to[column][row] = from[row][column]`, if whole vectors can do it: for 16-bit elements, one side
-/// must be dense groups of four, as a convolution's taps are.
+/// `to[column][row] = from[row][column]`, if whole vectors can do it.
 template <class T>
 bool transpose(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch,
                std::int64_t rows, std::int64_t columns) {
+  if (rows == to_pitch && (rows == 3 || rows == 4) && columns % 8 == 0) {
+    (rows == 3 ? regroup<3, true, T> : regroup<4, true, T>)(from, to, from_pitch, columns);
+    return true;
+  }
+  if (columns == from_pitch && (columns == 3 || columns == 4) && rows % 8 == 0) {
+    (columns == 3 ? regroup<3, false, T> : regroup<4, false, T>)(from, to, to_pitch, rows);
+    return true;
+  }
   if constexpr (sizeof(T) == 4) {
     if (rows % 4 != 0 || columns % 4 != 0) return false;
     for (std::int64_t row = 0; row < rows; row += 4) {
       for (std::int64_t i = 0; i < columns; i += 4) {
-        riffle<2>(from + row * from_pitch + i, from_pitch, to + i * to_pitch + row, to_pitch);
+        transpose_square(from + row * from_pitch + i, from_pitch, to + i * to_pitch + row,
+                         to_pitch);
       }
     }
-  } else if (rows == 4 && to_pitch == 4 && columns % 8 == 0) {
-    for (std::int64_t i = 0; i < columns; i += 8) riffle<2>(from + i, from_pitch, to + 4 * i, 8);
-  } else if (columns == 4 && from_pitch == 4 && rows % 8 == 0) {
-    for (std::int64_t i = 0; i < rows; i += 8) riffle<3>(from + 4 * i, 8, to + i, to_pitch);
-  } else {
-    return false;
   }
-  return true;
+  return sizeof(T) == 4;
 }
 
 template <class T>

@@ -1,0 +1,1 @@
+"""The benchmark of the two operators that carry a state."""
