@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "cli/spelling.h"
 #include "harness/reference.h"
@@ -105,7 +106,10 @@ void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type 
             ->type_name("NUMBER")
             ->default_str(core::may_be_unset(own) ? "" : fmt::format("{}", fallback));
     steps.emplace_back([=](Case& c) {
-      if (*option) c.options[index] = option->as<Type>();
+      if (!*option) return;
+      c.options[index] = option->as<Type>();
+      if (core::may_be_unset(own) && std::isnan(option->as<double>()))
+        throw CLI::ValidationError(name, "got nan; expected a number");
     });
   } else {
     const CLI::Option* option =

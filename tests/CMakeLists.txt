@@ -29,6 +29,7 @@ add_executable(
   ops/overflow_test.cpp
   ops/property_test.cpp
   ops/refusal_test.cpp
+  ops/sequence_test.cpp
   support.cpp)
 target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_cuda_on_host fusedops_calls
                                              fusedops-acl torch_npu GTest::gmock GTest::gtest_main

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 
 #include "core/shape.h"
 #include "core/text.h"
@@ -124,6 +125,21 @@ std::int64_t between(std::int64_t low, std::int64_t high) {
 }
 
 bool one_in(std::int64_t n) { return between(1, n) == n; }
+
+harness::Layout any_layout(const Dims& shape) {
+  std::vector<std::size_t> order(shape.rank());
+  std::iota(order.rbegin(), order.rend(), 0);
+  for (std::int64_t i = one_in(3) ? std::ssize(order) - 1 : 0; i > 0; --i) {
+    std::swap(order[i], order[between(0, i)]);
+  }
+  harness::Layout layout{shape, shape, between(0, 9)};
+  std::int64_t stride = one_in(5) ? between(2, 3) : 1;
+  for (const std::size_t axis : order) {
+    layout.strides[axis] = stride;
+    stride = stride * std::max<std::int64_t>(shape[axis], 1) + (one_in(3) ? between(1, 5) : 0);
+  }
+  return layout;
+}
 
 void check_property(const std::function<void()>& property) {
   setenv("RC_PARAMS", "seed=1 max_success=400", /*overwrite=*/0);

@@ -79,6 +79,9 @@ testing::AssertionResult succeeds(const Status& status);
 std::int64_t between(std::int64_t low, std::int64_t high);
 bool one_in(std::int64_t n);
 
+/// A slice of a permuted tensor, with steps.
+harness::Layout any_layout(const Dims& shape);
+
 /// Runs a RapidCheck property. The environment's `RC_PARAMS` can change its seed and length.
 void check_property(const std::function<void()>& property);
 

@@ -9,6 +9,7 @@
 namespace fusedops::cpu {
 
 inline constexpr std::size_t cache_line = 64;
+inline constexpr std::int64_t floats_in_line = cache_line / sizeof(float);
 
 /// How far ahead of its reads a kernel prefetches, in bytes.
 inline constexpr std::int64_t prefetch_distance = 2048;

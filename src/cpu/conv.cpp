@@ -115,7 +115,7 @@ class Worker {
   }
 
   void copy(Patch<void> from, Patch<void> to, std::int64_t rows) const {
-    copy_patch({from.data, from.pitch, from.stride}, to, rows, token_.channels, size_);
+    copy_patch(readable(from), to, rows, token_.channels, size_);
   }
 
   [[nodiscard]] Patch<void> tokens_of(const ConstTensorView& view, const Sequence& s,
@@ -169,7 +169,7 @@ Status run_conv(const ConvProblem& p, const Context& context) {
 
   const Team team(context, tiles * tokens, 1 + (grain - 1) / width);
   const Stores stores = stores_for(p, team.workers());
-  const std::int64_t pitch = width + std::int64_t{cache_line / sizeof(float)};  // Across L1's sets.
+  const std::int64_t pitch = width + floats_in_line;  // Across L1's sets.
   const Scratch scratch = allocate_scratch(team.workers() * scratch_rows * pitch);
   team.run([&](int index, std::int64_t begin, std::int64_t end) {
     Worker worker(p, stores, {scratch.get() + index * scratch_rows * pitch, pitch});

@@ -30,22 +30,6 @@ Dims any_shape(std::int64_t least_rank) {
   return shape;
 }
 
-/// A slice of a permuted tensor, with steps.
-Layout any_layout(const Dims& shape) {
-  std::vector<std::size_t> order(shape.rank());
-  std::iota(order.rbegin(), order.rend(), 0);
-  for (std::int64_t i = one_in(3) ? std::ssize(order) - 1 : 0; i > 0; --i) {
-    std::swap(order[i], order[between(0, i)]);
-  }
-  Layout layout{shape, shape, between(0, 9)};
-  std::int64_t stride = one_in(5) ? between(2, 3) : 1;
-  for (const std::size_t axis : order) {
-    layout.strides[axis] = stride;
-    stride = stride * shape[axis] + (one_in(3) ? between(1, 5) : 0);
-  }
-  return layout;
-}
-
 Dims any_shape_that_broadcasts_to(const Dims& shape) {
   const std::int64_t dropped = one_in(3) ? between(0, static_cast<std::int64_t>(shape.rank())) : 0;
   std::vector<std::int64_t> smaller(shape.begin() + dropped, shape.end());

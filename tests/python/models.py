@@ -1,8 +1,14 @@
 """Tiny seeded models of each family."""
 
-import torch
-from transformers import AutoConfig, AutoModelForCausalLM
+import copy
 
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from transformers import AutoConfig, AutoModelForCausalLM, Cache
+
+import fusedops
+
+KNOWS_LAYERS = hasattr(Cache, "get_recurrent_states_to_keep")
 DENSE = {
     "hidden_size": 32,
     "intermediate_size": 48,
@@ -13,13 +19,13 @@ DENSE = {
 HYBRID = {
     "layer_types": ["linear_attention", "full_attention"],
     **{f"linear_{kind}_head_dim": 8 for kind in ("key", "value")},
-    **{f"linear_num_{kind}_heads": 2 for kind in ("key", "value")},
+    **{"linear_num_key_heads": 2, "linear_num_value_heads": 4},
 }
 EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
 SHARED = {"shared_expert_intermediate_size": 16}
 MAMBA = {"hidden_size": 32, "num_heads": 4, "head_dim": 16, "n_groups": 2, "state_size": 8}
 
-# The settings of each, and how many of its modules can be fused.
+# The settings of each, and how many norms and FFNs it has.
 FAMILIES = {
     "llama": (DENSE, 7),
     "qwen2": (DENSE, 7),
@@ -51,3 +57,32 @@ def tiny(family="llama", dtype=torch.float32, **settings):
 
 def logits(model):
     return model(TOKENS.to(model.device), use_cache=False).logits
+
+
+class FusedCalls(TorchDispatchMode):
+    """``count`` is of those that norms and FFNs make."""
+
+    count = attention_gates = with_state = 0
+
+    def __torch_dispatch__(self, op, _types, arguments=(), options=None):
+        name = op._opname if op.namespace == "fusedops" else None
+        self.count += name in ("silu_mul", "layer_norm_fwd")
+        self.attention_gates += name == "sigmoid_mul"
+        self.with_state += name in ("causal_conv1d", "gated_delta_rule")
+        return op(*arguments, **options or {})
+
+
+def fused_calls(model):
+    with FusedCalls() as calls:
+        logits(model)
+    return calls.count
+
+
+def patched(model):
+    model = copy.deepcopy(model)
+    fusedops.patch(model)
+    return model
+
+
+def distance(a, b):
+    return (a.double() - b.double()).norm() / b.double().norm()

@@ -33,6 +33,21 @@ def test_the_benchmark_writes_json_and_a_chart(python, build, tmp_path):
     assert "RMSNorm" in (tmp_path / "out.svg").read_text()
 
 
+def test_the_layers_benchmark_races_the_peers_that_are_there(python, tmp_path):
+    result = python(
+        *["-m", "bench.layer", "--tokens", "3", "--sequences", "2", "--value-heads", "16"],
+        *["--ops", "gated_delta_rule", "--rounds", "1", "--json", tmp_path / "out.json"],
+        in_checkout=True,
+    )
+    assert result.returncode == 0, result.stderr
+    assert "Skipping vLLM: vllm is not installed" in result.stderr
+    prompt, decoding = json.loads((tmp_path / "out.json").read_text())["rows"]
+    assert decoding["ratios"].keys() - prompt["ratios"].keys() == {"one pass"}
+    assert prompt["ratios"]["Transformers"] == pytest.approx(
+        prompt["us"]["Transformers"] / prompt["us"]["ours"]
+    )
+
+
 def test_the_benchmark_refuses_a_scalar_peer(python, tmp_path):
     arguments = ["-m", "bench", "--parts", "peers", "--json", tmp_path / "out.json"]
     result = python(*arguments, in_checkout=True, ATEN_CPU_CAPABILITY="default")

@@ -37,6 +37,19 @@ def cli(build, monkeypatch):
         ("layer_norm_fwd --shape 4x100 --bias=false --float32-weight=false", 2 * 800 + 200 + 32),
         ("layer_norm_fwd --shape 4x100 --z --gate-first --rms", 3 * 800 + 200 + 16),
         ("--shape 4x100 silu_mul", 3 * 800),
+        (
+            "causal_conv1d --shape 2x5x8 --state --bias --activation none",
+            2 * 160 + 64 + 16 + 2 * 96,
+        ),
+        (
+            "causal_conv1d --shape 9x8 --offsets 0,2,9 --slots 1,-1 --has-state 0,1 --weight-shape 8x2",
+            2 * 144 + 32 + 24 + 16 + 2,
+        ),
+        (
+            "gated_delta_rule --shape 1x3x2x4 --v-shape 1x3x4x5 --a-log --dt-bias --float32-state",
+            2 * 48 + 2 * 120 + 2 * 24 + 2 * 8 + 2 * 320,
+        ),
+        ("gated_delta_rule --shape 1x3x2x4 --no-l2norm --scale 2", 4 * 48 + 2 * 12),
         ("silu_mul --shape 0x100", 0),
         ("silu_mul --shape 0x100 --other-shape 100", 0),
         ("layer_norm_fwd --shape 0x100", 0),
@@ -66,6 +79,9 @@ def test_run_reports_json(cli, arguments, size):
         ("silu_mul --shape 4 --warm-l2", "for a simulated chip"),
         ("layer_norm_fwd --shape 2x10 --group-size 3", "group_size is 3"),
         ("layer_norm_fwd --shape scalar", "x has rank 0"),
+        ("causal_conv1d --shape scalar --state", "expected [B, L, C]"),
+        ("causal_conv1d --shape 4x8 --offsets 0,5", "offsets[1] is 5"),
+        ("gated_delta_rule --shape 4x8 --state", "expected [B, L, H, K]"),
     ],
 )
 def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
@@ -166,19 +182,24 @@ def test_info(cli, monkeypatch):
 
 def test_each_operator_that_info_lists_runs_where_it_says(cli):
     operators = json.loads(cli("info --json").stdout)["operators"]
-    assert "sigmoid_mul" in operators
+    assert {"cpu", "npu", "sim"} <= set(operators["sigmoid_mul"])
+    assert operators["gated_delta_rule"] == ["cpu"]
     for op, kinds in operators.items():
-        assert {"cpu", "npu", "sim"} <= set(kinds)
         assert op in cli("info").stdout
-        for device in ("cpu", "910b", "950"):
-            report = json.loads(cli(f"run {op} --shape 3x70 --device {device} --json").stdout)
-            assert (report["ok"], report["op"]) == (True, op)
+        shape = "1x3x2x70" if op == "gated_delta_rule" else "1x3x70"
+        for device, kind in [("cpu", "cpu"), ("910b", "sim"), ("950", "sim")]:
+            report = json.loads(cli(f"run {op} --shape {shape} --device {device} --json").stdout)
+            assert report["ok"] == (kind in kinds)
+            assert report["op"] == op if report["ok"] else "has no kernel" in report["error"]
 
 
 def test_demo_runs_each_family(cli):
     result = cli("demo --tokens 1")
     assert result.returncode == 0
-    assert all(op in result.stdout for op in ["silu_mul", "mul_no_nan", "layer_norm_fwd"])
+    assert all(
+        op in result.stdout
+        for op in ["silu_mul", "mul_no_nan", "layer_norm_fwd", "gated_delta_rule"]
+    )
     assert all(device in result.stdout for device in ["cpu", "sim:910b3", "sim:950pr"])
 
 

@@ -10,9 +10,18 @@ import pytest
 import torch
 from accelerate import cpu_offload
 from accelerate.hooks import remove_hook_from_submodules
-from models import FAMILIES, TOKENS, logits, tiny
+from models import (
+    FAMILIES,
+    KNOWS_LAYERS,
+    TOKENS,
+    FusedCalls,
+    distance,
+    fused_calls,
+    logits,
+    patched,
+    tiny,
+)
 from torch.nn.utils.parametrize import register_parametrization
-from torch.utils._python_dispatch import TorchDispatchMode
 from transformers.activations import SiLUActivation
 from transformers.models.llama.modeling_llama import LlamaMLP, LlamaRMSNorm
 from transformers.models.qwen3_5.modeling_qwen3_5 import Qwen3_5RMSNorm
@@ -21,39 +30,25 @@ from transformers.models.qwen3_moe.modeling_qwen3_moe import Qwen3MoeExperts
 import fusedops
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
+WITH_LAYERS = ("qwen3_next", "qwen3_5_text", "qwen3_5_moe_text", "mamba2")
 TYPES = [torch.float32, torch.float16, torch.bfloat16, torch.float64]
 
 
-class FusedCalls(TorchDispatchMode):
-    count = 0
-
-    def __torch_dispatch__(self, op, _types, arguments=(), options=None):
-        self.count += op.namespace == "fusedops"
-        return op(*arguments, **options or {})
-
-
-def fused_calls(model):
-    with FusedCalls() as calls:
-        logits(model)
-    return calls.count
-
-
-def patched(model):
-    model = copy.deepcopy(model)
-    fusedops.patch(model)
-    return model
-
-
-def distance(a, b):
-    return (a.double() - b.double()).norm() / b.double().norm()
+def without_layers(names):
+    """test_patch_layers.py has those."""
+    return [name for name in names if not name.endswith(("_attn", "mixer"))]
 
 
 @every_family
 def test_every_norm_and_ffn_is_fused_and_the_results_stay(family):
     stock, model = tiny(family), tiny(family)
     report = fusedops.patch(model)
-    assert (len(report.fused), report.left) == (FAMILIES[family][1], {})
-    assert fused_calls(model) == len(report.fused)
+    assert (len(without_layers(report.fused)), without_layers(report.left)) == (
+        FAMILIES[family][1],
+        [],
+    )
+    assert bool(report.left) == (not KNOWS_LAYERS and family in WITH_LAYERS)
+    assert fused_calls(model) == FAMILIES[family][1]
     assert distance(logits(model), logits(stock)) < 1e-5
     for each in (stock, model):
         logits(each).square().mean().backward()
@@ -75,7 +70,7 @@ def test_each_module_gives_the_stock_type_in_a_16_bit_model(family, autocast):
 
         return hook
 
-    names = fusedops.patch(model).fused
+    names = without_layers(fusedops.patch(model).fused)
     for name in names:
         model.get_submodule(name).register_forward_hook(compare(name))
     with torch.autocast("cpu", enabled=autocast):
@@ -170,7 +165,7 @@ def test_unknown_formulas_are_left_and_reported(monkeypatch):
         "model.layers.0.post_attention_layernorm": "LlamaRMSNorm: its forward has been replaced",
         "model.norm": "Doubled: not a class that we know",
     }
-    assert "Left 5 of the norms and FFNs\n     2  LlamaMLP: its activation" in str(report)
+    assert "Left 5 of the norms, FFNs and layers\n     2  LlamaMLP: its activation" in str(report)
     assert distance(logits(model), before) < 1e-5
 
     stock_forward = LlamaRMSNorm.forward
@@ -214,7 +209,10 @@ def test_a_module_runs_the_code_that_its_class_has_now(
         assert distance(logits(each), logits(stock)) < 1e-5
         assert fused_calls(each) == everything - lost
     report = fusedops.patch(model)
-    assert (len(report.fused), len(report.left)) == (everything - lost, lost)
+    assert [len(without_layers(each)) for each in (report.fused, report.left)] == [
+        everything - lost,
+        lost,
+    ]
     monkeypatch.undo()
     assert fused_calls(model) == everything
 
@@ -305,7 +303,17 @@ print(type(layer.input_layernorm(torch.ones(32)).grad_fn).__name__)
     assert python("-c", code).stdout == "LayerNormFwdBackward\n"
 
 
-@pytest.mark.parametrize("name", ["silu_mul", "sigmoid_mul", "mul_no_nan", "layer_norm_fwd"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "silu_mul",
+        "sigmoid_mul",
+        "mul_no_nan",
+        "layer_norm_fwd",
+        "causal_conv1d",
+        "gated_delta_rule",
+    ],
+)
 def test_a_function_that_a_module_holds_is_stored_under_a_lasting_name(name):
     stored = f"cfusedops._ops\n{name}\n".encode()
     assert pickle.loads(stored + b".") is getattr(fusedops, name)
@@ -388,7 +396,8 @@ def test_generation_on_a_simulated_chip(family, chip, monkeypatch, tmp_path):
         text = model.generate(TOKENS, **options)
     assert torch.equal(text, model.generate(TOKENS, **options))
     launches = (tmp_path / "launches").read_text().splitlines()
-    assert len(launches) == calls.count == 3 * FAMILIES[family][1]
+    assert len(launches) == calls.count + calls.attention_gates
+    assert calls.count == 3 * FAMILIES[family][1]
 
 
 def test_transformers_is_optional(python):

@@ -165,12 +165,50 @@ def parallel_model(mesh):
     assert (len(report.fused), counts[1]) == (2, counts[0])
 
 
+def sequences(mesh):
+    def check_state(op, tensors, talks=False):
+        """``tensors`` has a shape and a placement for each."""
+        whole = {name: torch.randn(shape) for name, (shape, _) in tensors.items()}
+        parts = {name: spread(whole[name].clone(), mesh, p) for name, (_, p) in tensors.items()}
+        slots = torch.tensor([1, 0])
+        with CommDebugMode() as traffic:
+            result = op(**parts, slots=slots)
+        assert (traffic.get_total_counts() > 0) == talks
+        assert torch.equal(result.full_tensor(), op(**whole, slots=slots))
+        assert op(**parts, out=result) is result
+        assert torch.equal(result.full_tensor(), op(**whole))
+        if "state" in whole:
+            assert torch.equal(parts["state"].full_tensor(), whole["state"])
+
+    for channels in (8, 7, 1):
+        conv = {"x": ((2, 3, channels), Shard(2)), "weight": ((channels, 4), Shard(0))}
+        check_state(fusedops.causal_conv1d, conv | {"bias": ((channels,), R)})
+        check_state(fusedops.causal_conv1d, conv | {"state": ((2, 3, channels), Shard(2))})
+    check_state(fusedops.causal_conv1d, conv | {"state": ((2, 3, 1), R)}, talks=True)
+    check_state(fusedops.causal_conv1d, conv | {"x": ((2, 3, 1), Shard(1))}, talks=True)
+
+    def rule(key_heads, of_keys, of_state=None):
+        heads = 2 * key_heads
+        tensors = dict.fromkeys("qk", ((2, 3, key_heads, 4), of_keys))
+        tensors |= {"v": ((2, 3, heads, 5), Shard(2))}
+        tensors |= dict.fromkeys(("g", "beta"), ((2, 3, heads), Shard(2)))
+        tensors |= {"A_log": ((heads,), Shard(0)), "dt_bias": ((heads,), R)}
+        return tensors | ({"state": ((2, heads, 4, 5), of_state)} if of_state else {})
+
+    check_state(fusedops.gated_delta_rule, rule(4, Shard(2), Shard(1)))
+    check_state(fusedops.gated_delta_rule, rule(1, R, Shard(1)))
+    check_state(fusedops.gated_delta_rule, rule(3, Shard(2)), talks=True)
+    for tensors in (rule(3, Shard(2), Shard(1)), rule(2, Shard(2), Shard(2))):
+        with pytest.raises(RuntimeError, match="state has placements"):
+            check_state(fusedops.gated_delta_rule, tensors)
+
+
 if __name__ == "__main__":
     store, rank = sys.argv[1:]
     dist.init_process_group(
         "gloo", f"file://{store}", timedelta(seconds=120), world_size=2, rank=int(rank)
     )
-    for part in (elementwise, unusual_layouts, norm, out, compiled, parallel_model):
+    for part in (elementwise, unusual_layouts, norm, out, compiled, sequences, parallel_model):
         torch.manual_seed(0)
         part(init_device_mesh("cpu", (2,)))
         print(part.__name__)

@@ -97,23 +97,19 @@ HWY_INLINE void rescale(float* row, std::int64_t count, bool l2norm, float scale
   }
 }
 
-void prepare_tile(const DeltaTile& shared_tile, bool l2norm, float scale) {
+void prepare_keys(const DeltaTile& shared_tile, bool l2norm, float scale, Overlaps* overlaps) {
   const DeltaTile t = shared_tile;
   for (std::int64_t token = 0; token < t.tokens; ++token) {
     rescale(t.q[token], t.key_size, l2norm, scale);
     rescale(t.k[token], t.key_size, l2norm, 1);
   }
   for (std::int64_t first = 0; first < t.tokens; first += chunk_tokens) {
-    Chunk& c = t.chunks[first / chunk_tokens];
+    Overlaps& o = overlaps[first / chunk_tokens];
     for (std::int64_t i = 0; i < std::min(chunk_tokens, t.tokens); ++i) {
-      float decay = 1;
-      for (std::int64_t j = i; j >= 0; decay *= c.decay[j--]) {
-        const float* key = t.k[first + j];
-        c.query_by_key[i][j] = decay * dot(t.q[first + i], key, t.key_size);
-        if (j < i) c.key_by_key[i][j] = decay * dot(t.k[first + i], key, t.key_size);
-        c.to_end[j] = decay;
+      for (std::int64_t j = 0; j <= i; ++j) {
+        o.query_by_key[i][j] = dot(t.q[first + i], t.k[first + j], t.key_size);
+        if (j < i) o.key_by_key[i][j] = dot(t.k[first + i], t.k[first + j], t.key_size);
       }
-      c.from_start[i] = decay;
     }
   }
 }
@@ -158,9 +154,9 @@ HWY_INLINE void advance(Rows<float> strip, std::int64_t rows, const Chunk& c,
     Strip error = mul_add(repeat(-c.from_start[i]), by_key[i], load_strip(v[i]));
     Strip o = times(c.from_start[i], by_query[i]);
     unrolled<n>([&](std::int64_t j) FUSEDOPS_INLINE {
-      if (j < i) error = mul_add(repeat(-c.key_by_key[i][j]), d[j], error);
+      if (j < i) error = mul_add(repeat(-c.decayed.key_by_key[i][j]), d[j], error);
       if (j == i) d[i] = times(c.beta[i], error);
-      if (j <= i) o = mul_add(repeat(c.query_by_key[i][j]), d[j], o);
+      if (j <= i) o = mul_add(repeat(c.decayed.query_by_key[i][j]), d[j], o);
     });
     store_strip(o, v[i]);
   });
@@ -189,7 +185,9 @@ void run_chunks(const DeltaTile& shared_tile, Rows<float> state, Upcoming& upcom
       upcoming.next();
       const auto keys = chunk_of(t.k, first);
       const auto by_key = project(strip, t.key_size, keys, none);
+      upcoming.next();
       const auto by_query = project(strip, t.key_size, chunk_of(t.q, first), none);
+      upcoming.next();
       advance(strip, t.key_size, t.chunks[first / chunk_tokens], keys, by_key, by_query,
               {t.v[first] + column, t.v.pitch}, none);
     }
@@ -209,9 +207,9 @@ void step(const DeltaTile& shared_tile, Rows<float> state, std::uintptr_t ahead)
 
 void step_transposed(const DeltaTile& shared_tile, Rows<float> state, std::uintptr_t ahead) {
   const DeltaTile t = shared_tile;
-  const float decay = t.chunks->decay[0];
+  const float decay = t.chunks->from_start[0];
   const float beta = t.chunks->beta[0];
-  const float query_by_key = t.chunks->query_by_key[0][0];
+  const float query_by_key = t.chunks->decayed.query_by_key[0][0];
   Streaming prefetch{ahead};
   for (std::int64_t column = 0; column < t.columns; ++column) {
     float* s = state[column];
@@ -233,7 +231,7 @@ void step_transposed(const DeltaTile& shared_tile, Rows<float> state, std::uintp
   }
 }
 
-DeltaKernels select_delta() { return {prepare_tile, run_chunks, step, step_transposed}; }
+DeltaKernels select_delta() { return {prepare_keys, run_chunks, step, step_transposed}; }
 
 }  // namespace
 }  // namespace fusedops::cpu::HWY_NAMESPACE

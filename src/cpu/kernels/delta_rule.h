@@ -23,12 +23,18 @@ namespace fusedops::cpu {
 /// Longer chunks save little more, and their dot products grow with the square.
 inline constexpr std::int64_t chunk_tokens = 4;
 
-struct Chunk {
-  using Scalars = std::array<float, chunk_tokens>;
+using PerToken = std::array<float, chunk_tokens>;
 
-  Scalars decay, beta;  ///< Of each token. `prepare` finds the rest.
-  Scalars from_start, to_end;
-  std::array<Scalars, chunk_tokens> key_by_key, query_by_key;  ///< `[i][j]`, times `D(j, i)`.
+/// A chunk's dot products, as `[i][j]` for `j <= i`.
+struct Overlaps {
+  std::array<PerToken, chunk_tokens> key_by_key, query_by_key;
+};
+
+/// What a chunk is to one head.
+struct Chunk {
+  PerToken beta;
+  PerToken from_start, to_end;  ///< `D(start, i)` and `D(j, end)`
+  Overlaps decayed;             ///< Times `D(j, i)`.
 };
 
 /// Rows of tokens that will soon be wanted, one of each tensor for each call of `next`.
@@ -57,12 +63,12 @@ struct DeltaTile {
   std::int64_t columns;   ///< Of the state: some of V.
   Rows<float> q, k;
   Rows<float> v;  ///< The output replaces it.
-  Chunk* chunks;
+  const Chunk* chunks;
 };
 
 struct DeltaKernels {
-  /// Normalises the keys and queries if asked to, scales the queries, and completes the chunks.
-  void (*prepare)(const DeltaTile& tile, bool l2norm, float scale);
+  /// Normalises the keys and queries if asked to, scales the queries, and finds their overlaps.
+  void (*prepare_keys)(const DeltaTile& tile, bool l2norm, float scale, Overlaps* overlaps);
   /// For whole chunks. The state has a row for each element of a key.
   void (*run_chunks)(const DeltaTile& tile, Rows<float> state, Upcoming& upcoming);
   /// The same for one token. Meanwhile it prefetches as many bytes, from `ahead` on.
