@@ -1,6 +1,7 @@
 """The two measurements: against PyTorch, and against the roof."""
 
 import ctypes
+import itertools
 import re
 import statistics
 from functools import partial
@@ -39,6 +40,15 @@ def race_peers(case: Case, dtype: torch.dtype, rounds: int) -> Row:
     seconds = time_interleaved(tasks, rounds)
     ratios = {peer: paired_ratio(seconds[peer], seconds["ours"]) for peer in ("eager", "compile")}
     return {"us": _median_microseconds(seconds), "ratios": ratios, "speedup": min(ratios.values())}
+
+
+def peak_bytes(task: Task) -> int:
+    """The most that the task has from PyTorch's allocator at one time."""
+    with torch.autograd.profiler.profile(profile_memory=True) as profile:
+        task()
+    results: Any = profile.kineto_results
+    events = sorted(results.events(), key=lambda event: event.start_ns())
+    return int(max(itertools.accumulate(e.nbytes() for e in events if e.name() == "[memory]")))
 
 
 def extra_bytes(task: Task) -> int:

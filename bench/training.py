@@ -1,7 +1,6 @@
 """Races a forward and a backward pass against eager PyTorch's, in time and in peak memory."""
 
 import argparse
-import itertools
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,21 +11,13 @@ from torch import Tensor
 from bench.arguments import DTYPES, positive
 from bench.cases import Case, as_tuple, model_cases
 from bench.machine import cpu_name
+from bench.measure import peak_bytes
 from bench.timing import Task, paired_ratio, time_interleaved
 
 
 def step(function: Callable[..., Any], tensors: dict[str, Tensor], dy: Tensor) -> object:
     """Every input gets a gradient."""
     return torch.autograd.grad(as_tuple(function(**tensors))[0], list(tensors.values()), dy)
-
-
-def peak_bytes(task: Task) -> int:
-    """The most that the task has from PyTorch's allocator at one time."""
-    with torch.autograd.profiler.profile(profile_memory=True) as profile:
-        task()
-    results: Any = profile.kineto_results
-    events = sorted(results.events(), key=lambda event: event.start_ns())
-    return int(max(itertools.accumulate(e.nbytes() for e in events if e.name() == "[memory]")))
 
 
 def contestants(case: Case, dtype: torch.dtype) -> dict[str, Task]:

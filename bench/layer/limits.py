@@ -15,15 +15,14 @@ Make = Callable[[int, int], Work]
 DECODES, PREFILL = 63, 512
 
 
-def _call(op: str, w: Work, **options: torch.Tensor) -> Task:
+def _call(op: str, w: Work, offsets: torch.Tensor | None = None) -> Task:
     """The output is given, so that page faults do not count."""
-    pack = (lambda t: t[0]) if "offsets" in options else (lambda t: t)
+    x, q, k, v, a, b = (t if offsets is None else t[0] for t in (w.x, w.q, w.k, w.v, w.a, w.b))
     if op == "causal_conv1d":
-        options |= {"state": w.conv_states(), "out": torch.zeros_like(pack(w.x))}
-        return partial(fusedops.causal_conv1d, pack(w.x), w.weight, **options)  # type: ignore[arg-type]
-    options |= {"state": w.rule_states(), "out": pack(w.v).clone()}
-    options |= {"A_log": w.a_log, "dt_bias": w.dt_bias}
-    return partial(fusedops.gated_delta_rule, *map(pack, (w.q, w.k, w.v, w.a, w.b)), **options)  # type: ignore[arg-type]
+        conv = partial(fusedops.causal_conv1d, x, w.weight, offsets=offsets)
+        return partial(conv, state=w.conv_states(), out=x.clone())
+    rule = partial(fusedops.gated_delta_rule, q, k, v, a, b, A_log=w.a_log, dt_bias=w.dt_bias)
+    return partial(rule, offsets=offsets, state=w.rule_states(), out=v.clone())
 
 
 def _ratio(above: Task, below: list[Task], rounds: int) -> float:

@@ -13,9 +13,9 @@ import fusedops
 from bench.arguments import DTYPES, positive
 from bench.machine import compiler_vector_isa, cpu_name
 from bench.model import report
-from bench.model.race import fusable_share, race
+from bench.model.race import fusable_shares, peak_memory, race
 from bench.model.report import Results
-from bench.model.variants import load, twin, with_compiled
+from bench.model.variants import fused_wholly, load, twin, with_compiled, with_plain_convolution
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -30,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--new-tokens", type=positive, default=32, help="to decode in each pair; default 32")
     add("--pairs", type=int, default=16, help="default 16")
     add("--compile", action="store_true", help="also race the stock modules under torch.compile")
+    add("--plain", action="store_true", help="also race a decoding convolution in plain PyTorch")
     add("--json", type=Path, default="build/bench-model.json")
     add("--chart", type=Path, default="build/bench-model.svg", help="an .svg or .png file")
     arguments = parser.parse_args()
@@ -72,10 +73,13 @@ def main() -> None:
     print(patched, end="\n\n", flush=True)
     if not patched.fused:
         sys.exit("Nothing was fused, so there is nothing to compare.")
+    names = fused_wholly(stock, patched.fused)
+    if arguments.plain:
+        models["plain"] = with_plain_convolution(stock)
     if arguments.compile:
         if device.type == "cpu":
             compiler_vector_isa()
-        models["compiled"] = with_compiled(stock, patched.fused)
+        models["compiled"] = with_compiled(stock, names)
 
     results: Results = describe(arguments) | asdict(patched) | {"runs": []}
     vocabulary, generator = len(stock.get_input_embeddings().weight), torch.manual_seed(0)
@@ -83,8 +87,9 @@ def main() -> None:
         prompts = torch.randint(vocabulary, (count, arguments.tokens), generator=generator)
         prompts = prompts.to(device)
         run = race(models, prompts, arguments.pairs, arguments.new_tokens)
-        share = fusable_share(models, list(patched.fused), prompts, arguments.pairs)
-        results["runs"].append({"prompts": count, "fusable": share, **run})
+        run |= fusable_shares(models, names, prompts, arguments.pairs)
+        run["peak_bytes"] = peak_memory(models, prompts) if device.type == "cpu" else None
+        results["runs"].append({"prompts": count, **run})
         arguments.json.write_text(json.dumps(results, indent=1))
     print(report.markdown(results))
     report.draw(results, arguments.chart)

@@ -3,19 +3,29 @@
 import itertools
 import statistics
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from torch import Tensor
 
-from bench.model.generation import alternating, first_token_seconds, step_seconds
+from bench.measure import peak_bytes
+from bench.model.generation import alternating, first_token, first_token_seconds, step_seconds
 from bench.model.paired import compare
 from bench.model.report import Results
 from bench.model.share import Profiled
 
 Series = dict[str, list[float]]
 WARM_UP_TOKENS = 3
-PAIRS = [("patched", "stock"), ("patched", "compiled"), ("compiled", "stock")]
+PROFILED_TOKENS = 4
+PAIRS = [
+    ("patched", "stock"),
+    ("patched", "compiled"),
+    ("compiled", "stock"),
+    ("patched", "plain"),
+    ("plain", "stock"),
+]
 
 
 def progress(prompts: Tensor, text: str) -> None:
@@ -64,14 +74,32 @@ def race(models: dict[str, Any], prompts: Tensor, pairs: int, tokens: int) -> Re
     return {"samples": samples, "comparisons": comparisons}
 
 
-def fusable_share(models: dict[str, Any], names: list[str], prompts: Tensor, pairs: int) -> Results:
-    """In runs of its own, so that its clocks do not slow the race."""
+def fusable_shares(
+    models: dict[str, Any], names: list[str], prompts: Tensor, pairs: int
+) -> Results:
+    """In runs of their own, so that the clocks do not slow the race."""
     profiled = {name: Profiled(models[name], names) for name in ("stock", "patched")}
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in profiled}
-    for turn, name in alternating(list(profiled), pairs):
-        runs[name].append(profiled[name].seconds(prompts))
-        progress(prompts, f"profile {turn + 1} of {pairs}, {name}")
-    stock, patched = ([inside for inside, _ in runs[name]] for name in profiled)
-    share = statistics.median(inside / whole for inside, whole in runs["stock"])
-    change = asdict(compare(patched, stock).outliers_kept)
-    return {"share": share, "stock_s": stock, "patched_s": patched, "change": change}
+    steps = {name: each.decoding(prompts, PROFILED_TOKENS) for name, each in profiled.items()}
+
+    def share(measure: Callable[[str], tuple[float, float]]) -> Results:
+        runs: dict[str, list[tuple[float, float]]] = {name: [] for name in profiled}
+        for turn, name in alternating(list(profiled), pairs):
+            runs[name].append(measure(name))
+            progress(prompts, f"profile {turn + 1} of {pairs}, {name}")
+        stock, patched = ([inside for inside, _ in runs[name]] for name in profiled)
+        part = statistics.median(inside / whole for inside, whole in runs["stock"])
+        change = asdict(compare(patched, stock).outliers_kept)
+        return {"share": part, "stock_s": stock, "patched_s": patched, "change": change}
+
+    return {
+        "fusable": share(lambda name: profiled[name].seconds(prompts)),
+        "fusable_in_decoding": share(lambda name: next(steps[name])),
+    }
+
+
+def peak_memory(models: dict[str, Any], prompts: Tensor) -> dict[str, int]:
+    """The most bytes of tensors that are alive on the way to the first token, weights aside."""
+    return {
+        name: peak_bytes(partial(first_token, models[name], prompts))
+        for name in ("stock", "patched")
+    }

@@ -28,12 +28,17 @@ def _change(change: Results) -> str:
 def markdown(results: Results) -> str:
     lines = [_heading(results)]
     for run in results["runs"]:
-        share = run["fusable"]
+        lines.append(f"\n## {run['prompts']} at once\n")
+        for key, span in [("fusable", "to first token"), ("fusable_in_decoding", "in decoding")]:
+            lines.append(
+                f"The fusable modules take {run[key]['share']:.1%} of the stock time {span}. "
+                f"Patching changes their time by {_change(run[key]['change'])}."
+            )
+        if peaks := run["peak_bytes"]:
+            stock, patched = (peaks[name] / 2**20 for name in ("stock", "patched"))
+            lines.append(f"Activations peak at {stock:.0f} MiB stock, and {patched:.0f} patched.")
         lines += [
-            f"\n## {run['prompts']} at once\n",
-            f"The fusable modules take {share['share']:.1%} of the stock time to first token, "
-            "which is the most that fusing can save. Patching changes their time by "
-            f"{_change(share['change'])}.\n",
+            "",
             "| | Pair | Medians | Change, and its 95% interval | Outliers | Without them |",
             "| --- " * 6 + "|",
         ]

@@ -1,13 +1,14 @@
-"""The part of the time to first token that is spent in the modules that can be fused."""
+"""The part of the time that is spent in the modules that can be fused."""
 
+import itertools
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from bench.model.generation import first_token
+from bench.model.generation import first_token, step_seconds
 from bench.model.variants import twin
 
 
@@ -31,7 +32,7 @@ def _now(device: torch.device) -> Any:
 
 
 class Profiled:
-    """A copy of a model with a clock on the named modules. An FFN's projections do not count."""
+    """A copy of a model with a clock on the named modules. Their projections do not count."""
 
     def __init__(self, model: Any, names: Iterable[str]) -> None:
         self._model = twin(model)
@@ -40,7 +41,7 @@ class Profiled:
             # A module of experts multiplies by its own matrices, and gates in a method.
             self._watch(module, "_apply_gate" if hasattr(module, "_apply_gate") else "forward", 1)
             for name, child in module.named_children():
-                if name.endswith("_proj"):
+                if "_proj" in name:
                     self._watch(child, "forward", -1)
 
     def _watch(self, module: Any, method: str, sign: int) -> None:
@@ -57,10 +58,20 @@ class Profiled:
 
     def seconds(self, prompts: Tensor) -> tuple[float, float]:
         """In those modules, and in all, up to the first token."""
+        return self._during(lambda: first_token(self._model, prompts))
+
+    def decoding(self, prompts: Tensor, tokens: int) -> Iterator[tuple[float, float]]:
+        """The same for that many more tokens, again and again."""
+        steps = step_seconds(self._model, prompts)
+        next(steps)
+        while True:
+            yield self._during(lambda: list(itertools.islice(steps, tokens)))
+
+    def _during(self, task: Callable[[], object]) -> tuple[float, float]:
         self._spans.clear()
-        begin = _now(prompts.device)
-        first_token(self._model, prompts)
-        end = _now(prompts.device)
+        begin = _now(self._model.device)
+        task()
+        end = _now(self._model.device)
         end.synchronize()
         inside = sum(sign * start.elapsed_time(stop) for sign, start, stop in self._spans)
         return inside / 1e3, begin.elapsed_time(end) / 1e3

@@ -7,11 +7,11 @@ import sys
 
 import pytest
 import torch
-from models import TOKENS, config, tiny
+from models import KNOWS_LAYERS, TOKENS, config, tiny
 
 import fusedops
 from bench.model import __main__ as command
-from bench.model import generation, race, share
+from bench.model import accuracy, generation, race, share, variants
 from bench.model.paired import compare
 from examples import patched_model
 
@@ -33,7 +33,7 @@ def test_a_folder_gives_a_report_json_and_a_chart(run, tmp_path, capsys, monkeyp
     monkeypatch.setattr(command, "compiler_vector_isa", str)
     tiny("qwen3_next").save_pretrained(tmp_path / "model")
     results = run(tmp_path / "model", "--tokens=8", "--new-tokens=2", "--pairs=3", "--compile")
-    assert len(compiled) == len(results["fused"]) == 12
+    assert (len(compiled), len(results["fused"])) == (12, 14 if KNOWS_LAYERS else 12)
     assert all(type(module).__module__.startswith("transformers.") for module in compiled)
     assert [each["prompts"] for each in results["runs"]] == [4, 1]
     for each in results["runs"]:
@@ -75,6 +75,34 @@ def test_decode_steps_continue_the_prompt(family):
     tokens, logits = (torch.cat(column, 1) for column in zip(*seen, strict=True))
     expected = model(torch.cat([TOKENS, tokens], 1), use_cache=False).logits[:, -3:]
     torch.testing.assert_close(logits, expected, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.skipif(not KNOWS_LAYERS, reason="this Transformers has other layers")
+@pytest.mark.parametrize("family", ["qwen3_5_text", "mamba2"])
+def test_the_plain_convolution_decodes_as_the_stock_one(family):
+    options = {"max_new_tokens": 3, "return_dict_in_generate": True, "output_logits": True}
+    stock = tiny(family)
+    plain = variants.with_plain_convolution(stock)
+    with torch.profiler.profile() as profile:
+        ours = plain.generate(TOKENS, **options).logits
+    torch.testing.assert_close(ours, stock.generate(TOKENS, **options).logits)
+    convolutions = sum(event.name == "aten::conv1d" for event in profile.events())
+    assert convolutions == sum(
+        hasattr(module, "conv1d") for module in stock.modules()
+    )  # Only the prompt's.
+
+
+def test_a_module_inside_a_fused_one_is_not_timed_again():
+    layer, attention = "model.layers.0.linear_attn", "model.layers.1.self_attn"
+    names = [layer, f"{layer}.norm", attention, f"{attention}.q_norm"]
+    assert variants.fused_wholly(tiny("qwen3_5_text"), names) == [layer, f"{attention}.q_norm"]
+
+
+@torch.no_grad()
+def test_a_small_patched_hybrid_is_near_the_float64_one():
+    stock, patched = accuracy.squared_errors(torch.float32, 70, 3).sqrt()
+    assert (patched < 2 * stock).all()
+    assert 0 < stock.min() <= stock.max() < 1e-4
 
 
 def test_the_order_alternates():

@@ -56,7 +56,7 @@ class _Layer(Form):
     def version_objection(module: Any, *functions: str) -> str | None:
         if all(hasattr(_home(module), name) for name in functions):
             return None
-        return "this version of Transformers has another layer than the one that we know"
+        return "it is not the layer of Transformers 5.25 that we know"
 
 
 class _Convolving(_Layer):
@@ -71,14 +71,15 @@ class _Convolving(_Layer):
     @classmethod
     def _setting_objection(cls, module: Any) -> str | None:
         conv = module.conv1d
+        weight = conv.weight
         if module.activation not in ("silu", "swish"):
             return f"its activation is {module.activation}"
-        if hasattr(conv, "_hf_hook"):
+        if "_hf_hook" in vars(conv):
             return "Accelerate moves its convolution's weights"
-        if conv.weight.shape[-1] > MAX_TAPS:
-            return f"its convolution has {conv.weight.shape[-1]} taps"
-        if conv.weight.device.type not in ("cpu", "meta"):
-            return f"{conv.weight.device.type} has no kernel for it"
+        if weight.shape[-1] > MAX_TAPS:
+            return f"its convolution has {weight.shape[-1]} taps"
+        if not (weight.is_cpu or weight.is_meta):
+            return f"{weight.device.type} has no kernel for it"
         return None
 
     @classmethod
@@ -152,12 +153,13 @@ class DeltaNet(_Convolving):
         if may_record(qkv, b, a, state):
             return None
         qkv = convolve(module.conv1d, qkv, cache, index, offsets)
-        q, k, v = qkv.split([module.key_dim, module.key_dim, module.value_dim], -1)
-        keys, values = (-1, module.head_k_dim), (-1, module.head_v_dim)
-        tokens = q.unflatten(-1, keys), k.unflatten(-1, keys), v.unflatten(-1, values), a, b
+        q, k, v = qkv.split_with_sizes([module.key_dim, module.key_dim, module.value_dim], -1)
+        batch = x.shape[:2]
+        keys, values = (*batch, -1, module.head_k_dim), (*batch, -1, module.head_v_dim)
+        tokens = q.view(keys), k.view(keys), v.view(values), a, b
         o = recur(tokens, module.A_log, module.dt_bias, state, cache, index, offsets)
         del qkv, q, k, v, tokens  # They would set the peak of memory.
-        return module.out_proj(module.norm(o.view(z.shape), z).reshape(*x.shape[:2], -1))
+        return module.out_proj(module.norm(o.view(z.shape), z).reshape(*batch, -1))
 
     @classmethod
     def sample(cls, module: Any, draw: Draw) -> Sample:
