@@ -38,12 +38,25 @@ HWY_INLINE Block widen_bfloat16(hn::Vec<U16> first, hn::Vec<U16> second) {
           widen_odd_bfloat16(second)};
 }
 
-/// Rounds to nearest even, in eight operations for two vectors.
+/// Rounds to nearest even, in eight operations for two vectors, or five with AVX-512.
 ///
 /// A NaN must have its lower half clear, or rounding could carry out of it. That holds for every
 /// NaN that arithmetic makes or that started as a bfloat16.
 HWY_INLINE hn::Vec<U16> narrow_to_bfloat16(Vec even, Vec odd) {
   const U16 d;
+#if HWY_TARGET == HWY_AVX3
+  // A masked shuffle is a shift and a blend in one.
+  constexpr __mmask64 low_halves = 0x3333333333333333;
+  const __m512i swap = _mm512_set4_epi32(0x0D0C0F0E, 0x09080B0A, 0x05040706, 0x01000302);
+  const __m512i e = hn::BitCast(d, even).raw;
+  const __m512i o = hn::BitCast(d, odd).raw;
+  const hn::Vec<U16> kept{_mm512_mask_shuffle_epi8(o, low_halves, e, swap)};
+  const hn::Vec<U16> dropped{_mm512_mask_shuffle_epi8(e, ~low_halves, o, swap)};
+  // A tie goes up if `kept` is odd.
+  const auto one = hn::Set(d, 1);
+  const auto is_up = hn::Gt(hn::OrAnd(dropped, kept, one), hn::Set(d, 0x8000));
+  return hn::Vec<U16>{_mm512_mask_add_epi16(kept.raw, is_up.raw, kept.raw, one.raw)};
+#else
   const auto even_down = hn::BitCast(d, hn::ShiftRight<16>(hn::BitCast(U32(), even)));
   const auto odd_up = hn::BitCast(d, hn::ShiftLeft<16>(hn::BitCast(U32(), odd)));
   const auto kept = hn::OddEven(hn::BitCast(d, odd), even_down);
@@ -51,6 +64,7 @@ HWY_INLINE hn::Vec<U16> narrow_to_bfloat16(Vec even, Vec odd) {
   // Round up from 0x8000 if `kept` is odd, and from 0x8001 if it is even.
   const auto is_even = hn::AndNot(kept, hn::Set(d, 1));
   return hn::Add(kept, hn::ShiftRight<15>(hn::SaturatedSub(dropped, is_even)));
+#endif
 }
 
 #if HWY_TARGET != HWY_SSSE3
