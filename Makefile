@@ -31,8 +31,8 @@ CTEST := OMP_WAIT_POLICY=passive ctest -j $(JOBS) --output-on-failure --no-tests
 # Inductor need not try whether the compiler knows this CPU's vectors, which takes it long.
 pytest = OMP_WAIT_POLICY=passive TORCHINDUCTOR_VEC_ISA_OK=1 $1/pytest -q -n $(JOBS) --dist worksteal
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
-# the other devices run large tensors in one type.
-SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float
+# the other devices run large tensors in one type, and the operators with a state in two.
+SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float|WithState.*_float16
 # Sizes and layouts test addressing, which is the same in inexact arithmetic, and in both 16-bit types.
 # Inexact arithmetic is in float32 for every type, so one type shows it.
 ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)

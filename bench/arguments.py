@@ -1,4 +1,4 @@
-"""What the operators' benchmarks share: their arguments, the cases that those choose, and tables."""
+"""What the operators' benchmarks share: arguments, the cases that they choose, and tables."""
 
 import argparse
 from collections.abc import Sequence

@@ -82,8 +82,8 @@ void add_tensor(CLI::App& app, const core::Parameter& tensor, std::size_t slot, 
     });
   }
   if (tensor.type.like.empty() || !tensor.type.own.has(DType::float32)) return;
-  const CLI::Option* flag = app.add_flag(spelling_of("float32_" + name))
-                                ->description("Make " + name + " float32, and what has its type");
+  const CLI::Option* flag =
+      app.add_flag(spelling_of("float32_" + name))->description("Pass " + name + " in float32");
   steps.emplace_back([=](Case& c) {
     if (flag->as<bool>()) pass(c, slot).dtype = DType::float32;
   });
@@ -96,8 +96,7 @@ void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type 
   const std::string help(own.help);
   const std::vector<std::string> choices(own.choices.begin(), own.choices.end());
   if constexpr (std::is_same_v<Type, bool>) {
-    const CLI::Option* flag =
-        app.add_flag(name)->description(fallback ? "Turns off: " + help : help);
+    const CLI::Option* flag = app.add_flag(name, help);
     steps.emplace_back([=](Case& c) { c.options[index] = fallback != flag->as<bool>(); });
   } else if (choices.empty()) {
     const CLI::Option* option =
@@ -108,8 +107,9 @@ void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type 
     steps.emplace_back([=](Case& c) {
       if (!*option) return;
       c.options[index] = option->as<Type>();
-      if (core::may_be_unset(own) && std::isnan(option->as<double>()))
+      if (core::may_be_unset(own) && std::isnan(option->as<double>())) {
         throw CLI::ValidationError(name, "got nan; expected a number");
+      }
     });
   } else {
     const CLI::Option* option =
@@ -124,11 +124,15 @@ void add_option(CLI::App& app, const core::Option& own, std::size_t index, Type 
 
 Steps add_arguments(CLI::App& app, const core::Operator& op) {
   Steps steps;
-  for (std::size_t slot = 1; slot < op.inputs; ++slot)
+  for (std::size_t slot = 1; slot < op.inputs; ++slot) {
     add_tensor(app, op.tensors[slot], slot, steps);
+  }
   for (std::size_t index = 0; const core::Option& own : op.options) {
     std::visit([&](auto fallback) { add_option(app, own, index++, fallback, steps); },
                own.fallback);
+  }
+  if (&op == &ops::gated_delta_rule) {
+    app.get_option("--no-l2norm")->description("Take q and k as they are");
   }
   if (&op != &ops::layer_norm_fwd) return steps;
   // The gate's function and place would mean nothing without its input.
@@ -156,7 +160,9 @@ void add_operators(CLI::App& run, std::optional<Case>& chosen) {
   run.require_subcommand(1)->footer("`fusedops run OP --help` lists an operator's own options.");
   for (const core::Operator* op : ops::all) {
     CLI::App& command = *run.add_subcommand(std::string(op->name), std::string(op->formula));
-    command.fallthrough()->group("Operators")->footer("`fusedops run --help` lists the others.");
+    command.fallthrough()
+        ->group("Operators")
+        ->footer("It needs --shape too. `fusedops run --help` lists the shared options.");
     command.callback([=, &chosen, steps = add_arguments(command, *op)] {
       Case& c = chosen.emplace(Case(*op, {harness::Layout{shape_in(shape)}}));
       c.dtype = types.at(dtype->as<std::string>());

@@ -99,6 +99,7 @@ int dispatch(int argc, char** argv, bool& json) {
       if (word.starts_with('-') || command->get_require_subcommand_min() == 0) break;
       command = &find_subcommand(*command, word);
     }
+    if (command == &run_command && words.size() == 1) throw CLI::RequiredError("An operator");
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     return app.exit(error);

@@ -1,5 +1,6 @@
 #include "harness/model_cases.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "ops/operators.h"
@@ -8,6 +9,7 @@ namespace fusedops::harness {
 namespace {
 
 using json = nlohmann::ordered_json;
+using Names = std::vector<std::string>;
 
 Case read_case(const json& entry, std::int64_t tokens) {
   Case c(ops::named(entry.at("op").get<std::string>()));
@@ -19,15 +21,14 @@ Case read_case(const json& entry, std::int64_t tokens) {
                                     : e.get<std::int64_t>());
     }
     Layout& layout = c.tensors[c.op->slot_of(name)].emplace(Layout{shape});
+    if (std::ranges::count(entry.value("float32", Names{}), name) != 0) {
+      layout.dtype = DType::float32;
+    }
     if (!entry.value("packed", false)) continue;
     layout.offset = half++ * shape.back();
     layout.shared = true;
     shape.back() *= 2;
     layout.strides = contiguous_strides(shape);
-  }
-  for (const json names = entry.value("float32", json::array()); const json& name : names) {
-    c.tensors[c.op->slot_of(name.get<std::string>())].value().dtype =
-        DType::float32;  // NOLINT(bugprone-unchecked-optional-access)
   }
   for (const json options = entry.value("options", json::object());
        const auto& item : options.items()) {

@@ -21,8 +21,9 @@ std::vector<Run> runs_of(const core::Call& call) {
                     slots ? entry(*slots, i) : i,
                     state && (!has_state || entry(*has_state, i) != 0)});
   }
-  if (offsets)
+  if (offsets) {
     runs.push_back({entry(*offsets, count), shape[0] - entry(*offsets, count), -1, false});
+  }
   std::erase_if(runs, [](const Run& run) { return run.length == 0; });
   return runs;
 }
@@ -54,8 +55,9 @@ Verdict judge_runs(const core::Call& before, const core::Call& after, std::int64
   const std::optional<TensorView> old = ops::sequences_of(before).state;
   const std::optional<TensorView> now = ops::sequences_of(after).state;
   for (std::int64_t slot = 0; old && now && slot < old->shape[0]; ++slot) {
-    if (std::ranges::count(runs, slot, &Run::slot) != 0 || keeps_its_bits(*old, *now, slot))
+    if (std::ranges::count(runs, slot, &Run::slot) != 0 || keeps_its_bits(*old, *now, slot)) {
       continue;
+    }
     verdict.failure = fmt::format("slot {} of state has changed; expected it to stay", slot);
   }
   return verdict;

@@ -39,14 +39,15 @@ void append(std::vector<Case>& to, const std::vector<Case>& more) {
 
 }  // namespace
 
-Case gate_case(std::string name, const Layout& a, const Layout& b, std::optional<Layout> out) {
+Case gate_case(std::string name, const Layout& a, const Layout& b,
+               const std::optional<Layout>& out) {
   Case c(ops::silu_mul, {a, b, out});
   c.name = std::move(name);
   return c;
 }
 
-Case norm_case(std::string name, const NormCase& how, const Layout& x, std::optional<Layout> z,
-               std::optional<Layout> out) {
+Case norm_case(std::string name, const NormCase& how, const Layout& x,
+               const std::optional<Layout>& z, const std::optional<Layout>& out) {
   Layout weight{{x.shape[x.shape.rank() - 1]}, {how.weight_stride}};
   if (how.float32_weight) weight.dtype = DType::float32;
   const Layout statistic{.strides = {how.stats_stride}};

@@ -11,7 +11,7 @@ namespace fusedops::tests {
 
 /// Of SiluMul, until `op` is changed.
 harness::Case gate_case(std::string name, const harness::Layout& a, const harness::Layout& b,
-                        std::optional<harness::Layout> out = {});
+                        const std::optional<harness::Layout>& out = {});
 
 struct NormCase {
   LayerNormOptions options{};
@@ -22,8 +22,8 @@ struct NormCase {
 };
 
 harness::Case norm_case(std::string name, const NormCase& how, const harness::Layout& x,
-                        std::optional<harness::Layout> z = {},
-                        std::optional<harness::Layout> out = {});
+                        const std::optional<harness::Layout>& z = {},
+                        const std::optional<harness::Layout>& out = {});
 
 std::vector<const core::Operator*> all_gates();
 

@@ -1,4 +1,4 @@
-"""Whether a small seeded Qwen3.5 is as accurate patched as stock, after a prompt and in decoding."""
+"""Whether a small seeded Qwen3.5 is as accurate patched as stock, in a prompt and in decoding."""
 
 import argparse
 import copy

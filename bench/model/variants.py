@@ -28,12 +28,9 @@ def twin(model: Any) -> Any:
 
 
 def fused_wholly(model: Any, fused: Iterable[str]) -> list[str]:
-    """The outermost of those modules, but for attentions and Mamba's mixers, which keep most code."""
-    names = [
-        n
-        for n in fused
-        if not type(model.get_submodule(n)).__name__.endswith(("Attention", "Mixer"))
-    ]
+    """The outermost of those modules. Attentions and Mamba's mixers are mostly stock code."""
+    kinds = {name: type(model.get_submodule(name)).__name__ for name in fused}
+    names = [name for name, kind in kinds.items() if not kind.endswith(("Attention", "Mixer"))]
     return [name for name in names if name.rpartition(".")[0] not in names]
 
 

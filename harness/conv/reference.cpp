@@ -21,8 +21,8 @@ class ConvJudge {
     const std::int64_t end = std::min(begin + part_size, row_length(call_[x].shape));
     for (std::int64_t t = 0; t < run.length; ++t) {
       const Row y = row_of(after_[out], run.first + t);
-      std::vector<std::optional<Row>> inputs;
-      for (std::int64_t j = 0; j < taps_; ++j) inputs.push_back(input(run, t - (taps_ - 1) + j));
+      std::vector<std::optional<Row>> inputs(taps_);
+      for (std::int64_t j = 0; j < taps_; ++j) inputs[j] = input(run, t - (taps_ - 1) + j);
       for (std::int64_t c = begin; c < end; ++c) {
         judge.add(run.slot < 0 ? Comparison{dtype_, y[c], 0, 0} : compare(inputs, c, y[c]), "y",
                   run.first + t, c);

@@ -100,8 +100,9 @@ class Head {
   void measure() {
     Vector squares(values_);
     for (std::int64_t i = 0; i < keys_; ++i) {
-      for (std::int64_t j = 0; j < values_; ++j)
+      for (std::int64_t j = 0; j < values_; ++j) {
         squares[j] += s_[i * values_ + j] * s_[i * values_ + j];
+      }
     }
     for (const double square : squares) {
       if (std::isfinite(square)) largest_ = std::max(largest_, std::sqrt(square));

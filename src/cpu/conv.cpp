@@ -40,7 +40,6 @@ class Worker {
     token_.weight = {scratch.data, scratch.pitch};
     token_.bias = scratch[bias_row];
     token_.ahead = p_.x.strides[2] == 1 ? 2 * p_.x.strides[1] * size_ : 0;
-    held_ = state_ ? std::min(state_->shape[1], max_taps) : token_.taps - 1;
   }
 
   void start_tile(std::int64_t channel, std::int64_t channels) {
@@ -56,7 +55,7 @@ class Worker {
     if (s.slot < 0) {
       return zero_patch(tokens_of(p_.out, s, begin), end - begin, token_.channels, size_);
     }
-    if (begin == 0 && held_ > 0) recall(s, state_ ? state_->shape[1] - held_ : 0, window(0), held_);
+    if (begin == 0 && held_ > 0) recall(s, first_held_, window(0), held_);
     const std::int64_t last = token_.taps - 1;
     for (std::int64_t tap = 1; tap <= last; ++tap) token_.x[tap] = input(s, begin + tap - 1 - last);
     for (std::int64_t t = begin; t < end; ++t) {
@@ -64,7 +63,7 @@ class Worker {
       token_.x[last] = input(s, t);
       write(tokens_of(p_.out, s, t));
     }
-    if (begin == 0 && state_) update_state(s);
+    if (begin == 0 && state_ != nullptr) update_state(s);
   }
 
  private:
@@ -99,15 +98,14 @@ class Worker {
 
   /// The state becomes the last rows of itself followed by x.
   void update_state(const Sequence& s) {
-    const std::int64_t rows = state_->shape[1];
-    for (std::int64_t row = 0; row < rows - held_; ++row) {  // Too old for the window.
-      const std::int64_t t = row + s.length - rows;
+    for (std::int64_t row = 0; row < first_held_; ++row) {  // Too old for the window.
+      const std::int64_t t = row + s.length - state_rows_;
       t < 0 ? recall(s, row + s.length, stored(s, row), 1)
             : copy(tokens_of(p_.x, s, t), stored(s, row), 1);
     }
     const std::int64_t fresh = std::min(s.length, held_);
     copy(tokens_of(p_.x, s, s.length - fresh), window(held_), fresh);
-    copy(window(fresh), stored(s, rows - held_), held_);
+    copy(window(fresh), stored(s, first_held_), held_);
   }
 
   void recall(const Sequence& s, std::int64_t row, Patch<void> to, std::int64_t rows) {
@@ -140,7 +138,10 @@ class Worker {
   /// Null also if it keeps no token.
   const TensorView* state_ =
       p_.sequences.state && p_.sequences.state->shape[1] > 0 ? &*p_.sequences.state : nullptr;
-  std::int64_t held_;  // The state's last rows, with which the window starts.
+  const std::int64_t state_rows_ = state_ != nullptr ? state_->shape[1] : p_.weight.shape[1] - 1;
+  /// The state's last rows, with which the window starts.
+  const std::int64_t held_ = std::min(state_rows_, max_taps);
+  const std::int64_t first_held_ = state_rows_ - held_;
   std::int64_t channel_ = 0;
   ConvToken token_{};
 };

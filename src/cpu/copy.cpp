@@ -153,6 +153,7 @@ void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t ro
                            rows - done, columns);
   } else {
     if (source.pitch == 1 && target.stride == 1 &&
+        // NOLINTNEXTLINE(readability-suspicious-call-argument): its rows are our columns.
         transpose(from, source.stride, to, target.pitch, columns, rows)) {
       return;
     }

@@ -158,8 +158,9 @@ class Worker {
       }
     }
     for (std::int64_t i = 0; const Piece& piece : group) {
-      if (const std::optional<HeadState> stored = state_of(&piece))
+      if (const std::optional<HeadState> stored = state_of(&piece)) {
         stored->store_by_key(head(i++), tile_.q);
+      }
     }
   }
 

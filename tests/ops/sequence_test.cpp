@@ -119,8 +119,9 @@ Case any_delta_case() {
   const std::int64_t heads = key_heads * between(1, one_in(4) ? 5 : 2);
   const std::int64_t keys = any_size();
   const std::int64_t values = any_size();
-  for (const char* name : {"q", "k"})
+  for (const char* name : {"q", "k"}) {
     tensor(c, name) = dense_or_not(joined(tokens, {key_heads, keys}));
+  }
   Layout v = dense_or_not(joined(tokens, {heads, values}));
   v.shared = one_in(4);  // In place.
   tensor(c, "v") = v;

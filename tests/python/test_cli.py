@@ -42,7 +42,8 @@ def cli(build, monkeypatch):
             2 * 160 + 64 + 16 + 2 * 96,
         ),
         (
-            "causal_conv1d --shape 9x8 --offsets 0,2,9 --slots 1,-1 --has-state 0,1 --weight-shape 8x2",
+            "causal_conv1d --shape 9x8 --offsets 0,2,9 --slots 1,-1 --has-state 0,1 "
+            "--weight-shape 8x2",
             2 * 144 + 32 + 24 + 16 + 2,
         ),
         (
@@ -98,6 +99,8 @@ def test_a_refusal_exits_non_zero_with_its_reason(cli, arguments, message):
         ("run gelu --shape 4", "got 'gelu'; expected silu_mul, sigmoid_mul, mul_no_nan,"),
         ("run silu_mul --shape 4 --rms", "not expected: --rms"),
         ("run layer_norm_fwd --shape 4 --other-shape 4", "--other-shape"),
+        ("run", "An operator is required"),
+        ("run gated_delta_rule --shape 1x1x1x4 --scale nan", "got nan"),
         ("run silu_mul --shape 2,048", "got '2,048'"),
         ("run silu_mul --shape 17,408x2", "such as 2048x17408"),
         ("run silu_mul --shape 4x", "such as 2048x17408"),

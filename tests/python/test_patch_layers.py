@@ -89,15 +89,39 @@ def test_assisted_decoding_gives_the_plain_text():
 
 
 @every_hybrid
-@pytest.mark.parametrize("use_cache", [False, True])
-def test_packed_sequences_stay_apart(family, use_cache):
-    stock, x = tiny(family), torch.randn(1, 9, 32)
-    cache = DynamicCache(config=stock.config) if use_cache else None
-    layer, offsets = patched(stock).get_submodule(LAYER), torch.tensor([0, 2, 3, 9]).int()
-    apart = [stock.get_submodule(LAYER)(part) for part in x.split([2, 1, 6], 1)]
-    assert distance(layer(x, cache, cu_seq_lens_q=offsets), torch.cat(apart, 1)) < 1e-5
+def test_packed_sequences_stay_apart(family):
+    stock, parts = tiny(family), TOKENS[:1].split([2, 1, 6], 1)
+    model, positions = patched(stock), torch.cat([torch.arange(part.numel()) for part in parts])
+    packing = {"cu_seq_lens_q": torch.tensor([0, 2, 3, 9]).int(), "position_ids": positions[None]}
+    apart = torch.cat([stock(part).logits for part in parts], 1)
+    assert distance(model(TOKENS[:1], use_cache=False, **packing).logits, apart) < 1e-5
+    with pytest.raises(ValueError, match="expected use_cache=False"):
+        model(TOKENS[:1], **packing)
     with pytest.raises(ValueError, match="packed"):  # As the stock layer says.
-        layer(x, seq_idx=torch.zeros(1, 9).int())
+        model(TOKENS[:1], seq_idx=torch.zeros(1, 9).int())
+
+
+@every_hybrid
+def test_a_cache_of_another_batch_fails_as_it_does_unpatched(family):
+    layer, cache = (
+        patched(tiny(family)).get_submodule(LAYER),
+        DynamicCache(config=tiny(family).config),
+    )
+    layer(torch.randn(2, 3, 32), cache)
+    with pytest.raises(RuntimeError, match="Sizes of tensors must match"):
+        layer(torch.randn(1, 1, 32), cache)
+
+
+@torch.enable_grad()
+def test_a_gradient_reaches_a_prompt_through_a_frozen_models_cache():
+    stock, gradients = tiny("mamba2").requires_grad_(False), []
+    for model in (stock, patched(stock)):
+        torch.manual_seed(0)
+        prompt, cache = torch.randn(1, 3, 32, requires_grad=True), DynamicCache(config=stock.config)
+        model(inputs_embeds=prompt, cache=cache, use_cache=True)
+        later = model(TOKENS[:1, :4], cache=cache, use_cache=True).logits
+        gradients += torch.autograd.grad(later.sin().sum(), prompt)
+    assert distance(*gradients) < 1e-4
 
 
 @every_family
@@ -167,12 +191,15 @@ def test_a_patched_layer_compiles_with_its_cache(family):
     assert "fusedops.causal_conv1d" not in graphs[-1]
 
 
-def test_a_patched_hybrid_exports():
-    model = patched(tiny("qwen3_5_text"))
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_an_exported_hybrid_can_be_called_with_gradients_on(is_frozen):
+    model = patched(tiny("qwen3_5_text")).requires_grad_(not is_frozen)
     program = torch.export.export(model, (TOKENS,), {"use_cache": False})
-    for name in ("causal_conv1d", "gated_delta_rule", "sigmoid_mul"):
-        assert str(program.graph).count(f"fusedops.{name}") == 1
-    assert distance(program.module()(TOKENS, use_cache=False).logits, logits(model)) < 1e-5
+    for name in ("causal_conv1d", "gated_delta_rule"):
+        assert str(program.graph).count(f"fusedops.{name}") == is_frozen
+    with torch.enable_grad():
+        result = program.module()(TOKENS, use_cache=False).logits
+    assert distance(result, logits(model)) < 1e-5
 
 
 @every_family

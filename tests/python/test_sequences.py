@@ -88,6 +88,7 @@ def test_packed_sequences_with_slots(op):
         (causal_conv1d, {"state": torch.zeros(3, 3, 8).half()}, "state has type"),
         (causal_conv1d, {"slots": (2,)}, "slots has type"),
         (causal_conv1d, {"slots": torch.tensor([0])}, "slots has shape"),
+        (causal_conv1d, {"slots": torch.tensor([0, 1], device="meta")}, "slots is on meta"),
         (causal_conv1d, {"has_state": torch.tensor([0, 1])}, "has_state has type"),
         (causal_conv1d, {"offsets": torch.tensor([0, 1])}, "x has shape"),
         (causal_conv1d, {"activation": "gelu"}, "activation is"),

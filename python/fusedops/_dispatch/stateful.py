@@ -81,6 +81,7 @@ def check_sequences(op: str, name: str, first: Tensor, axes: int, *sequences: An
     ]:
         if tensor is not None:
             expect(tensor.dtype in types, op, label, "has type", tensor.dtype, types)
+            expect(tensor.device == first.device, op, label, "is on", tensor.device, first.device)
             _check_shape(op, label, tensor, [size])
     if state is not None:
         expect(state.ndim == axes + 2, op, "state", "has shape", state.shape, f"{axes + 2} axes")
@@ -98,7 +99,7 @@ def _without_data(
 
 
 def register_stateful(operator: Any, check: Callable[..., Tensor]) -> None:
-    """``check`` takes a call whose tensors have no data, and gives the input that the result is like."""
+    """``check`` takes a call without data, and gives the input that the result is like."""
     for op in (operator.default, operator.out):
         library.impl(op, partial(_autograd, op), "Autograd", with_keyset=True)
         library.impl(op, partial(_in_place, op), "ADInplaceOrView", with_keyset=True)

@@ -15,28 +15,26 @@ def _beside(tensor: Any, model: Tensor) -> Any:
 
 
 def convolve(conv: Any, x: Tensor, cache: Any, index: int, offsets: Tensor | None = None) -> Tensor:
-    """``x`` is ``[B, L, C]``. The cache holds its last W tokens as ``[B, C, W]``."""
+    """The cache holds the last W tokens of ``x`` as ``[B, C, W]``. Packed sequences have none."""
     weight, bias = _beside(conv.weight, x).squeeze(1), _beside(conv.bias, x)
+    if cache is None:
+        return causal_conv1d(x, weight, bias, offsets=offsets)
     length, taps = x.shape[1], weight.shape[1]
-    past = None if cache is None else cache.get_conv_state(index, state_idx=0)
-    is_recording = cache is not None and cache.is_recording_past(index)
+    past, is_recording = cache.get_conv_state(index, state_idx=0), cache.is_recording_past(index)
     if past is not None and length == 1 and not is_recording and past.dtype == x.dtype:
         y = causal_conv1d(x, weight, bias, state=past.mT)
         cache.increase_count(index, 0)
         return y
 
-    if offsets is not None:
-        y = causal_conv1d(x.flatten(0, 1), weight, bias, offsets=offsets).view(x.shape)
-    else:
-        # A copy, for the cache updates its own. One that records may hold more tokens, or fewer.
-        if past is not None:
-            past = torch.nn.functional.pad(past[..., -taps:].detach().to(x.dtype), (taps, 0)).mT
-        y = causal_conv1d(x, weight, bias, state=past)
-    if cache is not None:
-        # Given all the tokens, it would copy them, only to keep the last.
-        kept = x if is_recording else x[:, -taps:]
-        cache.update_conv_state(kept.mT, index, state_idx=0, conv_kernel_size=taps)
-        cache.layers[index].cumulative_length_linear.add_(length - kept.shape[1])
+    # A copy, for the cache updates its own. One that records may hold more tokens, or fewer.
+    if past is not None:
+        past = torch.nn.functional.pad(past[..., -taps:].to(x.dtype), (taps, 0)).mT
+    y = causal_conv1d(x, weight, bias, state=past)
+    # Given all the tokens, the cache would copy them only to keep the last. So it must be told of
+    # the others, for which it has no method.
+    kept = x if is_recording else x[:, -taps:]
+    cache.update_conv_state(kept.mT, index, state_idx=0, conv_kernel_size=taps)
+    cache.layers[index].cumulative_length_linear.add_(length - kept.shape[1])
     return y
 
 
@@ -49,23 +47,20 @@ def recur(
     index: int,
     offsets: Tensor | None,
 ) -> Tensor:
-    """``tokens`` are q, k, v and the inputs of g and beta. ``state`` is the cache's, if it has one."""
+    """``tokens`` are q, k, v and the inputs of g and beta. ``state`` is the cache's, if any."""
     q, k, v, a, b = tokens
     tokens = q, k, v, _beside(a, q), _beside(b, q)
     options: dict[str, Any] = {"A_log": _beside(a_log, q), "dt_bias": _beside(dt_bias, q)}
-    count, length = v.shape[:2]
-    if offsets is not None:
-        tokens, count = tuple(t.flatten(0, 1) for t in tokens), offsets.shape[0] - 1
-        options["offsets"] = offsets
     if cache is None:
-        return gated_delta_rule(*tokens, **options)
+        return gated_delta_rule(*tokens, offsets=offsets, **options)
 
+    count, length = v.shape[:2]
     if state is None:
         state = v.new_zeros(count, v.shape[2], q.shape[3], v.shape[3], dtype=torch.float32)
     elif cache.is_recording_past(index) or state.dtype != torch.float32:
         state = state.to(torch.float32, copy=True)
     # To roll back, the cache wants the state before each of the last tokens.
-    kept = 0 if offsets is not None else min(cache.get_recurrent_states_to_keep(index), length)
+    kept = min(cache.get_recurrent_states_to_keep(index), length)
     if kept == 0:
         o = gated_delta_rule(*tokens, state=state, **options)
         cache.update_recurrent_state(state, index)

@@ -30,6 +30,12 @@ def _home(module: Any) -> Any:
     raise TypeError(f"{type(module).__name__} is not a class of Transformers")
 
 
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _is_exporting() -> bool:
+    """Untraced, since PyTorch 2.10 would take it for true under torch.compile."""
+    return torch.compiler.is_exporting()
+
+
 def _projection(draw: Draw, outputs: int, inputs: int = _HIDDEN) -> Any:
     weight = draw(outputs * inputs).view(outputs, inputs) - 0.5
     return lambda x: x @ weight.to(x.dtype).mT
@@ -88,7 +94,7 @@ class _Convolving(_Layer):
         return *(getattr(home, name, None) for name in cls.replaced), torch.nn.functional.silu
 
     @classmethod
-    def can_run(cls, module: Any, x: Tensor, options: dict[str, Any]) -> bool:
+    def can_run(cls, module: Any, x: Tensor, cache: Any, options: dict[str, Any]) -> bool:
         weight = module.conv1d.weight
         if not (x.is_cpu and weight.is_cpu and x.dtype in DTYPES and weight.dtype in DTYPES):
             return False
@@ -96,7 +102,15 @@ class _Convolving(_Layer):
             return False
         if is_simulating() or cls._setting_objection(module):
             return False
-        return not may_record(x, *(module.parameters() if torch.is_grad_enabled() else ()))
+        past = None if cache is None else cache.get_conv_state(module.layer_idx, state_idx=0)
+        if past is not None and past.shape[0] != x.shape[0]:
+            return False
+        # An exported program may later be called with gradients on.
+        if (torch.is_grad_enabled() or _is_exporting()) and any(
+            p.requires_grad for p in module.parameters()
+        ):
+            return False
+        return not may_record(x, past)
 
     @staticmethod
     def _convolution(draw: Draw, channels: int, bias: bool) -> Any:
@@ -142,24 +156,30 @@ class DeltaNet(_Convolving):
         **options: Any,
     ) -> Any:
         index, offsets = module.layer_idx, options.get("cu_seq_lens_q")
-        if not cls.can_run(module, hidden_states, options):
+        if not cls.can_run(module, hidden_states, cache, options):
             return None
+        if offsets is None and options.get("seq_idx") is not None:
+            return None
+        if offsets is not None and cache is not None:  # The attention would mix them too.
+            raise ValueError(
+                f"{type(module).__name__}: a cache cannot keep packed sequences apart; expected "
+                "use_cache=False with cu_seq_lens_q"
+            )
         state = None if cache is None else cache.get_recurrent_state(index, state_idx=0)
-        # A cache keeps no sequences apart, and seq_idx alone would not part the stock rule's.
-        if (state is not None) if offsets is not None else (options.get("seq_idx") is not None):
-            return None
         x = _home(module).apply_mask_to_padding_states(hidden_states, attention_mask)
         qkv, z, b, a = cls.project(module, x)
         if may_record(qkv, b, a, state):
             return None
+        if offsets is not None:
+            qkv, a, b = qkv.flatten(0, 1), a.flatten(0, 1), b.flatten(0, 1)
         qkv = convolve(module.conv1d, qkv, cache, index, offsets)
         q, k, v = qkv.split_with_sizes([module.key_dim, module.key_dim, module.value_dim], -1)
-        batch = x.shape[:2]
+        batch = qkv.shape[:-1]
         keys, values = (*batch, -1, module.head_k_dim), (*batch, -1, module.head_v_dim)
         tokens = q.view(keys), k.view(keys), v.view(values), a, b
         o = recur(tokens, module.A_log, module.dt_bias, state, cache, index, offsets)
         del qkv, q, k, v, tokens  # They would set the peak of memory.
-        return module.out_proj(module.norm(o.view(z.shape), z).reshape(*batch, -1))
+        return module.out_proj(module.norm(o.view(z.shape), z).reshape(*x.shape[:2], -1))
 
     @classmethod
     def sample(cls, module: Any, draw: Draw) -> Sample:
@@ -217,7 +237,9 @@ class Mamba2Mixer(_Convolving):
         **options: Any,
     ) -> Any:
         # The scan is the stock one, which cannot keep packed sequences apart.
-        if options.get("seq_idx") is not None or not cls.can_run(module, hidden_states, options):
+        if options.get("seq_idx") is not None or not cls.can_run(
+            module, hidden_states, cache, options
+        ):
             return None
         home, inner = _home(module), module.intermediate_size
         mask = partial(home.apply_mask_to_padding_states, attention_mask=attention_mask)

@@ -51,8 +51,9 @@ void narrow_rows(Rows<const float> from, Patch<void> to, std::int64_t rows, std:
     for (std::int64_t i = 0; i < columns; i += block_size) {
       store(from_floats<T>(load(from[row] + i)), (is_direct ? target : packed.data()) + i);
     }
-    if (!is_direct)
+    if (!is_direct) {
       copy_patch({packed.data(), 0, 1}, {target, 0, to.stride}, 1, columns, sizeof(T));
+    }
   }
 }
 
