@@ -145,7 +145,8 @@ def test_a_patched_model_goes_forward_and_backward(family, autocast):
     from models import FAMILIES, logits, tiny
 
     stock, model = tiny(family).cuda(), tiny(family).cuda()
-    assert len(fusedops.patch(model).fused) == FAMILIES[family][1]
+    fused = [name for name in fusedops.patch(model).fused if not name.endswith("self_attn")]
+    assert len(fused) == FAMILIES[family][1]
     results = []
     for each in (stock, model):
         with torch.autocast("cuda", torch.float16, enabled=autocast):

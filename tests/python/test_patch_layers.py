@@ -6,6 +6,7 @@ import pytest
 import torch
 from accelerate import cpu_offload
 from models import KNOWS_LAYERS, TOKENS, FusedCalls, distance, logits, patched, tiny
+from torch._subclasses import FakeTensorMode
 from transformers import DynamicCache
 from transformers.models.qwen3_5 import modeling_qwen3_5
 
@@ -158,6 +159,16 @@ def test_the_report_says_why_a_layer_is_left(monkeypatch):
     monkeypatch.setattr(modeling_qwen3_5, "l2norm", lambda x, **_: x / 4)
     assert state_calls(lambda: logits(model)) == 0
     assert "results differ" in reason(model)
+
+
+def test_another_device_keeps_the_stock_layer():
+    model = tiny("qwen3_5_text")
+    layer = patched(model).get_submodule(LAYER).to("meta")
+    assert state_calls(lambda: layer(torch.empty(1, 3, 32, device="meta"))) == 0
+    conv = model.get_submodule(LAYER).conv1d
+    with FakeTensorMode():
+        conv.weight = torch.nn.Parameter(torch.empty(conv.weight.shape, device="cuda"), False)
+    assert "cuda has no kernel for it" in fusedops.patch(model).left[LAYER]
 
 
 def test_a_hook_on_qwen3_nexts_norm_sees_the_stock_shapes():
