@@ -11,11 +11,13 @@ from torch.multiprocessing.reductions import StorageWeakRef
 import fusedops
 from bench import formulas
 
-OPERATORS = sorted(
+WITH_STATE = ["causal_conv1d", "gated_delta_rule"]  # test_sequences.py has those.
+ALL = sorted(
     name.removeprefix("fusedops::").removesuffix(".out")
     for name in torch._C._dispatch_get_all_op_names()
     if name.startswith("fusedops::") and name.endswith(".out")
 )
+OPERATORS = [name for name in ALL if name not in WITH_STATE]
 ELEMENTWISE = [name for name in OPERATORS if name != "layer_norm_fwd"]
 
 
@@ -105,11 +107,23 @@ def test_the_schemas_that_exported_programs_store_stay():
         "int group_size=-1, bool norm_before_gate=True, bool is_rms_norm=False, *, "
         "str gate='silu', float weight_offset=0.0"
     )
+    sequences = (
+        "Tensor(a!)? state=None, Tensor? offsets=None, Tensor? slots=None, Tensor? has_state=None"
+    )
+    conv = f"Tensor x, Tensor weight, Tensor? bias=None, {sequences}, *, str activation='silu'"
+    rule = (
+        "Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta, Tensor? A_log=None, "
+        f"Tensor? dt_bias=None, {sequences}, *, float? scale=None, bool l2norm=True"
+    )
     for text in [
         "silu_mul(Tensor x, Tensor other) -> Tensor",
         "silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()",
         "mul_no_nan(Tensor x1, Tensor x2) -> Tensor",
         "mul_no_nan.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> ()",
+        f"causal_conv1d({conv}) -> Tensor",
+        f"causal_conv1d.out({conv}, Tensor(b!) out) -> ()",
+        f"gated_delta_rule({rule}) -> Tensor",
+        f"gated_delta_rule.out({rule}, Tensor(b!) out) -> ()",
         f"layer_norm_fwd({options}) -> (Tensor, Tensor, Tensor)",
         f"layer_norm_fwd.out({options}, Tensor(a!) out) -> (Tensor, Tensor)",
     ]:

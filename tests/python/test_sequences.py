@@ -1,5 +1,8 @@
 """causal_conv1d and gated_delta_rule from PyTorch. The C++ tests hold them to their bounds."""
 
+import inspect
+import random
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -111,6 +114,41 @@ def test_a_refusal_is_the_same_without_data(op, change, message):
         op(**t)
     with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(RuntimeError, match=message):
         op(**t)
+
+
+@both
+def test_the_symbolic_rules_take_and_give_what_the_description_does(op):
+    def outcome(tensors):
+        try:
+            result = op(**tensors)
+        except RuntimeError:
+            return None
+        return result.shape, result.dtype
+
+    def spoil(tensor):
+        axis = chance.randrange(tensor.ndim)
+        shorter = tensor.narrow(axis, 0, chance.randrange(tensor.shape[axis]))
+        return chance.choice([shorter, tensor[None], tensor[0], tensor.half(), tensor.float()])
+
+    chance, taken = random.Random(0), 0
+    for _ in range(300):
+        t = draw(op, torch.bfloat16) | {"has_state": torch.ones(2, dtype=torch.bool)}
+        if chance.random() < 0.5:
+            t |= {name: t[name][0] for name in PER_TOKEN if name in t}
+            t["offsets"] = torch.zeros(3, dtype=torch.int64)
+        t |= {name: spoil(t[name]) for name in chance.sample(list(t), chance.randint(0, 2))}
+        real = outcome(t)
+        assert outcome({name: tensor.to("meta") for name, tensor in t.items()}) == real
+        taken += real is not None
+    assert 50 < taken < 250
+
+
+@both
+def test_the_operator_has_the_functions_arguments_and_defaults(op):
+    parameters = inspect.signature(op).parameters.values()
+    expected = {p.name: None if p.default is p.empty else p.default for p in parameters}
+    arguments = getattr(torch.ops.fusedops, op.__name__).out._schema.arguments
+    assert {a.name: a.default_value for a in arguments} == expected
 
 
 @both
