@@ -88,7 +88,7 @@ std::int64_t spread(const T* from, T* to, std::int64_t count, std::int64_t wante
 template <std::int64_t n, bool to_groups, class T>
 void regroup(const T* from, T* to, std::int64_t pitch, std::int64_t groups) {
   const hn::Full128<T> d;
-  std::array<hn::Vec<decltype(d)>, 4> v;
+  std::array<hn::Vec<decltype(d)>, 4> v{};
   for (std::int64_t i = 0; i < groups; i += vector_bytes / sizeof(T)) {
     if constexpr (to_groups) {
       for (std::int64_t row = 0; row < n; ++row) v[row] = hn::LoadU(d, from + row * pitch + i);
@@ -106,7 +106,7 @@ void regroup(const T* from, T* to, std::int64_t pitch, std::int64_t groups) {
 void transpose_square(const std::uint32_t* from, std::int64_t from_pitch, std::uint32_t* to,
                       std::int64_t to_pitch) {
   const hn::Full128<std::uint32_t> d;
-  std::array<hn::Vec<decltype(d)>, 4> v;
+  std::array<hn::Vec<decltype(d)>, 4> v{};
   for (std::int64_t i = 0; i < 4; ++i) v[i] = hn::LoadU(d, from + i * from_pitch);
   for (int turn = 0; turn < 2; ++turn) {
     v = {hn::InterleaveLower(d, v[0], v[2]), hn::InterleaveUpper(d, v[0], v[2]),

@@ -29,12 +29,13 @@ HWY_INLINE void unrolled(Visit visit) {
 constexpr std::int64_t strip_vectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 constexpr std::int64_t strip_size = strip_vectors * lanes;
 static_assert(prepared_padding % strip_size == 0);
+/// Declare arrays of vectors with braces: their own constructor lacks the target, which NEON needs.
 using Strip = std::array<Vec, strip_vectors>;
 
 /// Of `vector(0)`, `vector(1)` and so on.
 template <class Vector>
 HWY_INLINE Strip make_strip(Vector vector) {
-  Strip s;
+  Strip s{};
   unrolled<strip_vectors>([&](std::int64_t i) FUSEDOPS_INLINE { s[i] = vector(i); });
   return s;
 }
@@ -132,7 +133,7 @@ struct NoPrefetch {
 template <std::size_t n>
 HWY_INLINE std::array<Strip, n> project(Rows<float> strip, std::int64_t rows,
                                         std::array<const float*, n> vectors, auto& prefetch) {
-  std::array<Strip, n> sums;
+  std::array<Strip, n> sums{};
   unrolled<n>([&](std::int64_t i) FUSEDOPS_INLINE { sums[i] = repeat(0); });
 #pragma GCC unroll 2
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -149,7 +150,7 @@ template <std::size_t n>
 HWY_INLINE void advance(Rows<float> strip, std::int64_t rows, const Chunk& c,
                         std::array<const float*, n> keys, std::array<Strip, n> by_key,
                         std::array<Strip, n> by_query, Rows<float> v, auto& prefetch) {
-  std::array<Strip, n> d;
+  std::array<Strip, n> d{};
   unrolled<n>([&](std::int64_t i) FUSEDOPS_INLINE {
     Strip error = mul_add(repeat(-c.from_start[i]), by_key[i], load_strip(v[i]));
     Strip o = times(c.from_start[i], by_query[i]);
