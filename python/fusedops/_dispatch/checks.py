@@ -22,9 +22,24 @@ def check_kind(op: str, name: str, tensor: Tensor, model: Tensor) -> None:
     expect(tensor.device == model.device, op, name, "is on", tensor.device, model.device)
 
 
+def _check_shape(op: str, name: str, tensor: Tensor, shape: Any) -> None:
+    expect(tensor.ndim == len(shape), op, name, "has shape", tensor.shape, shape)
+    for given, expected in zip(tensor.shape, shape, strict=True):
+        expect(given == expected, op, name, "has shape", tensor.shape, shape)
+
+
 def check_like(op: str, name: str, tensor: Tensor | None, model: Tensor) -> None:
     if tensor is not None:
         check_kind(op, name, tensor, model)
-        expect(tensor.ndim == model.ndim, op, name, "has shape", tensor.shape, model.shape)
-        for given, expected in zip(tensor.shape, model.shape, strict=True):
-            expect(given == expected, op, name, "has shape", tensor.shape, model.shape)
+        _check_shape(op, name, tensor, model.shape)
+
+
+def check_parameter(
+    op: str, name: str, tensor: Tensor | None, shape: Any, model: Tensor, types: Any = None
+) -> None:
+    """It may be left out, and is on the model's device. By default it has its type or float32."""
+    if tensor is not None:
+        types = types or (model.dtype, torch.float32)
+        expect(tensor.dtype in types, op, name, "has type", tensor.dtype, types)
+        expect(tensor.device == model.device, op, name, "is on", tensor.device, model.device)
+        _check_shape(op, name, tensor, shape)

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch._C import _any_requires_grad
 from torch.compiler import is_compiling
 
-from fusedops._dispatch.checks import check_like, expect
+from fusedops._dispatch.checks import check_like, check_parameter, expect
 from fusedops._dispatch.layouts import refuse_other_layouts
 from fusedops._dispatch.library import bind, library, parameters
 from fusedops._dispatch.out import refuse_lazy_views, write
@@ -50,21 +50,6 @@ def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
     return _in_place(op, keys, *arguments, **options)
 
 
-def check_parameter(op: str, name: str, tensor: Tensor | None, shape: Any, model: Tensor) -> None:
-    """It may be left out, and has the model's type or float32."""
-    if tensor is not None:
-        types = model.dtype, torch.float32
-        expect(tensor.dtype in types, op, name, "has type", tensor.dtype, types)
-        expect(tensor.device == model.device, op, name, "is on", tensor.device, model.device)
-        _check_shape(op, name, tensor, shape)
-
-
-def _check_shape(op: str, name: str, tensor: Tensor, shape: Any) -> None:
-    expect(tensor.ndim == len(shape), op, name, "has shape", tensor.shape, shape)
-    for given, expected in zip(tensor.shape, shape, strict=True):
-        expect(given == expected, op, name, "has shape", tensor.shape, shape)
-
-
 def check_sequences(op: str, name: str, first: Tensor, axes: int, *sequences: Any) -> None:
     """The first input has that many axes after those of its tokens."""
     state, offsets, slots, has_state = sequences
@@ -74,15 +59,9 @@ def check_sequences(op: str, name: str, first: Tensor, axes: int, *sequences: An
     count = first.shape[0] if offsets is None else offsets.numel() - 1
     expect(count >= 0, op, "offsets", "has shape", [0], "[B + 1]")
     indices = torch.int32, torch.int64
-    for label, tensor, types, size in [
-        ("offsets", offsets, indices, count + 1),
-        ("slots", slots, indices, count),
-        ("has_state", has_state, (torch.bool,), count),
-    ]:
-        if tensor is not None:
-            expect(tensor.dtype in types, op, label, "has type", tensor.dtype, types)
-            expect(tensor.device == first.device, op, label, "is on", tensor.device, first.device)
-            _check_shape(op, label, tensor, [size])
+    check_parameter(op, "offsets", offsets, [count + 1], first, indices)
+    check_parameter(op, "slots", slots, [count], first, indices)
+    check_parameter(op, "has_state", has_state, [count], first, (torch.bool,))
     if state is not None:
         expect(state.ndim == axes + 2, op, "state", "has shape", state.shape, f"{axes + 2} axes")
         is_enough = slots is not None or state.shape[0] >= count

@@ -4,14 +4,9 @@ from typing import Any, Literal
 
 from torch import Tensor
 
-from fusedops._dispatch.checks import check_kind, expect
+from fusedops._dispatch.checks import check_kind, check_parameter, expect
 from fusedops._dispatch.library import ops
-from fusedops._dispatch.stateful import (
-    call_with_state,
-    check_parameter,
-    check_sequences,
-    register_stateful,
-)
+from fusedops._dispatch.stateful import call_with_state, check_sequences, register_stateful
 
 MAX_TAPS = 8
 _CONV = "causal_conv1d"

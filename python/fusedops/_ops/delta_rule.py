@@ -5,14 +5,9 @@ from typing import Any
 
 from torch import Tensor
 
-from fusedops._dispatch.checks import check_kind, check_like, expect
+from fusedops._dispatch.checks import check_kind, check_like, check_parameter, expect
 from fusedops._dispatch.library import ops
-from fusedops._dispatch.stateful import (
-    call_with_state,
-    check_parameter,
-    check_sequences,
-    register_stateful,
-)
+from fusedops._dispatch.stateful import call_with_state, check_sequences, register_stateful
 
 MAX_HEAD_SIZE = 256
 _RULE = "gated_delta_rule"

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from fusedops._dispatch.call import call, call_with_out
-from fusedops._dispatch.checks import check_kind, check_like, expect
+from fusedops._dispatch.checks import check_kind, check_like, check_parameter, expect
 from fusedops._dispatch.library import MAX_RANK, ops
 from fusedops._dispatch.register import register
 from fusedops._dispatch.vmap import batch_first, one_by_one
@@ -97,10 +97,8 @@ def check_norm(
     """Returns how many values of ``mean`` and of ``rstd`` each row has."""
     check_kind(_NORM, "x", x, x)
     expect(x.ndim > 0, _NORM, "x", "has rank", 0, "rank 1 or more")
-    n, types = x.shape[-1], (x.dtype, torch.float32)
-    expect(weight.dtype in types, _NORM, "weight", "has type", weight.dtype, types)
-    expect(weight.device == x.device, _NORM, "weight", "is on", weight.device, x.device)
-    expect(weight.ndim == 1 and weight.shape[0] == n, _NORM, "weight", "has shape", weight.shape, n)
+    n = x.shape[-1]
+    check_parameter(_NORM, "weight", weight, [n], x)
     check_like(_NORM, "bias", bias, weight)
     check_like(_NORM, "z", z, x)
     expect(0 <= eps < math.inf, _NORM, "eps", "is", eps, "a finite value that is not negative")

@@ -36,8 +36,12 @@ def _is_exporting() -> bool:
     return torch.compiler.is_exporting()
 
 
-def _projection(draw: Draw, outputs: int, inputs: int = _HIDDEN) -> Any:
-    weight = draw(outputs * inputs).view(outputs, inputs) - 0.5
+def _tokens(draw: Draw) -> Tensor:
+    return draw(3, 9 * _HIDDEN).view(3, 9, _HIDDEN) / 8
+
+
+def _projection(draw: Draw, outputs: int) -> Any:
+    weight = draw(outputs * _HIDDEN).view(outputs, _HIDDEN) - 0.5
     return lambda x: x @ weight.to(x.dtype).mT
 
 
@@ -192,7 +196,7 @@ class DeltaNet(_Convolving):
         }
         widths = {"qkv": 20, "z": 8, "b": 4, "a": 4, "qkvz": 28, "ba": 8}
         members |= {f"in_proj_{name}": _projection(draw, n) for name, n in widths.items()}
-        return members, [draw(3, 9 * _HIDDEN).view(3, 9, _HIDDEN) / 8]
+        return members, [_tokens(draw)]
 
 
 class InterleavedDeltaNet(DeltaNet):
@@ -263,7 +267,7 @@ class Mamba2Mixer(_Convolving):
             "norm": _Product(),
             "out_proj": torch.asinh,
         }
-        return members, [draw(3, 9 * _HIDDEN).view(3, 9, _HIDDEN) / 8]
+        return members, [_tokens(draw)]
 
 
 class GatedAttention(_Layer):
@@ -314,7 +318,7 @@ class GatedAttention(_Layer):
             "config": SimpleNamespace(_attn_implementation="eager"),
         }
         angles = draw(9 * 2).view(1, 9, 2)
-        return members, [draw(3, 9 * _HIDDEN).view(3, 9, _HIDDEN) / 8, angles.cos(), angles.sin()]
+        return members, [_tokens(draw), angles.cos(), angles.sin()]
 
     @staticmethod
     def trial(method: Any, stand_in: Any, *inputs: Tensor) -> list[Tensor]:
