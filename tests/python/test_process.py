@@ -66,3 +66,13 @@ def test_a_call_in_a_forked_child_finishes(python, before_fork):
         """,
     )
     assert status == ["9"]
+
+
+def test_importing_leaves_the_compiler_unloaded(python):
+    code = """
+import sys, torch.distributed.tensor
+before = "torch._dynamo" in sys.modules
+import fusedops
+print(before == ("torch._dynamo" in sys.modules))
+"""
+    assert python("-c", code).stdout == "True\n"

@@ -30,10 +30,13 @@ def _home(module: Any) -> Any:
     raise TypeError(f"{type(module).__name__} is not a class of Transformers")
 
 
-@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _is_exporting() -> bool:
     """Untraced, since PyTorch 2.10 would take it for true under torch.compile."""
     return torch.compiler.is_exporting()
+
+
+# What torch.compiler.assume_constant_result does, but that imports the whole compiler.
+vars(_is_exporting)["_dynamo_marked_constant"] = True
 
 
 def _tokens(draw: Draw) -> Tensor:
