@@ -15,26 +15,39 @@ add_library(
   src/chips.cpp
   src/cpu_debug.cpp
   src/launch.cpp
+  src/machine/atomics.cpp
   src/machine/copy.cpp
   src/machine/core.cpp
   src/machine/flags.cpp
   src/machine/global_memory.cpp
   src/machine/guarded_memory.cpp
+  src/machine/meetings.cpp
   src/machine/nd_copy.cpp
   src/machine/port.cpp
   src/machine/printer.cpp
   src/machine/queues.cpp
   src/machine/scalar.cpp
+  src/machine/scheduler.cpp
   src/machine/special_registers.cpp
   src/numerics/arithmetic.cpp
+  src/numerics/integers.cpp
   src/numerics/numbers.cpp
   src/numerics/reduction.cpp
+  src/numerics/small_floats.cpp
   src/numerics/special_functions.cpp
   src/reg/compute.cpp
   src/reg/memory.cpp
+  src/reg/pairs.cpp
   src/reg/routes.cpp
   src/reg/vector_function.cpp
-  src/report.cpp
+  src/report/callers.cpp
+  src/report/suppressions.cpp
+  src/report/text.cpp
+  src/routines/array.cpp
+  src/routines/functions.cpp
+  src/routines/layout.cpp
+  src/routines/math.cpp
+  src/routines/statistics.cpp
   src/timing/constants.cpp
   src/timing/copy_engine.cpp
   src/timing/l2.cpp
@@ -45,13 +58,16 @@ add_library(
   src/timing/roof.cpp
   src/timing/schedule.cpp
   src/timing/vector_cost.cpp
+  src/vector/compress.cpp
   src/vector/elementwise.cpp
   src/vector/gather.cpp
   src/vector/reduce.cpp
   src/vector/repeats.cpp
-  src/vector/select.cpp)
+  src/vector/select.cpp
+  src/vector/sort.cpp
+  src/vector/transpose.cpp)
 target_include_directories(ascsim_objects PUBLIC include src)
-target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(ascsim_objects PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 # Every rounding is spelt out, and must stay where it is.
 target_compile_options(ascsim_objects PRIVATE -ffp-contract=off -fno-fast-math -fno-math-errno)
 
@@ -60,11 +76,14 @@ add_library(ascsim_static STATIC)
 target_link_libraries(ascsim_static PRIVATE ascsim_objects)
 target_include_directories(ascsim_static PUBLIC include)
 
+include(cmake/other_headers.cmake)
+
 add_library(ascsim SHARED)
 target_link_libraries(ascsim PRIVATE ascsim_objects)
 target_link_options(ascsim PRIVATE LINKER:--exclude-libs,ALL)
 # In a folder of their own, so that these headers cannot stand in for CANN's by accident.
 target_include_directories(ascsim PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                         $<BUILD_INTERFACE:${ASCSIM_OTHER_HEADERS}>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/ascsim>)
 target_compile_features(ascsim INTERFACE cxx_std_17)
 set_target_properties(
@@ -81,6 +100,16 @@ foreach(arch 2201 3510)
   add_executable(ascsim_add_${arch} EXCLUDE_FROM_ALL bench/add.cpp)
   target_link_libraries(ascsim_add_${arch} PRIVATE ascsim-${arch} fmt::fmt)
 endforeach()
+
+# The Python package, with all that it needs to build a kernel.
+add_library(ascsim_packaged SHARED)
+target_link_libraries(ascsim_packaged PRIVATE ascsim_objects)
+target_link_options(ascsim_packaged PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(ascsim_packaged PROPERTIES OUTPUT_NAME ascsim LIBRARY_OUTPUT_DIRECTORY packaged)
+set(package COMPONENT ascsim_python EXCLUDE_FROM_ALL)
+install(TARGETS ascsim_packaged DESTINATION ascsim/lib ${package})
+install(DIRECTORY include/ ${ASCSIM_OTHER_HEADERS}/ DESTINATION ascsim/include ${package})
+install(DIRECTORY host python/ascsim/ DESTINATION ascsim ${package} PATTERN __pycache__ EXCLUDE)
 
 add_subdirectory(calibration EXCLUDE_FROM_ALL)
 if(ASCSIM_TESTS)

@@ -6,7 +6,7 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/fusedops)
 install(TARGETS fusedops EXPORT fusedops INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(TARGETS ascsim ascsim-2201 ascsim-3510 EXPORT fusedops)
-install(DIRECTORY ascsim/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ascsim)
+install(DIRECTORY ascsim/include/ ${ASCSIM_OTHER_HEADERS}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ascsim)
 # Its headers have a folder of their own, and its library a name of its own, so that neither can be
 # taken for CANN's.
 set(acl_headers ${CMAKE_INSTALL_INCLUDEDIR}/fusedops-acl)

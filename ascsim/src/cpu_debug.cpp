@@ -56,6 +56,7 @@ Options Options::from_environment() {
   options.ulp_seed = number_variable<std::uint64_t>("ASCSIM_ULP_SEED");
   options.threads = number_variable<int>("ASCSIM_THREADS").value_or(options.threads);
   options.usable_ub_bytes = number_variable<int>("ASCSIM_UB_BYTES");
+  options.suppressions_file = variable("ASCSIM_SUPPRESS");
   options.profile_file = variable("ASCSIM_PROFILE");
   options.trace_file = variable("ASCSIM_TRACE");
   if (switch_variable("ASCSIM_KEEP_L2", false)) {

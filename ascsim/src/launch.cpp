@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cfenv>
 #include <exception>
-#include <future>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -16,6 +14,8 @@
 #include "ascsim/ascsim.h"
 #include "check/core_conflicts.h"
 #include "machine/core.h"
+#include "report/callers.h"
+#include "report/suppressions.h"
 #include "timing/l2.h"
 #include "timing/output.h"
 
@@ -23,7 +23,7 @@ namespace ascsim::detail {
 namespace {
 
 constexpr std::int64_t most_blocks = 65535;
-// How long the calling thread waits for another before it checks for cancellation again.
+// How long the calling thread waits for L2 before it checks for cancellation again.
 constexpr auto patience = Cancellation::interval / 4;
 
 // The caller may flush subnormals or round another way.
@@ -47,7 +47,7 @@ bool is_timed(const Options& options) {
 
 class RunningLaunch {
  public:
-  RunningLaunch(const Chip& chip, const Options& options, const Kernel& kernel)
+  RunningLaunch(const Chip& chip, const Options& options, const Kernel& kernel, int threads)
       : kernel_(kernel),
         launch_{chip,
                 options,
@@ -56,65 +56,72 @@ class RunningLaunch {
                 {},
                 constants_of(chip),
                 std::vector<Program>(is_timed(options) ? kernel.blocks : 0),
-                Cancellation(options.cancelled)},
+                Cancellation(options.cancelled),
+ {static_cast<int>(kernel.blocks), threads, launch_.cancellation}},
         files_(options),
-        findings_(kernel.blocks),
+        suppressions_(options.suppressions_file),
+        found_(kernel.blocks),
         histories_(kernel.blocks),
         errors_(kernel.blocks) {}
 
-  // On this thread, and `threads` - 1 more.
-  void run_blocks(std::int64_t threads) {
+  void run_blocks() {
     const GuardWatch watch;
-    std::vector<std::future<void>> helpers;
-    for (std::int64_t i = 1; i < threads; ++i) {
-      helpers.push_back(std::async(std::launch::async, [this] { work(); }));
-    }
-    work();
-    for (std::future<void>& helper : helpers) {
-      while (helper.wait_for(patience) != std::future_status::ready) launch_.cancellation.check();
-      helper.get();
-    }
+    launch_.cancellation.check();
+    launch_.scheduler.run([this](int first) { work(first); });
+    launch_.cancellation.check();
   }
 
   Report report() {
     for (const std::exception_ptr& error : errors_) {
       if (error) std::rethrow_exception(error);
     }
-    if (std::vector<Finding> strays = launch_.memory.take_stray_writes(); launch_.options.checks) {
-      findings_.push_back(std::move(strays));
+    std::vector<Found>& afterwards = found_.emplace_back();
+    for (Finding& stray : launch_.memory.take_stray_writes()) {
+      if (launch_.options.checks) afterwards.push_back({std::move(stray)});
     }
-    findings_.push_back(find_core_conflicts(launch_.memory, histories_, launch_.cancellation));
-    Report report{{}, launch_.options.checks};
-    using Line = std::pair<std::string, int>;
-    std::set<std::tuple<Kind, Line, Line>> seen;
-    for (std::vector<Finding>& findings : findings_) {
-      for (Finding& finding : findings) {
-        const Line line{finding.where.file, finding.where.line};
-        const Line other = finding.other ? Line{finding.other->file, finding.other->line} : Line{};
-        if (seen.emplace(finding.kind, std::min(line, other), std::max(line, other)).second) {
-          report.findings.push_back(std::move(finding));
-        }
-      }
+    for (Finding& conflict : find_core_conflicts(launch_.memory, histories_, launch_.cancellation)) {
+      afterwards.push_back({std::move(conflict)});
     }
+    Report report = gather();
     if (report.ok() && !launch_.programs.empty()) report.timing = time();
     return report;
   }
 
  private:
-  // Takes blocks until there are none left.
-  void work() {
+  void work(int first) {
     const DefaultArithmetic arithmetic;
     std::optional<UnifiedBuffer> ub;
-    for (int block = next_++; block < launch_.blocks; block = next_++) {
-      launch_.cancellation.check();
+    for (std::optional<int> block = first; block;) {
+      bool ran_to_its_end = false;
       try {
         if (!ub) ub.emplace(launch_.chip.arch, launch_.options.usable_ub_bytes);
-        run_block(block, *ub);
+        ran_to_its_end = run_block(*block, *ub);
       } catch (...) {
-        errors_[block] = std::current_exception();
+        errors_[*block] = std::current_exception();
       }
-      launch_.printer.finish(block);
+      launch_.printer.finish(*block);
+      block = launch_.scheduler.next(*block, ran_to_its_end);
     }
+  }
+
+  Report gather() {
+    Report report{{}, launch_.options.checks};
+    using Line = std::pair<std::string, int>;
+    std::set<std::tuple<Kind, Severity, Line, Line>> seen;
+    for (std::vector<Found>& of_core : found_) {
+      for (auto& [finding, stack] : of_core) {
+        const Line line{finding.where.file, finding.where.line};
+        const Line other = finding.other ? Line{finding.other->file, finding.other->line} : Line{};
+        if (!seen.emplace(finding.kind, finding.severity, std::min(line, other), std::max(line, other)).second) continue;
+        finding.callers = callers_of(finding.where, stack);
+        if (suppressions_.hide(finding)) {
+          ++report.suppressed;
+        } else {
+          report.findings.push_back(std::move(finding));
+        }
+      }
+    }
+    return report;
   }
 
   Timing time() {
@@ -133,18 +140,20 @@ class RunningLaunch {
     }
   }
 
-  void run_block(int block, UnifiedBuffer& ub) {
+  bool run_block(int block, UnifiedBuffer& ub) {
     Core core(launch_, block, ub);
-    core.run(kernel_.body);
-    findings_[block] = core.findings.take();
-    histories_[block] = core.races.take_history();
+    const bool ran_to_its_end = core.run(kernel_.body);
+    found_[block] = core.findings.take();
+    histories_[block] = std::move(core.races.history());
+    histories_[block].retire();
+    return ran_to_its_end;
   }
 
   const Kernel& kernel_;
   Launch launch_;
   TimingFiles files_;
-  std::atomic<int> next_ = 0;
-  std::vector<std::vector<Finding>> findings_;
+  Suppressions suppressions_;
+  std::vector<std::vector<Found>> found_;
   std::vector<GmHistory> histories_;
   std::vector<std::exception_ptr> errors_;
 };
@@ -166,10 +175,9 @@ Report launch(const std::string& chip, const Options& options, const Kernel& ker
     throw std::invalid_argument(
         fmt::format("the usable UB is {} bytes; expected 0 to {}", usable, ub_bytes));
   }
-  RunningLaunch run(found, options, kernel);
-  const std::int64_t threads =
-      options.threads > 0 ? options.threads : std::int64_t{std::thread::hardware_concurrency()};
-  run.run_blocks(std::min(threads, kernel.blocks));
+  const int processors = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  RunningLaunch run(found, options, kernel, options.threads > 0 ? options.threads : processors);
+  run.run_blocks();
   return run.report();
 }
 

@@ -47,6 +47,8 @@ struct Options {
   // With a seed, Exp, Div and Sqrt err by up to 1 ULP either way.
   std::optional<std::uint64_t> ulp_seed{};
   std::uint64_t tiling_key = 0;
+  // A file of findings to leave out, one on a line: KIND FILE[:LINE].
+  std::string suppressions_file{};
   // Host threads; 0 means one for each processor.
   int threads = 0;
   // Besides those from AscendC::GmAlloc. They may overlap.
@@ -91,6 +93,13 @@ enum class Kind : std::uint8_t {
   never_written,
   trap,
   unset_state,
+  unsimulated,
+};
+
+enum class Severity : std::uint8_t {
+  warning,  // It breaks a rule, but not in a way that changes the result.
+  error,
+  fatal,  // An error that ended its core, so it cannot be suppressed.
 };
 
 // As findings are printed, such as "out-of-bounds".
@@ -119,6 +128,10 @@ struct Finding {
   Address address{};
   std::string problem{};
   std::string remedy{};
+  Severity severity = Severity::error;
+  std::optional<Location> buffer{};  // The call that made the UB at `address`.
+  // The kernel's functions that led to `where`, the innermost first. They need -g or -g1.
+  std::vector<Location> callers{};
 };
 
 // What a kernel's time depends on most.
@@ -159,10 +172,12 @@ struct Report {
   std::vector<Finding> findings{};
   // False if the checks were off.
   bool checked = true;
-  // If it was asked for, and there is no finding.
+  // If it was asked for, and there is no error.
   std::optional<Timing> timing{};
+  int suppressed = 0;
 
-  [[nodiscard]] bool ok() const { return findings.empty(); }
+  // Whether every finding is a warning.
+  [[nodiscard]] ASCSIM_API bool ok() const;
 };
 
 ASCSIM_API std::string to_string(const Finding& finding);
@@ -173,7 +188,8 @@ ASCSIM_API Report launch(const std::string& chip, const Options& options, const 
 }
 
 // Calls kernel(args...) once for each block, and returns when all have ended. Throws
-// std::invalid_argument for a bad chip or block count, or a kernel of another architecture.
+// std::invalid_argument for a bad chip, block count or suppression, or a kernel of another
+// architecture.
 template <typename Function, typename... Args>
 [[nodiscard]] Report launch(const std::string& chip, const Options& options, std::int64_t blocks,
                             Function kernel, Args... args) {

@@ -17,12 +17,18 @@ namespace {
 constexpr std::int64_t window_bytes = 1 << 20;
 
 // `line` is the rest of a cache line that a scalar write makes its core write back.
-enum Use : std::uint8_t { read, write, line };
+enum Use : std::uint8_t { read, write, update, line };
+
+constexpr bool conflict(Use a, Use b) {
+  if (a == write || b == write) return true;
+  return (a == update) != (b == update);
+}
 
 struct Origin {
   int core;
   const Touch* touch;
   const Footprint* footprint;
+  const Knowledge* knowledge;
 };
 
 struct Run {
@@ -31,31 +37,15 @@ struct Run {
   const Origin* origin = nullptr;
 };
 
-// Of the runs so far, the two that reach furthest and are from different cores.
-class Reach {
- public:
-  void add(const Run& run) {
-    if (run.range.end > first_.range.end) {
-      if (!same_core(first_, run)) second_ = first_;
-      first_ = run;
-    } else if (!same_core(first_, run) && run.range.end > second_.range.end) {
-      second_ = run;
-    }
-  }
-
-  // A run of another core that covers the start of `run`.
-  [[nodiscard]] const Run* covering(const Run& run) const {
-    const Run& other = same_core(first_, run) ? second_ : first_;
-    return other.range.end > run.range.begin ? &other : nullptr;
-  }
-
- private:
-  static bool same_core(const Run& a, const Run& b) {
-    return a.origin != nullptr && a.origin->core == b.origin->core;
-  }
-  Run first_;
-  Run second_;
-};
+// Whether `first` was done with these bytes before `second`'s core was told to go on.
+bool precedes(const Run& first, const Run& second, Range shared) {
+  const Origin& origin = *first.origin;
+  const Knowledge& knowledge = *second.origin->knowledge;
+  if (knowledge.empty()) return false;
+  if (first.use == line) shared = {line_of(shared.begin), line_of(shared.begin) + line_bytes};
+  const std::int64_t finished = knowledge[origin.core][index_of(origin.touch->pipe)];
+  return !origin.footprint->visit(shared, finished, [](Range) { return true; });
+}
 
 class Sweep {
  public:
@@ -64,26 +54,39 @@ class Sweep {
 
   void check(const std::vector<Origin>& origins, Range window) {
     collect(origins, window);
-    std::array<Reach, 3> reach;
+    for (auto& runs : open_) runs.clear();
     for (const Run& run : runs_) {
-      if (const Run* other = reach[write].covering(run)) report(run, *other);
-      if (run.use == write) {
-        for (const Use use : {read, line}) {
-          if (const Run* other = reach[use].covering(run)) report(*other, run);
-        }
+      for (const Use use : {write, update, read, line}) {
+        if (conflict(run.use, use)) check_against(run, open_[use]);
       }
-      reach[run.use].add(run);
+      open_[run.use].push_back(&run);
     }
   }
 
  private:
+  void check_against(const Run& run, std::vector<const Run*>& open) {
+    for (std::size_t i = open.size(); i-- > 0;) {
+      const Run& other = *open[i];
+      const Range shared{run.range.begin, std::min(run.range.end, other.range.end)};
+      if (shared.end <= shared.begin) {
+        open[i] = open.back();
+        open.pop_back();
+      } else if (other.origin->core != run.origin->core && !precedes(run, other, shared) &&
+                 !precedes(other, run, shared)) {
+        return other.use == read || other.use == line ? report(other, run) : report(run, other);
+      }
+    }
+  }
+
   void collect(const std::vector<Origin>& origins, Range window) {
     runs_.clear();
     for (const Origin& origin : origins) {
+      Use use = origin.touch->writes ? write : read;
+      if (origin.touch->is_atomic) use = update;
       origin.footprint->visit(window, -1, [&](Range range) {
         range = {std::max(range.begin, window.begin), std::min(range.end, window.end)};
-        runs_.push_back({range, origin.touch->writes ? write : read, &origin});
-        if (origin.touch->writes && origin.touch->pipe == Pipe::s) {
+        runs_.push_back({range, use, &origin});
+        if (use == write && origin.touch->pipe == Pipe::s) {
           runs_.push_back({{line_of(range.begin), range.begin}, line, &origin});
           runs_.push_back({{range.end, round_up(range.end, line_bytes)}, line, &origin});
         }
@@ -110,11 +113,12 @@ class Sweep {
           "writes back a whole 64-byte cache line, in which core {} writes other bytes", b.core);
       finding.remedy = "write through UB with DataCopyPad, or give each core whole lines";
     } else {
-      finding.problem = fmt::format("{} bytes that core {} writes",
-                                    run.use == write ? "writes" : "reads", b.core);
-      finding.remedy = run.use == write
-                           ? "give each byte to one core; DataCopyPad writes a tail exactly"
-                           : "read only what this core owns, or use a second launch";
+      finding.problem = fmt::format("{} bytes that core {} writes", run.use == read ? "reads" : "writes", b.core);
+      finding.remedy = run.use == read ? "read only what this core owns, or put SyncAll between the two"
+                                       : "give each byte to one core, or put SyncAll between the two; DataCopyPad writes a tail exactly";
+      if (a.touch->pipe == Pipe::s || b.touch->pipe == Pipe::s) {
+        finding.remedy += "; a scalar access also needs DataCacheCleanAndInvalid on its own side of the wait";
+      }
     }
     findings_.push_back(std::move(finding));
   }
@@ -123,20 +127,19 @@ class Sweep {
   int region_;
   std::vector<Finding>& findings_;
   std::vector<Run> runs_;
+  std::array<std::vector<const Run*>, line + 1> open_;  // By their use: those that may reach on.
   std::set<std::tuple<Use, const char*, int, const char*, int>> seen_;
 };
 
 std::vector<Origin> origins_in(int region, std::span<const GmHistory> cores) {
   std::vector<Origin> origins;
   for (int core = 0; core < std::ssize(cores); ++core) {
-    const auto history = cores[core].find(region);
-    if (history == cores[core].end()) continue;
-    for (const auto* streams : {&history->second.writes, &history->second.reads}) {
-      for (const RegionHistory::Stream& stream : *streams) {
+    const auto history = cores[core].regions.find(region);
+    if (history == cores[core].regions.end()) continue;
+    for (const RegionHistory::Stream& stream : history->second.retired) {
         for (const Footprint& footprint : stream.trail.footprints()) {
-          origins.push_back({core, &stream.touch, &footprint});
+          origins.push_back({core, &stream.touch, &footprint, &cores[core].epochs[stream.touch.epoch]});
         }
-      }
     }
   }
   return origins;
@@ -152,8 +155,8 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
   // By argument, since the order of host addresses differs from run to run.
   std::set<std::pair<int, int>> written;
   for (const GmHistory& core : cores) {
-    for (const auto& [region, history] : core) {
-      if (history.writes.empty()) continue;
+    for (const auto& [region, history] : core.regions) {
+      if (std::ranges::none_of(history.retired, [](auto& stream) { return stream.touch.writes; })) continue;
       written.emplace(memory.describe(region, memory.region(region).end).argument, region);
     }
   }

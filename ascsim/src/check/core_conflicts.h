@@ -1,5 +1,5 @@
-// Conflicts between cores. Nothing orders one core against another, so any sharing with a write is
-// one.
+// Conflicts between cores: two accesses to a byte, one of them a write, where neither core has
+// waited for the other in between and they are not both atomic.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@
 
 namespace ascsim::detail {
 
-// `cores` has the history of each.
+// `cores` has the history of each, all of it retired.
 std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
                                          std::span<const GmHistory> cores,
                                          Cancellation& cancellation);

@@ -1,5 +1,6 @@
 #include "check/data_cache.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace ascsim::detail {
@@ -13,18 +14,19 @@ std::uint64_t bytes_in_line(Range range, std::int64_t line) {
 
 }  // namespace
 
-void DataCache::check(const Call& call, Pipe pipe, const GmAccess& access) {
-  if (pipe == Pipe::s) {
-    check_scalar(call, access);
+void DataCache::check(const Call& call, Pipe pipe, GmAccess& access, std::int32_t epoch) {
+  if (pipe == Pipe::s && !access.skips_cache) {
+    check_scalar(call, access, epoch);
   } else {
     check_copy(call, access);
   }
 }
 
-void DataCache::check_scalar(const Call& call, const GmAccess& access) {
+void DataCache::check_scalar(const Call& call, GmAccess& access, std::int32_t epoch) {
   const Range range = access.footprint.extent();
   for (std::int64_t address = line_of(range.begin); address < range.end; address += line_bytes) {
-    Line& line = fetch(address);
+    Line& line = fetch(address, epoch);
+    if (!access.writes) access.fetched = std::min(access.fetched.value_or(epoch), line.epoch);
     const std::uint64_t bytes = bytes_in_line(range, address);
     if (const std::uint64_t stale = line.stale & (access.writes ? ~bytes : bytes); stale != 0) {
       report(call, line.copy, access.region, address + std::countr_zero(stale),
@@ -64,8 +66,19 @@ void DataCache::check_copy(const Call& call, const GmAccess& access) {
   }
 }
 
-DataCache::Line& DataCache::fetch(std::int64_t address) {
-  const auto [entry, is_new] = lines_.try_emplace(address, Line{arrivals_});
+std::vector<std::pair<Call, GmAccess>> DataCache::dirty() const {
+  std::vector<std::pair<Call, GmAccess>> writes;
+  for (const auto& [address, line] : lines_) {
+    if (line.dirty == 0) continue;
+    const int first = std::countr_zero(line.dirty);
+    const Footprint bytes(address + first, std::bit_width(line.dirty) - first);
+    writes.emplace_back(line.scalar_write, GmAccess{memory_.find(address + first), true, bytes, false});
+  }
+  return writes;
+}
+
+DataCache::Line& DataCache::fetch(std::int64_t address, std::int32_t epoch) {
+  const auto [entry, is_new] = lines_.try_emplace(address, Line{arrivals_, epoch});
   if (is_new) {
     by_arrival_.emplace(arrivals_++, address);
     if (lines_.size() > cache_lines) clean(by_arrival_.begin()->second);

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
+#include <vector>
 
 #include "check/findings.h"
 #include "machine/global_memory.h"
@@ -19,7 +21,10 @@ class DataCache {
   DataCache(const GlobalMemory& memory, Findings& findings)
       : memory_(memory), findings_(findings) {}
 
-  void check(const Call& call, Pipe pipe, const GmAccess& access);
+  // Tells a scalar read how old its line is.
+  void check(const Call& call, Pipe pipe, GmAccess& access, std::int32_t epoch);
+  // The scalar writes that have not reached memory yet.
+  [[nodiscard]] std::vector<std::pair<Call, GmAccess>> dirty() const;
   void clean(std::int64_t address);
   void clean_all();
 
@@ -27,15 +32,16 @@ class DataCache {
   // The masks have a bit for each byte.
   struct Line {
     std::int64_t arrival;
+    std::int32_t epoch;
     std::uint64_t dirty = 0;
     std::uint64_t stale = 0;
     Call scalar_write{};
     Call copy{};
   };
 
-  void check_scalar(const Call& call, const GmAccess& access);
+  void check_scalar(const Call& call, GmAccess& access, std::int32_t epoch);
   void check_copy(const Call& call, const GmAccess& access);
-  Line& fetch(std::int64_t address);
+  Line& fetch(std::int64_t address, std::int32_t epoch);
   void report(const Call& call, const Call& other, int region, std::int64_t address,
               const char* problem);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -30,6 +31,13 @@ struct Fault {
   std::string problem;
   std::string remedy;
   const Call* other = nullptr;
+  Severity severity = Severity::error;
+};
+
+// A finding whose callers are still return addresses.
+struct Found {
+  Finding finding;
+  std::vector<void*> stack{};
 };
 
 class Findings {
@@ -38,24 +46,38 @@ class Findings {
 
   [[nodiscard]] bool enabled() const { return enabled_; }
   // Whether report would keep it. Worth asking before wording a fault in a hot loop.
-  [[nodiscard]] bool is_new(Kind kind, const Call& call, const Call* other) const;
+  [[nodiscard]] bool is_new(Kind kind, const Call& call, const Call* other,
+                            Severity severity = Severity::error) const;
   void report(const Call& call, Fault fault);
   // For a fault that the host cannot survive either, so it counts with the checks off too.
   [[noreturn]] void stop(const Call& call, Fault fault);
   // For a core that may have hung: any further finding would only be an echo.
   void mute() { enabled_ = false; }
 
-  std::vector<Finding> take() { return std::move(found_); }
+  // The call has made a tensor of this UB.
+  void name_buffer(const Call& call, std::int64_t begin, std::int64_t end);
+
+  std::vector<Found> take() { return std::move(found_); }
+
+  // The stack shows how the kernel came to this call, but says nothing of an earlier one.
+  Call current{};
+  bool traces_all = false;
+  const void* kernel_frame = nullptr;  // Where the stack stood when the kernel was called.
 
  private:
-  using Key = std::tuple<Kind, const char*, int, const char*, int>;
-  static Key key(Kind kind, const Call& call, const Call* other);
+  using Key = std::tuple<Kind, Severity, const char*, int, const char*, int>;
+  static Key key(Kind kind, Severity severity, const Call& call, const Call* other);
   void keep(const Call& call, Fault fault);
 
   int core_;
   bool enabled_;
   std::set<Key> seen_;
-  std::vector<Finding> found_;
+  std::vector<Found> found_;
+  struct Buffer {
+    std::int64_t end;
+    Call maker;
+  };
+  std::map<std::int64_t, Buffer> buffers_;  // By their starts.
 };
 
 }  // namespace ascsim::detail

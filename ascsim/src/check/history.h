@@ -1,13 +1,16 @@
 // Who last touched each byte, as far as a later access could conflict with it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "check/footprint.h"
-#include "machine/instruction.h"
+#include "check/order.h"
 
 namespace ascsim::detail {
 
@@ -16,6 +19,8 @@ struct Touch {
   std::int64_t time;
   Pipe pipe;
   bool writes;
+  bool is_atomic = false;
+  std::int32_t epoch = 0;  // Of an access to global memory.
 };
 
 // For each byte of UB, its last write and each pipe's last read since.
@@ -66,22 +71,41 @@ struct RegionHistory {
 
   void record(const Touch& touch, const Footprint& footprint) {
     std::vector<Stream>& streams = touch.writes ? writes : reads;
-    const Key key{touch.call.file, touch.call.line, touch.pipe, touch.writes,
-                  footprint.shape_hash()};
+    const Key key{touch.call.file, touch.call.line, touch.pipe,  touch.writes,
+                  touch.is_atomic, touch.epoch,     footprint.shape_hash()};
     const auto [entry, is_new] = index_.try_emplace(key, streams.size());
     if (is_new) streams.push_back({touch, {}});
     streams[entry->second].trail.add(footprint);
   }
 
+  // For when no later access of this core can race with any so far.
+  void retire() {
+    for (std::vector<Stream>* streams : {&writes, &reads}) {
+      std::ranges::move(std::exchange(*streams, {}), std::back_inserter(retired));
+    }
+    index_.clear();
+  }
+
   // In the order of their first access.
   std::vector<Stream> reads;
   std::vector<Stream> writes;
+  std::vector<Stream> retired;
 
  private:
-  using Key = std::tuple<const char*, int, Pipe, bool, std::size_t>;
+  using Key = std::tuple<const char*, int, Pipe, bool, bool, std::int32_t, std::size_t>;
   std::map<Key, std::size_t> index_;
 };
 
-using GmHistory = std::map<int, RegionHistory>;
+// For each core, what is certain to have finished there. It is empty if nothing is.
+using Knowledge = std::vector<Clock>;
+
+struct GmHistory {
+  void retire() {
+    for (auto& [region, history] : regions) history.retire();
+  }
+
+  std::map<int, RegionHistory> regions;
+  std::vector<Knowledge> epochs{1};
+};
 
 }  // namespace ascsim::detail

@@ -9,8 +9,9 @@
 
 namespace ascsim::detail {
 
-// For each pipe, how many of its instructions are certain to have finished.
-using Clock = std::array<std::int64_t, pipe_count>;
+// For each pipe, how many of its instructions are certain to have finished; and last the epoch,
+// which is how many of the core's waits for other cores are.
+using Clock = std::array<std::int64_t, pipe_count + 1>;
 
 class Order {
  public:
@@ -37,13 +38,23 @@ class Order {
 
   void wait(Pipe pipe, const Clock& clock) {
     Clock& known = known_[index_of(pipe)];
-    for (int i = 0; i < pipe_count; ++i) known[i] = std::max(known[i], clock[i]);
+    for (std::size_t i = 0; i < known.size(); ++i) known[i] = std::max(known[i], clock[i]);
   }
   void barrier(Pipe pipe) { wait(pipe, signal(pipe)); }
-  void barrier_all() { known_.fill(issued_); }
+  void barrier_all() {
+    known_.fill(issued_);
+    has_work_ = false;
+  }
+  // Whether nothing has touched global memory since every pipe was last waited for.
+  [[nodiscard]] bool is_drained() const { return !has_work_; }
+  void note_work() { has_work_ = true; }
+
+  [[nodiscard]] std::int64_t epoch(Pipe pipe) const { return known_[index_of(pipe)].back(); }
+  void begin_epoch(Pipe pipe) { known_[index_of(pipe)].back() = ++issued_.back(); }
 
  private:
   Clock issued_{};
+  bool has_work_ = false;
   std::array<Clock, pipe_count> known_{};
 };
 

@@ -55,8 +55,20 @@ void RaceChecker::check(const Instruction& instruction) {
   }
   if (instruction.global) {
     touch.writes = instruction.global->writes;
+    touch.is_atomic = instruction.global->is_atomic;
+    touch.epoch = instruction.global->fetched.value_or(order_.epoch(touch.pipe));
     check_global(*instruction.global, touch);
   }
+}
+
+void RaceChecker::record_late_write(const Call& call, const GmAccess& access) {
+  Touch touch{call, order_.start(Pipe::s), Pipe::s, true};
+  touch.epoch = static_cast<std::int32_t>(order_.epoch(Pipe::s));
+  RegionHistory::Stream& stream = gm_.regions[access.region].retired.emplace_back();
+  Footprint footprint = access.footprint;
+  footprint.set_time(touch.time);
+  stream.touch = touch;
+  stream.trail.add(footprint);
 }
 
 bool RaceChecker::is_ordered(const Touch& earlier, const Touch& later,
@@ -71,7 +83,7 @@ bool RaceChecker::is_ordered(const Touch& earlier, const Touch& later,
 }
 
 void RaceChecker::check_global(const GmAccess& access, const Touch& touch) {
-  RegionHistory& history = gm_[access.region];
+  RegionHistory& history = gm_.regions[access.region];
   for (const auto& stream : history.writes) check_stream(stream, access, touch);
   if (touch.writes) {
     for (const auto& stream : history.reads) check_stream(stream, access, touch);
@@ -79,6 +91,7 @@ void RaceChecker::check_global(const GmAccess& access, const Touch& touch) {
   Footprint footprint = access.footprint;
   footprint.set_time(touch.time);
   history.record(touch, footprint);
+  order_.note_work();
 }
 
 void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAccess& access,
@@ -86,6 +99,7 @@ void RaceChecker::check_stream(const RegionHistory::Stream& earlier, const GmAcc
   if (is_scalar_read(earlier.touch) || (earlier.touch.pipe == Pipe::s && touch.pipe == Pipe::s)) {
     return;
   }
+  if (earlier.touch.is_atomic && touch.is_atomic) return;
   const std::int64_t finished = order_.finished(touch.pipe, earlier.touch.pipe);
   const auto& footprints = earlier.trail.footprints();
   for (auto old = footprints.rbegin(); old != footprints.rend() && old->last_time() > finished;

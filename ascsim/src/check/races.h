@@ -20,7 +20,9 @@ class RaceChecker {
       : rules_(rules), memory_(memory), ub_(ub), order_(order), findings_(findings) {}
 
   void check(const Instruction& instruction);
-  GmHistory take_history() { return std::move(gm_); }
+  // For other cores only: a scalar write that reaches memory no sooner than now.
+  void record_late_write(const Call& call, const GmAccess& access);
+  GmHistory& history() { return gm_; }
 
  private:
   void check_global(const GmAccess& access, const Touch& touch);

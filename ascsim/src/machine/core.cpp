@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "numerics/numbers.h"
-
 namespace ascsim::detail {
 namespace {
 
@@ -37,6 +35,7 @@ Core::Core(Launch& shared, int block, UnifiedBuffer& buffer)
       data_cache(launch.memory, findings),
       flags(*this),
       queues(*this),
+      meetings(*this),
       vector_function(*this),
       checkpoint(launch.cancellation) {
   if (!launch.programs.empty()) {
@@ -66,6 +65,7 @@ Core& Core::enter_reg(const Call& call) {
                                             call.file, call.line, call.arch, core.launch.chip.name,
                                             core.arch()));
   }
+  core.findings.current = call;
   return core;
 }
 
@@ -99,8 +99,11 @@ void Core::issue() {
 void Core::check() {
   check_polling();
   if (!findings.enabled()) return;
+  if (instruction.global) {
+    data_cache.check(instruction.call, instruction.pipe, *instruction.global,
+                     static_cast<std::int32_t>(order.epoch(Pipe::s)));
+  }
   races.check(instruction);
-  if (instruction.global) data_cache.check(instruction.call, instruction.pipe, *instruction.global);
 }
 
 // Cores need not run at the same time here, so one that spins on global memory may spin for ever.
@@ -115,7 +118,7 @@ void Core::check_polling() {
   findings.stop(instruction.call,
                 {Kind::deadlock, launch.memory.describe(instruction.global->region, address),
                  "has read this element a million times, and done nothing else",
-                 "do not wait for another core: split the work into two launches"});
+                 "wait for another core with SyncAll, or with IBSet and IBWait"});
 }
 
 void Core::issue(const Call& call, Pipe pipe, Op op) {
@@ -123,7 +126,7 @@ void Core::issue(const Call& call, Pipe pipe, Op op) {
   issue();
 }
 
-void Core::access_global(const Global& tensor, const Footprint& footprint, bool writes,
+GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, bool writes,
                          int alignment) {
   const Call& call = instruction.call;
   const GlobalMemory& memory = launch.memory;
@@ -154,15 +157,17 @@ void Core::access_global(const Global& tensor, const Footprint& footprint, bool 
   const Range declared{static_cast<std::int64_t>(tensor.begin),
                        static_cast<std::int64_t>(tensor.end.value_or(0))};
   if (tensor.end && (extent.begin < declared.begin || extent.end > declared.end)) {
-    findings.report(call, outside(declared, "a GlobalTensor"));
+    Fault fault = outside(declared, "a GlobalTensor");
+    fault.severity = Severity::warning;  // The chip never looks at that size.
+    findings.report(call, std::move(fault));
   }
   if (start % alignment != 0) {
     findings.report(call, {Kind::misaligned, memory.describe(region, start),
                            fmt::format("the global address is not a multiple of {}", alignment),
                            "align it to an element, or use DataCopyPad"});
   }
-  instruction.global =
-      GmAccess{region, writes, footprint, writes ? tensor.writes_skip_l2 : tensor.reads_skip_l2};
+  return instruction.global.emplace(
+      GmAccess{region, writes, footprint, writes ? tensor.writes_skip_l2 : tensor.reads_skip_l2});
 }
 
 std::vector<Range> Core::unwritten(Range read) const {
@@ -180,29 +185,25 @@ void Core::use_scratch(const Call& call, bool by_select) {
   }
 }
 
-Arithmetic Core::controlled(const Call& call, Arithmetic arithmetic) {
-  if (arithmetic.saturates && registers.overrides_sat_mode.get(findings, call)) {
-    // Floats follow CTRL[48], which the runtime sets to keep infinities and NaN.
-    arithmetic.saturates =
-        !is_float(arithmetic.to) && !registers.integer_casts_wrap.get(findings, call);
-  }
-  return arithmetic;
-}
-
-void Core::run(const std::function<void()>& kernel) try {
+bool Core::run(const std::function<void()>& kernel) try {
+  findings.kernel_frame = __builtin_frame_address(0);
   const auto is_guard = [this](std::int64_t address) {
     return ub.memory.has_in_guard(address) || launch.memory.guarded_by(address) >= 0;
   };
   if (const auto address = run_to_guard(kernel, is_guard)) stop_at_guard(*address);
+  findings.current = {};
   vector_function.finish();
   queues.finish();
   flags.finish();
-} catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the finding has been kept.
+  return true;
+} catch (const Stopped&) {
+  return false;
 }
 
 void Core::stop_at_guard(std::int64_t address) {
   const int region = launch.memory.guarded_by(address);
   const Call& last = instruction.call;
+  findings.current = {};
   findings.stop(
       {"a raw pointer", last.line == 0 ? "" : last.file, last.line, arch()},
       {Kind::out_of_bounds,

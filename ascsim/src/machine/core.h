@@ -13,8 +13,10 @@
 #include "check/races.h"
 #include "machine/flags.h"
 #include "machine/guarded_memory.h"
+#include "machine/meetings.h"
 #include "machine/printer.h"
 #include "machine/queues.h"
+#include "machine/scheduler.h"
 #include "machine/special_registers.h"
 #include "reg/vector_function.h"
 #include "timing/recorder.h"
@@ -31,6 +33,8 @@ struct Launch {
   Constants constants;
   std::vector<Program> programs;  // One for each block, if the launch is timed.
   Cancellation cancellation;
+  Scheduler scheduler;
+  Posts posts{};
 };
 
 // A host thread keeps this from one block to the next.
@@ -75,15 +79,17 @@ class Core {
   void issue(const Call& call, Pipe pipe, Op op);
 
   // Checks the bounds of an access to global memory, and adds it to the instruction.
-  void access_global(const Global& tensor, const Footprint& footprint, bool writes, int alignment);
+  GmAccess& access_global(const Global& tensor, const Footprint& footprint, bool writes, int alignment);
   // What was never written, of these bytes of the instruction's global memory.
   [[nodiscard]] std::vector<Range> unwritten(Range read) const;
   // Notes a use of Select's scratch, by Select or by anything else.
   void use_scratch(const Call& call, bool by_select);
-  // Runs the kernel to its end, or to a finding that stops it.
-  void run(const std::function<void()>& kernel);
-  // The cast as the control register makes it.
-  Arithmetic controlled(const Call& call, Arithmetic arithmetic);
+  // Runs the kernel to its end, or else to a finding that stops it.
+  bool run(const std::function<void()>& kernel);
+  // The arithmetic as the control register makes it.
+  Arithmetic controlled(const Call& call, const Arithmetic& arithmetic) {
+    return registers.apply(findings, call, arithmetic);
+  }
 
   [[nodiscard]] int arch() const { return launch.chip.arch; }
 
@@ -98,9 +104,11 @@ class Core {
   DataCache data_cache;
   Flags flags;
   Queues queues;
+  Meetings meetings;
   VectorFunction vector_function;
   std::optional<Recorder> recorder;
   Checkpoint<32> checkpoint;
+  std::uint8_t* system_workspace = nullptr;
   std::optional<Call> unwritten_read;  // The latest copy of global memory that was never written.
 
  private:

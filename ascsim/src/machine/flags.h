@@ -3,7 +3,9 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
+#include "check/findings.h"
 #include "check/order.h"
 
 namespace ascsim::detail {
@@ -38,6 +40,12 @@ class Flags {
   void release_id(const Call& call, Event event, int id);
   void release_all_ids();
 
+  // The mutexes of 3510. A lock waits for the pipe that unlocked last.
+  static constexpr int mutexes = 28;
+  void lock(const Call& call, Pipe pipe, int id, bool locks);
+  int reserve_mutex(const Call& call);
+  void release_mutex(const Call& call, int id) { mutex(call, id).reserved = false; }
+
   void finish();
 
  private:
@@ -46,14 +54,25 @@ class Flags {
     Signal signal;
   };
   struct Flag {
-    std::optional<Raised> raised;
+    // A set that finds the flag raised holds its pipe until a wait has lowered it.
+    std::vector<Raised> raised;
     bool reserved = false;
   };
 
+  struct Mutex {
+    std::optional<Signal> unlocked;
+    std::optional<Call> holder;
+    bool reserved = false;
+  };
+
+  // The host can go on, but the chip would not.
+  void hang(const Call& call, Fault fault);
+  Mutex& mutex(const Call& call, int id);
   Flag& flag(const Call& call, Event event, int id);
 
   Core& core_;
   std::array<std::array<Flag, ids>, pipe_count * pipe_count> flags_{};
+  std::array<Mutex, 32> mutexes_{};
 };
 
 }  // namespace ascsim::detail

@@ -46,6 +46,10 @@ struct GmAccess {
   bool writes;
   Footprint footprint;
   bool skips_l2;
+  bool is_atomic = false;
+  bool skips_cache = false;  // The scalar pipe's.
+  // Of a scalar read from that cache: the epoch in which its line came from memory.
+  std::optional<std::int32_t> fetched{};
 };
 
 // Within a vector function, how many of the steps just before this one may not have finished with
@@ -69,6 +73,7 @@ enum class Variant : std::uint8_t {
   whole_extreme,
   scattered,  // A register's load or store by blocks or by elements.
   tiling_data,
+  fused,  // A step of a high-level call that starts no instruction of its own.
 };
 
 constexpr Variant variant_of(const Arithmetic& arithmetic) {

@@ -10,22 +10,23 @@
 namespace ascsim::detail {
 
 Port::Port(Core& core, const char* name, const Local& tensor, Direction direction, int alignment)
-    : core_(core),
-      access_(core.instruction.slots.at(core.instruction.used++)),
-      tensor_(tensor),
-      limit_(std::min(
-          {tensor.end, core.ub.usable, core.arch() == 2201 ? select_scratch : core.ub.size})) {
+    : core_(core), access_(core.instruction.slots.at(core.instruction.used++)) {
   access_.name = name;
   access_.writes = direction == Direction::writes;
   access_.blocks.clear();
   access_.extent = {std::numeric_limits<std::int64_t>::max(), 0};
+  move_to(tensor, alignment);
+}
 
-  const Call& call = core.instruction.call;
-  core.queues.check_live(call, name, tensor);
+void Port::move_to(const Local& tensor, int alignment) {
+  tensor_ = tensor;
+  limit_ = std::min({tensor.end, core_.ub.usable, core_.arch() == 2201 ? select_scratch : core_.ub.size});
+  const Call& call = core_.instruction.call;
+  core_.queues.check_live(call, access_.name, tensor);
   if (tensor.address % alignment != 0) {
-    core.findings.report(
+    core_.findings.report(
         call, {Kind::misaligned, in_ub(tensor.address),
-               fmt::format("{} does not start at a multiple of {} bytes", name, alignment),
+               fmt::format("{} does not start at a multiple of {} bytes", access_.name, alignment),
                "start it on such a boundary; pad rows in UB to whole 32-byte blocks"});
   }
 }
@@ -135,6 +136,19 @@ void Port::read_in(std::int64_t offset, const std::uint8_t* from, std::int64_t b
   }
 }
 
+void Port::read(std::int64_t offset, std::uint8_t* to, std::uint8_t* unknown, std::int64_t bytes) {
+  const std::int64_t address = use(offset, bytes);
+  std::copy_n(&core_.ub.bytes[address], bytes, to);
+  std::copy_n(&core_.ub.unknown[address], bytes, unknown);
+}
+
+void Port::write(std::int64_t offset, const std::uint8_t* from, const std::uint8_t* unknown,
+                 std::int64_t bytes) {
+  const std::int64_t address = use(offset, bytes);
+  std::copy_n(from, bytes, &core_.ub.bytes[address]);
+  std::copy_n(unknown, bytes, &core_.ub.unknown[address]);
+}
+
 void Port::write_unknown(std::int64_t offset, std::int64_t bytes) {
   const std::int64_t address = use(offset, bytes);
   std::memset(&core_.ub.bytes[address], 0xFF, bytes);
@@ -158,7 +172,7 @@ void Port::read_out(std::int64_t offset, void* to, std::int64_t bytes, const cha
   core_.findings.report(core_.instruction.call, std::move(fault));
 }
 
-void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulate) const {
+void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulate, Severity severity) const {
   if (!core_.findings.enabled()) return;
   const auto address = find_overlap(access_, source.access_, sharing, may_accumulate);
   if (!address) return;
@@ -170,7 +184,7 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
        sharing == Sharing::exact
            ? "use separate memory, or work exactly in place, where no repeat reads an earlier "
              "one's result"
-           : "use separate memory"});
+           : "use separate memory", nullptr, severity});
 }
 
 }  // namespace ascsim::detail

@@ -17,6 +17,9 @@ class Port {
   Port(Core& core, const char* name, const Local& tensor, Direction direction,
        int alignment = block_bytes);
 
+  // Goes on in another tensor, for an operand that is a list of them.
+  void move_to(const Local& tensor, int alignment = block_bytes);
+
   // Records the use of a run of bytes, and returns their address.
   std::int64_t use(std::int64_t offset, std::int64_t bytes, std::int64_t repeat = 0);
 
@@ -33,12 +36,17 @@ class Port {
   void write(std::int64_t offset, const void* from, std::int64_t bytes);
   // From the instruction's global memory, which may never have been written.
   void read_in(std::int64_t offset, const std::uint8_t* from, std::int64_t bytes);
+  // With the marks of what was never written.
+  void read(std::int64_t offset, std::uint8_t* to, std::uint8_t* unknown, std::int64_t bytes);
+  void write(std::int64_t offset, const std::uint8_t* from, const std::uint8_t* unknown,
+             std::int64_t bytes);
   void write_unknown(std::int64_t offset, std::int64_t bytes);
   // The data leaves the checker's sight, so it must have been written.
   void read_out(std::int64_t offset, void* to, std::int64_t bytes, const char* destination);
 
   // This port is the destination.
-  void check_overlap(const Port& source, Sharing sharing, bool may_accumulate = false) const;
+  void check_overlap(const Port& source, Sharing sharing, bool may_accumulate = false,
+ Severity severity = Severity::error) const;
 
  private:
   void check_bounds(Range range);
@@ -47,8 +55,13 @@ class Port {
   Core& core_;
   UbAccess& access_;
   Local tensor_;
-  std::int64_t limit_;  // An access that ends at or below this needs no second look.
+  std::int64_t limit_ = 0;  // An access that ends at or below this needs no second look.
 };
+
+inline Local advanced(Local tensor, std::int64_t bytes) {
+  tensor.address += bytes;
+  return tensor;
+}
 
 // Memory that the API uses on its own account, outside any tensor of the kernel's.
 inline Local internal_memory(std::int64_t address, std::int64_t end) {

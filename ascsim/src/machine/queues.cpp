@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <exception>
 
-#include "machine/core.h"
+#include "machine/port.h"
 
 namespace ascsim::detail {
 namespace {
 
 constexpr int most_buffers = 64;
-constexpr int locks_of_3510 = 28;
 
 }  // namespace
 
@@ -68,8 +67,7 @@ void Queues::drain(const Call& call) {
   core_.vector_function.forget_queues();
   slots_.clear();
   queues_.clear();
-  top_ = 0;
-  buffers_ = 0;
+  pools_.assign(1, {});
   ++epoch_;
   core_.flags.release_all_ids();
 }
@@ -83,35 +81,92 @@ Local Queues::place(const Call& call, std::int64_t address, std::int64_t bytes) 
                            tensor.end, core_.launch.chip.name, core_.ub.usable),
                "use smaller tiles or fewer buffers"});
   }
+  core_.findings.name_buffer(call, address, tensor.end);
   return tensor;
 }
 
-Local Queues::init_buffer(const Call& call, std::int64_t bytes) {
-  if (++buffers_ > most_buffers) {
+// CANN keeps the last 64 bytes.
+Local Queues::stack_buffer(const Call& call) {
+  if (pipe_ == nullptr) {
+    core_.findings.stop(call, {Kind::queue_misuse,
+                               {},
+                               "takes its workspace from the TPipe, and there is none",
+                               "pass a sharedTmpBuffer"});
+  }
+  return internal_memory(pools_[0].top, std::max(pools_[0].top, core_.ub.usable - 64));
+}
+
+Queues::Pool& Queues::pool(const Call& call, PoolId id) {
+  if (id.index != 0 && id.epoch != epoch_) {
+    core_.findings.stop(call, {Kind::queue_misuse,
+                               {},
+                               "the TBufPool has no memory",
+                               "call InitBufPool for it first, and again after the TPipe's Reset"});
+  }
+  return pools_[id.index];
+}
+
+std::int64_t Queues::take(const Call& call, PoolId id, std::int64_t bytes) {
+  Pool& from = pool(call, id);
+  const std::int64_t address = from.top;
+  from.top = round_up(address + bytes, block_bytes);
+  if (id.index != 0 && from.top > from.end) {
+    core_.findings.report(call, {Kind::out_of_bounds, in_ub(address),
+                                 fmt::format("takes {} bytes of a TBufPool that has {} left", bytes,
+                                             std::max<std::int64_t>(from.end - address, 0)),
+                                 "give InitBufPool a larger length"});
+  }
+  return address;
+}
+
+PoolId Queues::init_pool(const Call& call, PoolId parent, std::int64_t bytes, const PoolId* shared) {
+  if (shared != nullptr) {
+    const Pool& other = pool(call, *shared);
+    check_range(call, "len, in the memory of another pool,", bytes, 0, other.end - other.begin);
+  }
+  const std::int64_t begin = shared != nullptr ? pool(call, *shared).begin : take(call, parent, bytes);
+  pools_.push_back({begin, place(call, begin, bytes).end, begin});
+  return {static_cast<int>(pools_.size()) - 1, epoch_};
+}
+
+void Queues::reset_pool(const Call& call, PoolId id) {
+  Pool& state = pool(call, id);
+  state.top = state.begin;
+  state.buffers = 0;
+  for (int index = 0; index < std::ssize(queues_); ++index) {
+    if (queues_[index].pool != id.index) continue;
+    free_events(call, {index, epoch_});
+    queues_[index].pool = -1;
+  }
+  if (core_.arch() != 3510) return;
+  for (const Pipe pipe : {Pipe::mte2, Pipe::mte3, Pipe::v}) core_.flags.barrier(call, pipe);
+}
+
+Local Queues::init_buffer(const Call& call, PoolId id, std::int64_t bytes) {
+  if (++pool(call, id).buffers > most_buffers) {
     misuse(call, fmt::format("a TPipe has at most {} buffers", most_buffers),
            "carve several tensors from one TBuf with GetWithOffset");
   }
-  const Local tensor = place(call, top_, bytes);
-  top_ = tensor.end;
-  return tensor;
+  return place(call, take(call, id, bytes), bytes);
 }
 
-QueueId Queues::init_queue(const Call& call, Event event, int depth, std::int64_t count,
+QueueId Queues::init_queue(const Call& call, PoolId id, Event event, int depth, std::int64_t count,
                            std::int64_t bytes) {
   const int index = static_cast<int>(queues_.size());
-  queues_.push_back({event, depth, static_cast<int>(slots_.size()), static_cast<int>(count)});
+  queues_.push_back({event, depth, static_cast<int>(slots_.size()), static_cast<int>(count), id.index});
   for (std::int64_t i = 0; i < count; ++i) {
-    Local tensor = init_buffer(call, bytes);
+    Local tensor = init_buffer(call, id, bytes);
     tensor.buffer = static_cast<int>(slots_.size());
     slots_.push_back({tensor, index, State::idle, call});
   }
   const bool by_flags = core_.arch() == 2201;
   const auto sharing = std::count_if(slots_.begin(), slots_.end(), [&](const Slot& slot) {
     const Event other = queues_[slot.queue].event;
+    if (queues_[slot.queue].pool < 0) return false;
     return !by_flags ||
            (other.from == event.from && other.to == event.to && event.from != event.to);
   });
-  if (const int most = by_flags ? Flags::ids : locks_of_3510; sharing > most) {
+  if (const int most = by_flags ? Flags::ids : Flags::mutexes; sharing > most) {
     misuse(call,
            fmt::format("the queues{} have {} buffers, but can synchronise only {}",
                        by_flags ? " of this position" : "", sharing, most),
@@ -258,10 +313,15 @@ void Queues::check_live(const Call& call, const char* name, const Local& tensor)
   const Slot* slot = tensor.buffer < std::ssize(slots_) ? &slots_[tensor.buffer] : nullptr;
   const bool same_use = slot != nullptr && slot->tensor.generation == tensor.generation;
   if (same_use && slot->state != State::idle) return;
+  // Until the buffer is taken again, the data is still there. If that comes too soon, it is a race.
+  const Severity severity = same_use ? Severity::warning : Severity::error;
+  const Call* const freer = same_use ? &slot->last_call : nullptr;
+  if (!core_.findings.is_new(Kind::use_after_free, call, freer, severity)) return;
   core_.findings.report(
       call, {Kind::use_after_free, in_ub(tensor.address),
-             fmt::format("{} has been given back to its queue", name),
-             "call FreeTensor after the last use", same_use ? &slot->last_call : nullptr});
+             fmt::format("{} has been given back to its queue{}", name,
+                         same_use ? "" : ", which has handed it out again"),
+             "call FreeTensor after the last use", freer, severity});
 }
 
 void open_pipe(const Call& call, void* pipe, bool resets_state) {
@@ -285,8 +345,16 @@ Local place_tensor(const Call& call, std::int64_t address, std::int64_t bytes) {
   return Core::enter_reg(call).queues.place(call, address, bytes);
 }
 
-Local init_buffer(const Call& call, std::int64_t bytes) {
-  return Core::enter(call).queues.init_buffer(call, bytes);
+PoolId init_pool(const Call& call, PoolId parent, std::int64_t bytes, const PoolId* shared) {
+  return Core::enter(call).queues.init_pool(call, parent, bytes, shared);
+}
+
+void reset_pool(const Call& call, PoolId pool) { Core::enter(call).queues.reset_pool(call, pool); }
+
+Local stack_buffer(const Call& call) { return Core::enter(call).queues.stack_buffer(call); }
+
+Local init_buffer(const Call& call, PoolId pool, std::int64_t bytes) {
+  return Core::enter(call).queues.init_buffer(call, pool, bytes);
 }
 
 Local part_of_buffer(const Call& call, const Local& buffer, std::int64_t offset,
@@ -304,9 +372,9 @@ Local part_of_buffer(const Call& call, const Local& buffer, std::int64_t offset,
   return part;
 }
 
-QueueId init_queue(const Call& call, Event event, int depth, std::int64_t count,
+QueueId init_queue(const Call& call, PoolId pool, Event event, int depth, std::int64_t count,
                    std::int64_t bytes) {
-  return Core::enter(call).queues.init_queue(call, event, depth, count, bytes);
+  return Core::enter(call).queues.init_queue(call, pool, event, depth, count, bytes);
 }
 
 Local alloc_tensor(const Call& call, QueueId queue) {

@@ -23,12 +23,14 @@ class Queues {
   void close(const Call& call, bool with_barrier);
   void finish();
   [[nodiscard]] void* pipe() const { return pipe_; }
-  // Where the UB that has not been given out begins.
-  [[nodiscard]] std::int64_t top() const { return top_; }
+  // What the TPipe has not given out.
+  Local stack_buffer(const Call& call);
 
   Local place(const Call& call, std::int64_t address, std::int64_t bytes);
-  Local init_buffer(const Call& call, std::int64_t bytes);
-  QueueId init_queue(const Call& call, Event event, int depth, std::int64_t count,
+  PoolId init_pool(const Call& call, PoolId parent, std::int64_t bytes, const PoolId* shared);
+  void reset_pool(const Call& call, PoolId id);
+  Local init_buffer(const Call& call, PoolId id, std::int64_t bytes);
+  QueueId init_queue(const Call& call, PoolId id, Event event, int depth, std::int64_t count,
                      std::int64_t bytes);
 
   Local alloc(const Call& call, QueueId id);
@@ -67,10 +69,20 @@ class Queues {
     int depth;
     int first;  // Its slots.
     int count;
+    int pool;  // Negative once that has been reset, when the queue no longer counts to any limit.
     int cursor = 0;
     std::deque<int> enqueued{};
   };
 
+  struct Pool {
+    std::int64_t begin = 0;
+    std::int64_t end = 0;  // Of a TBufPool. The TPipe has all of the usable UB.
+    std::int64_t top = 0;
+    int buffers = 0;
+  };
+
+  Pool& pool(const Call& call, PoolId id);
+  std::int64_t take(const Call& call, PoolId id, std::int64_t bytes);
   Queue& queue(const Call& call, QueueId id);
   // Null, after a finding, unless the tensor is of this queue and the kernel holds it.
   Slot* held_slot(const Call& call, QueueId id, const Local& tensor);
@@ -82,12 +94,11 @@ class Queues {
 
   Core& core_;
   void* pipe_ = nullptr;
-  std::int64_t top_ = 0;
-  int buffers_ = 0;
   int epoch_ = 1;
   std::uint32_t generation_ = 0;
   std::vector<Slot> slots_;
   std::vector<Queue> queues_;
+  std::vector<Pool> pools_{1};
 };
 
 }  // namespace ascsim::detail

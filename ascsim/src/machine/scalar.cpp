@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <stdexcept>
+#include <vector>
 
 #include "ascsim/detail/control.h"
 #include "machine/port.h"
@@ -17,12 +20,12 @@ int alignment_of(std::size_t bytes) {
 }
 
 std::uint8_t* access_global(const Call& call, const Global& place, std::size_t bytes, bool writes,
-                            Variant variant = Variant::plain) {
+                            Variant variant = Variant::plain, bool skips_cache = false) {
   Core& core = Core::enter(call);
   const auto address = static_cast<std::int64_t>(place.address);
   core.begin(call, Pipe::s, writes ? Op::store : Op::load).variant = variant;
   core.access_global(place, {address, static_cast<std::int64_t>(bytes)}, writes,
-                     alignment_of(bytes));
+                     alignment_of(bytes)).skips_cache = skips_cache;
   core.issue();
   return host_pointer(address);
 }
@@ -42,6 +45,24 @@ void trap(const Call& call, const char* condition) {
        {},
        condition == nullptr ? "the kernel stopped itself" : fmt::format("{} is false", condition),
        "give the kernel the arguments and tiling that it expects"});
+}
+
+void unsimulated(const Call& call, const char* /*mark*/) {
+  Core::enter_reg(call).findings.stop(
+      call, {Kind::unsimulated,
+             {},
+             "ascsim does not simulate this",
+             "run a case that takes another path; ascsim has the vector cores' calls, but not the cube or SIMT"});
+}
+
+std::uint8_t*& system_workspace() { return Core::running("GetSysWorkSpacePtr").system_workspace; }
+
+void start_operator(std::initializer_list<std::uint8_t*> arguments,
+                    std::initializer_list<bool (*)(std::uint8_t**)> units) {
+  std::vector<std::uint8_t*> all(arguments);
+  if (all.size() >= 2) system_workspace() = all.end()[-2];  // The last is the tiling data.
+  if (std::ranges::any_of(units, [&](auto unit) { return unit(all.data()); })) return;
+  throw std::invalid_argument(fmt::format("the kernel has no instance for tiling key {}", tiling_key()));
 }
 
 void check_range(const Call& call, const char* name, std::int64_t value, std::int64_t least,
@@ -68,6 +89,18 @@ void* host_address(const Call& call, const Local& tensor) {
   core.queues.check_live(call, "the tensor", tensor);
   core.vector_function.expose(tensor);
   return host_pointer(reinterpret_cast<std::intptr_t>(core.ub.bytes.data()) + tensor.address);
+}
+
+Local tensor_at(const Call& call, std::uint64_t pointer) {
+  Core& core = Core::enter(call);
+  const std::int64_t address = static_cast<std::int64_t>(pointer) - core.ub.memory.range().begin;
+  if (address < 0 || address > core.ub.size) {
+    core.findings.stop(call, {Kind::out_of_bounds, {}, "the address is not in UB",
+                              "take it from a LocalTensor's GetPhyAddr, and check the offset"});
+  }
+  Local tensor = core.vector_function.exposed({address, address + 1}).value_or(Local{0, core.ub.size});
+  tensor.address = address;
+  return tensor;
 }
 
 void get_value(const Call& call, const Local& from, void* value, std::size_t bytes) {
@@ -106,6 +139,12 @@ void get_tiling_data(const Call& call, const Global& from, void* value, std::siz
 
 void set_value(const Call& call, const Global& to, const void* value, std::size_t bytes) {
   std::memcpy(access_global(call, to, bytes, true), value, bytes);
+}
+
+void access_uncached(const Call& call, const Global& element, void* value, std::size_t bytes,
+                     bool writes) {
+  std::uint8_t* const memory = access_global(call, element, bytes, writes, Variant::plain, true);
+  writes ? std::memcpy(memory, value, bytes) : std::memcpy(value, memory, bytes);
 }
 
 void clean_cache(const Call& call, const Global& line, bool every_line) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "ascsim/detail/cooperation.h"
 #include "ascsim/detail/transfer.h"
 #include "check/findings.h"
 #include "machine/byte_mask.h"
@@ -41,6 +42,8 @@ class Setting {
     return value_;
   }
 
+  [[nodiscard]] const T& peek() const { return value_; }
+
  private:
   const char* name_;
   T usual_;
@@ -52,23 +55,42 @@ class Setting {
 using MaskWords = std::array<std::uint64_t, 2>;  // The low word first.
 using CopyLoops = std::array<CopyLoop, 2>;       // The inner loop first.
 
+struct AtomicMode {
+  Type type = Type::other;
+  Atomic operation = Atomic::add;
+
+  [[nodiscard]] bool is_on() const { return type != Type::other; }
+};
+
 struct SpecialRegisters {
+  SpecialRegisters() { floats_overflow.set(true); }
+
   // What InitSocState does.
   void reset();
+  Arithmetic apply(Findings& findings, const Call& call, Arithmetic arithmetic);
 
   Setting<MaskWords> mask{"the mask register", {~std::uint64_t{0}, ~std::uint64_t{0}}};
   Setting<bool> counter_mode{"the mask mode", false};
-  Setting<bool> atomic_mode{"the atomic mode of copies", false};
+  Setting<AtomicMode> atomic_mode{"the atomic mode of copies", {}};
   // Of 3510.
   Setting<CopyLoops> inbound_loops{"the loop mode of copies to UB", {}};
   Setting<CopyLoops> outbound_loops{"the loop mode of copies from UB", {}};
   Setting<bool> integer_casts_wrap{"CTRL[59], the saturation of casts to integers", false};
   Setting<bool> overrides_sat_mode{"CTRL[60], which overrides a cast's SatMode", true};
+  Setting<bool> keeps_nan{"CTRL[50], which keeps NaN when FP8 saturates", false};
+  Setting<bool> integers_saturate{"CTRL[53], the saturation of integer arithmetic", false};
+  // CTRL[48]. The runtime sets it, and InitSocState leaves it.
+  Setting<bool> floats_overflow{"CTRL[48]", false};
+  Setting<double> dequant_scale{"the scale of SetDeqScale", 1};
 
   // Nothing resets these. They are data, and are followed like any that was never written.
   std::optional<std::uint64_t> pad_value;
   Vector compare_mask = never_written();  // 128 bits.
   Vector last_sum = never_written();      // Of ReduceSum in count form.
+  Vector last_extreme = never_written();  // Of ReduceRepeat: a value, and its index.
+  std::array<std::int64_t, 4> merged{};   // Of MrgSort.
+  std::int64_t kept = 0;  // By GatherMask.
+  Squeezed squeezed;
 };
 
 }  // namespace ascsim::detail

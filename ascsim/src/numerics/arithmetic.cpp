@@ -2,13 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numbers>
+#include <span>
+
+#include "numerics/integers.h"
 
 namespace ascsim::detail {
 namespace {
 
 // Sums, products, quotients and roots of these types round the same through a double.
 void evaluate_numbers(const Arithmetic& arithmetic, const Numerics& numerics, Numbers& d,
-                      const Numbers& a, const Numbers& b) {
+                      const Numbers& a, const Numbers& b, std::int64_t first_lane) {
   const Type type = arithmetic.to;
   const SpecialFunctions special(numerics, type, arithmetic.accuracy);
   const auto each = [&, lanes = lanes_of(arithmetic)](auto function) {
@@ -32,11 +37,15 @@ void evaluate_numbers(const Arithmetic& arithmetic, const Numerics& numerics, Nu
     case Op::exp_sub: return each([&](int i) { return special.exp(in_type(type, a[i] - b[i])); });
     case Op::leaky_relu:
       return each([&](int i) { return std::signbit(a[i]) ? a[i] * b[i] : a[i]; });
+    case Op::iota:
+      return each([&](int i) { return a[i] + static_cast<double>(first_lane + i); });
     case Op::abs: return each([&](int i) { return std::abs(a[i]); });
     case Op::neg: return each([&](int i) { return -a[i]; });
     case Op::relu: return each([&](int i) { return maximum(a[i], 0); });
     case Op::exp: return each([&](int i) { return special.exp(a[i]); });
     case Op::ln: return each([&](int i) { return special.ln(a[i]); });
+    case Op::log2: return each([&](int i) { return special.ln(a[i]) * std::numbers::log2e; });
+    case Op::log10: return each([&](int i) { return special.ln(a[i]) * std::numbers::log10e; });
     case Op::sqrt: return each([&](int i) { return special.sqrt(a[i]); });
     case Op::rsqrt: return each([&](int i) { return special.rsqrt(a[i]); });
     case Op::reciprocal: return each([&](int i) { return special.reciprocal(a[i]); });
@@ -47,29 +56,37 @@ void evaluate_numbers(const Arithmetic& arithmetic, const Numerics& numerics, Nu
     }
     default:  // A cast. To the same type it rounds to an integer, and on 2201 loses the sign of
               // zero.
-      if (arithmetic.from != type) return each([&](int i) { return a[i]; });
+      if (arithmetic.from != type) return each([&](int i) { return a[i] * arithmetic.scale; });
       return each([&, zero = numerics.arch == 2201 ? 0.0 : -0.0](int i) {
         return round_to_integer(a[i], arithmetic.round) + zero;
       });
   }
 }
 
-// The low bits of the result are all that is kept, so unsigned arithmetic serves for both signs.
-std::uint64_t evaluate_integer(Op op, std::int64_t d, std::int64_t a, std::int64_t b) {
-  const auto x = static_cast<std::uint64_t>(a);
-  const auto y = static_cast<std::uint64_t>(b);
-  switch (op) {
-    case Op::add: return x + y;
-    case Op::sub: return x - y;
-    case Op::mul: return x * y;
-    case Op::mul_add_dst: return x * y + d;
-    case Op::div: return b == 0 ? -1 : a / b;
-    case Op::max: return std::max(a, b);
-    case Op::min: return std::min(a, b);
-    case Op::abs: return std::abs(a);
-    case Op::neg: return -a;
-    default: return std::max<std::int64_t>(a, 0);
+// A product or quotient is rounded once, at its end.
+void evaluate_complex(const Arithmetic& arithmetic, int lanes, Vector& d, const Vector& a,
+                      const Vector& b) {
+  const auto part_of = [](Type type) { return type == Type::c32 ? Type::f16 : Type::f32; };
+  Numbers x;
+  Numbers y;
+  to_numbers(part_of(arithmetic.from), a, 2 * lanes, x);
+  to_numbers(part_of(arithmetic.from), b, 2 * lanes, y);
+  for (int i = 0; i < lanes; ++i) {
+    std::complex<double> z(x[2 * i], x[2 * i + 1]);
+    const std::complex<double> w(y[2 * i], y[2 * i + 1]);
+    if (arithmetic.op == Op::add) z += w;
+    if (arithmetic.op == Op::sub) z -= w;
+    if (arithmetic.op == Op::mul) z *= w;
+    if (arithmetic.op == Op::div) z /= w;
+    if (arithmetic.op == Op::cast && arithmetic.to == arithmetic.from) {
+      z = {round_to_integer(z.real(), arithmetic.round), round_to_integer(z.imag(), arithmetic.round)};
+    }
+    x[2 * i] = z.real();
+    x[2 * i + 1] = z.imag();
+    y[i] = std::abs(z);
   }
+  if (arithmetic.op == Op::abs) return from_numbers(arithmetic.to, y, lanes, Round::none, d);
+  from_numbers(part_of(arithmetic.to), x, 2 * lanes, arithmetic.round, d);
 }
 
 // Each bit of these results is as known as the bits that decide it.
@@ -93,58 +110,44 @@ void evaluate_logic(Op op, Vector& d, const Vector& a, const Vector& b) {
   }
 }
 
-void evaluate_shift(const Arithmetic& arithmetic, Vector& d, const Vector& a, const Vector& b) {
-  const int width = size_of(arithmetic.to);
-  const std::uint32_t places = std::min(get_lane(b.bytes, 0, width), 32U);
-  const auto shift = [&](std::uint32_t bits, bool rounds) {
-    const auto value = static_cast<std::int64_t>(to_number(arithmetic.to, bits));
-    if (arithmetic.op == Op::shift_left) return static_cast<std::uint32_t>(value << places);
-    return static_cast<std::uint32_t>((value + (rounds ? (std::int64_t{1} << places) / 2 : 0)) >>
-                                      places);
-  };
-  for (int i = 0; i < lanes_of(arithmetic); ++i) {
-    const bool rounds = arithmetic.op == Op::shift_right_rounded;
-    const std::uint32_t unknown = get_lane(a.unknown, i, width);
-    set_lane(d.bytes, i, width, shift(get_lane(a.bytes, i, width), rounds));
-    set_lane(d.unknown, i, width, rounds && unknown != 0 ? ~0U : shift(unknown, false));
-  }
-}
-
 // A lane of the result is unknown if any bit that goes into it is.
 void spread_unknown(const Arithmetic& arithmetic, Vector& d, const Vector& a, const Vector& b) {
   if (!reads_destination(arithmetic.op)) d.unknown.fill(0);
   if (!has_unknown(a) && !has_unknown(b) && !has_unknown(d)) return;
-  const int to = size_of(arithmetic.to);
-  const int from = size_of(arithmetic.from);
   for (int i = 0; i < lanes_of(arithmetic); ++i) {
-    if (is_unknown(a, i, from) || is_unknown(b, i, from) || is_unknown(d, i, to)) {
-      set_lane(d.unknown, i, to, ~0U);
+    if ((get_element(a.unknown, i, arithmetic.from) | get_element(b.unknown, i, arithmetic.from) |
+         get_element(d.unknown, i, arithmetic.to)) != 0) {
+      set_element(d.unknown, i, arithmetic.to, all_bits);
     }
   }
 }
 
-// Brings the numbers of a cast into range, where its SatMode is not the usual one for its type.
-void apply_sat_mode(const Arithmetic& arithmetic, Numbers& numbers) {
+// Floats saturate only if they are told to, and integers wrap only if they are.
+void apply_sat_mode(const Arithmetic& arithmetic, std::span<double> numbers) {
   const Type type = arithmetic.to;
   if (arithmetic.saturates != is_float(type)) return;
-  const double largest = to_number(type, to_bits(type, 0x1p200, Round::trunc));
+  const double most = largest(type);
+  const double modulus = std::ldexp(1, bits_in(type));
   for (double& number : numbers) {
     if (is_float(type)) {
-      number = std::isnan(number) ? 0 : std::clamp(number, -largest, largest);
-    } else if (std::isfinite(number)) {  // The low bits are kept.
-      number = in_type(type, std::fmod(round_to_integer(number, arithmetic.round), 0x1p32));
+      number = std::isnan(number) && !arithmetic.keeps_nan ? 0 : std::clamp(number, -most, most);
+    } else if (std::isfinite(number)) {
+      number = std::remainder(round_to_integer(number, arithmetic.round), modulus);
+      if (number == modulus / 2) number = -number;
+      if (number < 0 && !is_signed(type)) number += modulus;
     }
   }
 }
 
-bool holds(Relation relation, int arch, double a, double b) {
+template <typename Number>
+bool holds(Relation relation, int arch, Number a, Number b) {
   switch (relation) {
     case Relation::lt: return a < b;
     case Relation::gt: return a > b;
     case Relation::eq: return a == b;
     case Relation::le: return a <= b;
     case Relation::ge: return a >= b;
-    default: return arch == 2201 ? std::islessgreater(a, b) : a != b;
+    default: return arch == 2201 ? a < b || a > b : a != b;
   }
 }
 
@@ -165,35 +168,29 @@ void evaluate(const Arithmetic& arithmetic, const Numerics& numerics, Vector& d,
     return;
   }
   if (op >= Op::bit_and && op <= Op::bit_not) return evaluate_logic(op, d, a, b);
+  const int lanes = lanes_of(arithmetic);
   if (op >= Op::shift_left && op <= Op::shift_right_rounded) {
-    return evaluate_shift(arithmetic, d, a, b);
+    return evaluate_shift(arithmetic, lanes, d, a, b);
+  }
+  spread_unknown(arithmetic, d, a, b);
+  const Type from = arithmetic.from;
+  if (is_complex(from)) return evaluate_complex(arithmetic, lanes, d, a, b);
+  if (is_integer(from) && is_integer(arithmetic.to)) {
+    return evaluate_integers(arithmetic, lanes, d, a, b, first_lane);
   }
 
-  const int lanes = lanes_of(arithmetic);
   Numbers x;
   Numbers y;
-  Numbers result{};
-  to_numbers(arithmetic.from, a, lanes, x);
-  if (op != Op::cast) to_numbers(arithmetic.from, b, lanes, y);
-  if (reads_destination(op)) to_numbers(arithmetic.to, d, lanes, result);
-  spread_unknown(arithmetic, d, a, b);
-
-  if (op == Op::iota) {
-    for (int i = 0; i < lanes; ++i) {
-      result[i] = in_type(arithmetic.to, x[i] + static_cast<double>(first_lane + i));
-    }
-  } else if (op == Op::cast || is_float(arithmetic.to)) {
-    evaluate_numbers(arithmetic, numerics, result, x, y);
-    apply_sat_mode(arithmetic, result);
-  } else {
-    const auto integer = [](double number) { return static_cast<std::int64_t>(number); };
-    for (int i = 0; i < lanes; ++i) {
-      const std::uint64_t bits =
-          evaluate_integer(op, integer(result[i]), integer(x[i]), integer(y[i]));
-      set_lane(d.bytes, i, size_of(arithmetic.to), static_cast<std::uint32_t>(bits));
-    }
-    return;
+  Numbers result;
+  to_numbers(from, a, lanes, x);
+  for (int i = 0; i < lanes && from == Type::i64; ++i) {
+    x[i] = for_rounding(to_integer(from, get_lane(a.bytes, i, 8)), arithmetic.to, arithmetic.round);
   }
+  if (op != Op::cast) to_numbers(from, b, lanes, y);
+  if (reads_destination(op)) to_numbers(arithmetic.to, d, lanes, result);
+  evaluate_numbers(arithmetic, numerics, result, x, y, first_lane);
+  for (int i = 0; i < lanes && arithmetic.then_relu; ++i) result[i] = maximum(result[i], 0);
+  apply_sat_mode(arithmetic, std::span(result).first(lanes));
   from_numbers(arithmetic.to, result, lanes, arithmetic.round, d);
 }
 
@@ -206,7 +203,10 @@ void evaluate(Relation relation, Type type, int arch, Vector& result, const Vect
   to_numbers(type, a, lanes, x);
   to_numbers(type, b, lanes, y);
   for (int i = 0; i < lanes; ++i) {
-    result.bytes[i] = holds(relation, arch, x[i], y[i]) ? 1 : 0;
+    const auto exact = [&](const Vector& v) { return to_integer(type, get_lane(v.bytes, i, 8)); };
+    const bool is_true = width == 8 && is_integer(type) ? holds(relation, arch, exact(a), exact(b))
+                                                        : holds(relation, arch, x[i], y[i]);
+    result.bytes[i] = is_true ? 1 : 0;
     result.unknown[i] = is_unknown(a, i, width) || is_unknown(b, i, width) ? 1 : 0;
   }
 }

@@ -11,9 +11,8 @@ namespace ascsim::detail {
 
 constexpr bool reads_destination(Op op) { return op == Op::mul_add_dst || op == Op::mul_dst_add; }
 
-// Bytes are only ever moved, half a repeat at a time.
 constexpr int lanes_of(const Arithmetic& arithmetic) {
-  return vector_bytes / std::max({size_of(arithmetic.to), size_of(arithmetic.from), 2});
+  return vector_bytes / std::max(size_of(arithmetic.to), size_of(arithmetic.from));
 }
 
 // The lanes of each vector are adjacent, whatever their width. Give zeros for a source that the

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "numerics/arithmetic.h"
+#include "numerics/integers.h"
 
 namespace ascsim::detail {
 
@@ -15,7 +16,8 @@ std::span<Partial> to_partials(Type type, const Vector& from, const ByteMask& ac
   to_numbers(type, from, lanes, numbers);
   for (int i = 0; i < lanes; ++i) {
     storage[i] = active.has(i * width)
-                     ? Partial{numbers[i], first_index + i, true, is_unknown(from, i, width)}
+                     ? Partial{numbers[i], first_index + i, true, is_unknown(from, i, width),
+ width == 8 ? get_lane(from.bytes, i, 8) : 0}
                      : Partial{};
   }
   return std::span(storage).first(lanes);
@@ -23,10 +25,18 @@ std::span<Partial> to_partials(Type type, const Vector& from, const ByteMask& ac
 
 Partial combine(const Reduce& reduce, const Partial& a, const Partial& b) {
   const bool unknown = a.unknown || b.unknown;
+  const bool is_wide = size_of(reduce.type) == 8;
   if (reduce.reduction == Reduction::sum) {
-    return {in_type(reduce.type, a.value + b.value), 0, a.active || b.active, unknown};
+    return {is_wide ? 0 : in_type(reduce.type, a.value + b.value), 0, a.active || b.active, unknown,
+            a.bits + b.bits};
   }
   if (!a.active || !b.active) return a.active ? a : b;
+  if (is_wide) {
+    const Integer lead = to_integer(reduce.type, a.bits) - to_integer(reduce.type, b.bits);
+    Partial winner = (reduce.reduction == Reduction::max ? lead >= 0 : lead <= 0) ? a : b;
+    winner.unknown = unknown;
+    return winner;
+  }
   const double value =
       reduce.reduction == Reduction::max ? maximum(a.value, b.value) : minimum(a.value, b.value);
   return {value, value == a.value || std::isnan(a.value) ? a.index : b.index, true, unknown};
@@ -58,7 +68,7 @@ void put_result(const Reduce& reduce, const Partial& result, Vector& to, int slo
     number = reduce.reduction == Reduction::max ? -infinity : infinity;
   }
   const int width = size_of(reduce.type);
-  const std::uint32_t value = to_bits(reduce.type, number);
+  const std::uint64_t value = width == 8 && result.active ? result.bits : to_bits(reduce.type, number);
   const auto index = static_cast<std::uint32_t>(result.index);
   if (reduce.output == Extreme::value) return set_lane(to, slot, width, value, result.unknown);
   if (reduce.output == Extreme::index) return set_lane(to, slot, 4, index, result.unknown);

@@ -14,9 +14,10 @@ struct Partial {
   std::int64_t index = 0;  // Of the first extreme.
   bool active = false;
   bool unknown = false;
+  std::uint64_t bits = 0;  // In place of the value, of a 64-bit integer.
 };
 
-using Partials = std::array<Partial, most_lanes>;
+using Partials = std::array<Partial, vector_bytes / 2>;
 
 // The lanes of a vector, numbered from `first_index`.
 std::span<Partial> to_partials(Type type, const Vector& from, const ByteMask& active,

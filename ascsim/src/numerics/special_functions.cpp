@@ -56,7 +56,7 @@ double SpecialFunctions::flush(double x) const {
 }
 
 double SpecialFunctions::finish(Op op, double exact) const {
-  const std::uint32_t bits = to_bits(type_, exact);
+  const std::uint64_t bits = to_bits(type_, exact);
   const double rounded = to_number(type_, bits);
   // CANN's tables fix exp(0), x / x, zeros and infinities. Any other error is a function of the
   // exact result, as the chip's is of the inputs.

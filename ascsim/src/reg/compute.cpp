@@ -6,6 +6,7 @@
 
 #include "numerics/reduction.h"
 #include "reg/mask.h"
+#include "reg/pairs.h"
 #include "vector/repeats.h"
 
 namespace ascsim::detail {
@@ -44,7 +45,20 @@ Vector lanes_of(const RegSource& source, int width, int wide, int part) {
   return lanes;
 }
 
-Type type_of_width(int width) { return std::array{Type::u8, Type::u16, Type::u32}[width / 2]; }
+Type type_of_width(int width) {
+  return std::array{Type::u8, Type::u16, Type::u32, Type::u64}[std::countr_zero<unsigned>(width)];
+}
+
+// The result's bytes come from those of `src` by `route`, which `control` decided.
+void commit_routed(const Call& call, Op op, int width, Register& dst, const Register& src,
+                   const Vector& result, const Route& route, const Edge& control) {
+  VectorFunction& function = Core::enter_reg(call).vector_function;
+  Edge source = edge_of(&src, ByteMask::all(), 1);
+  Step& step = function.add_step(call, op, type_of_width(width), &dst);
+  source.route = &function.keep(route);
+  step.reads(source).reads(control);
+  dst.value = result;
+}
 
 }  // namespace
 
@@ -55,10 +69,15 @@ void make_mask(const Call& call, Register& dst, int width, std::int64_t lanes, i
   commit(call, Op::compare, type_of_width(width), dst, bits, {});
 }
 
-void compute(const Call& call, const Arithmetic& arithmetic, Register& dst, RegSource a,
+void compute(const Call& call, const Arithmetic& arithmetic, RegTarget target, RegSource a,
              RegSource b, RegMask mask, int part) {
-  const int to = size_of(arithmetic.to);
-  const int from = size_of(arithmetic.from);
+  if (target.is_pair || a.is_pair) return compute_pairs(call, arithmetic, target, a, b, mask);
+  Register& dst = *target.reg;
+  // Elements of four bits move in twos, and so do those that they are cast to or from.
+  const int together = std::min(bits_in(arithmetic.to), bits_in(arithmetic.from)) == 4 &&
+                       arithmetic.op == Op::cast ? 2 : 1;
+  const int to = (together * bits_in(arithmetic.to) + 7) / 8;
+  const int from = (together * bits_in(arithmetic.from) + 7) / 8;
   const int wide = std::max(to, from);
   // The mask is read at the width of the source.
   const Activity activity(mask.reg, wide, from < wide ? part * from : 0);
@@ -91,6 +110,7 @@ void compute(const Call& call, const Arithmetic& arithmetic, Register& dst, RegS
 
 void compare(const Call& call, Relation relation, Type type, Register& dst, RegSource a,
              RegSource b, const Register& mask) {
+  if (a.is_pair) return compare_pairs(call, relation, type, dst, a, b, mask);
   const int width = size_of(type);
   const Activity activity(&mask, width);
   Vector outcome{};
@@ -110,8 +130,10 @@ void select(const Call& call, int width, Register& dst, const Register& a, const
          {edge_of(&a, activity.active, 1), edge_of(&b, ~activity.active, 1), activity.edge});
 }
 
-void reduce(const Call& call, const Reduce& reduce, Group group, Register& dst, const Register& src,
+void reduce(const Call& call, const Reduce& reduce, Group group, RegTarget target, RegSource source,
             const Register& mask) {
+  if (source.is_pair) return reduce_pair(call, reduce, target, source, mask);
+  const Register& src = *source.reg;
   const int width = size_of(reduce.type);
   const Activity activity(&mask, width);
   Vector value = src.value;
@@ -125,7 +147,7 @@ void reduce(const Call& call, const Reduce& reduce, Group group, Register& dst, 
   for (int i = 0; i < std::ssize(parts) / size; ++i) {
     put_result(reduce, reduce_tree(reduce, parts.subspan(i * size, size)), results, i);
   }
-  commit(call, Op::reduce, reduce.type, dst, results,
+  commit(call, Op::reduce, reduce.type, *target.reg, results,
          {edge_of(&src, activity.active, 0), edge_of(&mask, ByteMask::all(), 0)})
       .variant = variant_of(reduce, group);
 }
@@ -157,16 +179,56 @@ void gather(const Call& call, int width, Register& dst, const Register& src,
   for (int i = 0; i < lanes; ++i) {
     const auto lane = static_cast<int>(get_lane(indices.value.bytes, i, width) % lanes);
     copy_lane(result, i, src.value, lane, width);
-    if (is_unknown(indices.value, i, width)) set_lane(result.unknown, i, width, ~0U);
+    if (is_unknown(indices.value, i, width)) set_lane(result.unknown, i, width, all_bits);
     for (int k = 0; k < width; ++k) route.bytes[i * width + k] = lane * width + k;
   }
-  VectorFunction& function = Core::enter_reg(call).vector_function;
-  const Edge index_edge = edge_of(&indices, ByteMask::all(), width);
-  Edge source_edge = edge_of(&src, ByteMask::all(), 1);
-  Step& step = function.add_step(call, Op::gather, type_of_width(width), &dst);
-  source_edge.route = &function.keep(route);
-  step.reads(source_edge).reads(index_edge);
-  dst.value = result;
+  commit_routed(call, Op::gather, width, dst, src, result, route,
+                edge_of(&indices, ByteMask::all(), width));
+}
+
+void interleave(const Call& call, bool zips, int width, Register& dst0, Register& dst1,
+                const Register& src0, const Register& src1) {
+  Register first = dst0;
+  rearrange(call, {zips ? Pattern::interleave_low : Pattern::evens, width}, first, src0, src1);
+  rearrange(call, {zips ? Pattern::interleave_high : Pattern::odds, width}, dst1, src0, src1);
+  dst0 = first;
+}
+
+void squeeze(const Call& call, int width, Register& dst, const Register& src, const Register& mask,
+             bool counts) {
+  const Activity activity(&mask, width);
+  Vector result{};
+  Route route = no_route();
+  int kept = 0;
+  for (int byte = 0; byte < vector_bytes; ++byte) {
+    if (!activity.active.has(byte)) continue;
+    route.bytes[kept] = byte;
+    copy_lane(result, kept++, src.value, byte, 1);
+  }
+  if (!activity.unsure.empty()) result.unknown.fill(0xFF);
+  if (counts) squeezed(call).counted += kept;
+  commit_routed(call, Op::rearrange, width, dst, src, result, route, edge_of(&mask, ByteMask::all(), 0));
+}
+
+void unsqueeze(const Call& call, int width, Register& dst, const Register& mask) {
+  const Activity activity(&mask, width);
+  Vector result{};
+  int before = 0;
+  for (int i = 0; i < vector_bytes / width; ++i) {
+    set_lane(result, i, width, before, !activity.unsure.empty());
+    if (activity.active.has(i * width)) ++before;
+  }
+  commit(call, Op::rearrange, type_of_width(width), dst, result, {edge_of(&mask, ByteMask::all(), 0)});
+}
+
+Squeezed& squeezed(const Call& call) { return Core::enter_reg(call).registers.squeezed; }
+
+void move_mask(const Call& call, Register& dst, int width) {
+  Core& core = Core::enter_reg(call);
+  const MaskWords& words = core.registers.mask.get(core.findings, call);
+  Vector bits{};
+  for (int i = 0; i < vector_bytes / width; ++i) bits.bytes[i * width] = words[i / 64] >> i % 64 & 1;
+  commit(call, Op::compare, type_of_width(width), dst, bits, {});
 }
 
 }  // namespace ascsim::detail

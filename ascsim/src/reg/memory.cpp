@@ -86,17 +86,19 @@ class Transfer {
     return store(value, src.producer, mask.active, route, lasting).reads(mask.edge);
   }
 
-  // Where the active lanes of `indices`, which count elements, point.
-  Route follow(const Register& indices, const Activity& mask, int width) {
+  // Where the active lanes of `indices` point.
+  Route follow(const Register& indices, const Activity& mask, const Indexing& indexing) {
     Route route = no_route();
-    for (int i = 0; i < vector_bytes / width; ++i) {
-      if (!mask.active.has(i * width)) continue;
-      if (is_unknown(indices.value, i, width)) {
+    for (int i = 0; i < vector_bytes / indexing.lane; ++i) {
+      if (!mask.active.has(i * indexing.lane)) continue;
+      if (is_unknown(indices.value, i, indexing.index)) {
         report(Kind::never_written, "takes an index from data that was never written",
                "write every index that the mask covers");
-      } else {
-        add(route, i * width, std::int64_t{get_lane(indices.value.bytes, i, width)} * width, width);
+        continue;
       }
+      const auto index = static_cast<std::uint32_t>(get_lane(indices.value.bytes, i, indexing.index));
+      add(route, i * indexing.lane, std::int64_t{index} * indexing.scale + indexing.offset,
+          indexing.element);
     }
     return route;
   }
@@ -137,6 +139,15 @@ class Transfer {
   Core& core_;
   std::int64_t address_;
 };
+
+Edge edge_of_indices(const Register& indices, const Activity& mask, const Indexing& indexing) {
+  if (indexing.index == indexing.lane) return {indices.producer, mask.active, indexing.lane};
+  ByteMask used;
+  for (int i = 0; i < vector_bytes / indexing.lane; ++i) {
+    if (mask.active.has(i * indexing.lane)) used.add(i * indexing.index, indexing.index);
+  }
+  return {indices.producer, used, 0};
+}
 
 int alignment_of(const Route& route) { return std::min(route.span, block_bytes); }
 
@@ -220,23 +231,23 @@ void store_mask(const Call& call, Pattern pattern, void* address, const Register
       .store(value, src.producer, ByteMask::all(), route, false);
 }
 
-void gather(const Call& call, int width, Register& dst, const void* base, const Register& indices,
+void gather(const Call& call, Indexing indexing, Register& dst, const void* base, const Register& indices,
             const Register& mask) {
   Transfer transfer(call, base, block_bytes);
-  const Activity activity(&mask, width);
-  const Edge index_edge{indices.producer, activity.active, width};
-  transfer.load(dst, transfer.follow(indices, activity, width), false)
+  const Activity activity(&mask, indexing.lane);
+  const Edge index_edge = edge_of_indices(indices, activity, indexing);
+  transfer.load(dst, transfer.follow(indices, activity, indexing), false)
       .reads(index_edge)
       .reads(activity.edge)
       .variant = Variant::scattered;
   activity.taint(dst.value);
 }
 
-void scatter(const Call& call, int width, void* base, const Register& src, const Register& indices,
+void scatter(const Call& call, Indexing indexing, void* base, const Register& src, const Register& indices,
              const Register& mask) {
   Transfer transfer(call, base, block_bytes);
-  const Activity activity(&mask, width);
-  const Route route = transfer.follow(indices, activity, width);
+  const Activity activity(&mask, indexing.lane);
+  const Route route = transfer.follow(indices, activity, indexing);
   Route sorted = route;
   std::sort(sorted.bytes.begin(), sorted.bytes.end());
   if (std::adjacent_find(sorted.bytes.begin(), sorted.bytes.end(),
@@ -244,7 +255,7 @@ void scatter(const Call& call, int width, void* base, const Register& src, const
     transfer.report(Kind::overlap, "two lanes have one index", "make the active indices distinct");
   }
   transfer.store(src, activity, route, false)
-      .reads({indices.producer, activity.active, width})
+      .reads(edge_of_indices(indices, activity, indexing))
       .variant = Variant::scattered;
 }
 

@@ -10,7 +10,7 @@ namespace ascsim::detail {
 namespace {
 
 constexpr int patterns = static_cast<int>(Pattern::pack_high) + 1;
-constexpr int widths = 3;  // 1, 2 and 4 bytes.
+constexpr int widths = 4;  // 1, 2, 4 and 8 bytes.
 
 int source_lane(Pattern pattern, int lane, int lanes) {
   const int half = lanes / 2;

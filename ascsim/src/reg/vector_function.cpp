@@ -56,7 +56,7 @@ void VectorFunction::close() {
 }
 
 void VectorFunction::begin_if_new(const void* return_address) {
-  if (registers_ > 0) return;
+  if (registers_ > 0 || return_address == nullptr) return;
   if (std::exchange(return_address_, return_address) != return_address) finish_if_over();
 }
 
@@ -74,7 +74,10 @@ void VectorFunction::finish_if_over() {
 
 void VectorFunction::finish() {
   if (steps_.empty()) return;
+  // A function that was called directly is long over, and with it the chain of its callers.
+  core_.findings.traces_all = !is_direct_;
   issue_steps();
+  core_.findings.traces_all = false;
   for (const auto& [end, call] : held_back_) {
     core_.findings.report(
         call, {Kind::dropped_remainder, in_ub(end / block_bytes * block_bytes),
@@ -154,10 +157,15 @@ bool VectorFunction::depends_on(std::size_t step, std::size_t load) {
 
 // A pointer does not say which tensor it came from, so any that the kernel has taken one to will
 // do.
-Local VectorFunction::tensor_holding(const Step& step, Range range) {
+std::optional<Local> VectorFunction::exposed(Range range) const {
   for (auto entry = exposed_.lower_bound(range.end); entry != exposed_.end(); ++entry) {
     if (entry->second.address <= range.begin) return core_.queues.in_present_use(entry->second);
   }
+  return std::nullopt;
+}
+
+Local VectorFunction::tensor_holding(const Step& step, Range range) {
+  if (const std::optional<Local> tensor = exposed(range)) return *tensor;
   core_.findings.report(
       step.call, {Kind::out_of_bounds, in_ub(range.begin),
                   fmt::format("{} {} bytes that do not lie within one tensor given to GetPhyAddr",

@@ -84,6 +84,8 @@ class VectorFunction {
 
   // A pointer to this tensor has been taken.
   void expose(const Local& tensor);
+  // Of those tensors, one that has these bytes.
+  [[nodiscard]] std::optional<Local> exposed(Range range) const;
   void forget_queues();
   // Where an unaligned store has left a part of a block for a later call to write.
   void hold_back(const Call& call, std::int64_t end);

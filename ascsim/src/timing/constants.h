@@ -16,6 +16,7 @@ struct LaunchCosts {
   double start_ns;     // On each core: its arguments, tiling data and TPipe.
   double per_core_ns;  // Added to every core's start for each other core that starts with it.
   double completion_ns;
+  double meeting_ns;  // From the last post of another core to the end of the wait for it.
 };
 
 // In cycles.

@@ -19,22 +19,30 @@ struct Runs {
   std::int64_t stride = 0;
 };
 
+// A signal in the program of another block.
+struct RemoteSignal {
+  int block;
+  std::int32_t action;
+};
+
 struct Action {
   enum class Kind : std::uint8_t {
     work,
     copy,
     signal,  // Fires when all that came before it on its pipe has finished.
     await,   // Stalls its pipe until a signal has fired.
+    meet,    // The same for signals of other cores.
   };
 
   Kind kind;
   Pipe pipe;
   bool writes = false;  // Of a copy, as is the next.
   bool skips_l2 = false;
+  bool is_posted = false;  // Of a signal that other cores may wait for.
   float issue_cycles = 0;  // On the scalar pipe.
   double cycles = 0;       // On its own pipe; for a copy, at the least.
-  std::int32_t first = 0;  // A copy's first runs, or the signal of an await.
-  std::int32_t count = 0;  // Of a copy's runs.
+  std::int32_t first = 0;  // Of a copy's runs or a meeting's signals; or an await's signal.
+  std::int32_t count = 0;  // Of those runs or signals.
   Call call{};
 };
 
@@ -51,6 +59,7 @@ struct Program {
 
   std::vector<Action> actions;
   std::vector<Runs> runs;
+  std::vector<RemoteSignal> remote_signals;
   double conflict_cycles = 0;  // Of the vector pipe's, lost to UB's banks.
 };
 

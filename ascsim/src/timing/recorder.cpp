@@ -19,7 +19,8 @@ void Recorder::add(const Instruction& instruction) {
   if (instruction.global) return add_copy(instruction, *instruction.global);
   const VectorCost cost = cost_of_call(chip_, instruction);
   program_.conflict_cycles += cost.conflict_cycles;
-  add_vector(instruction.call, cost.cycles);
+  if (instruction.variant != Variant::fused) return add_vector(instruction.call, cost.cycles + std::exchange(fused_cycles_, 0));
+  fused_cycles_ += cost.cycles;
 }
 
 void Recorder::add(std::span<const Step> steps, std::uint64_t first_id) {
@@ -46,7 +47,7 @@ void Recorder::add_scalar(const Instruction& instruction) {
     if (instruction.variant == Variant::tiling_data) {
       // A core's start includes fetching it, which leaves the copy to the stack.
       cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
-    } else if (instruction.op == Op::load && misses_scalar_cache(*instruction.global)) {
+    } else if (instruction.op == Op::load && (instruction.global->skips_cache || misses_scalar_cache(*instruction.global))) {
       cycles += chip_.copy.l2_latency_ns * chip_.cycles_per_ns;
     }
   } else if (is_access && auto_sync_ && std::exchange(vector_is_ahead_, false)) {
@@ -120,6 +121,17 @@ void Recorder::await(const Call& call, Pipe pipe, std::int32_t signal) {
                 .issue_cycles = static_cast<float>(chip_.scalar.sync),
                 .first = signal,
                 .call = call});
+}
+
+void Recorder::meet(const Call& call, Pipe pipe, std::span<const RemoteSignal> signals) {
+  std::vector<RemoteSignal>& all = program_.remote_signals;
+  program_.add({.kind = ActionKind::meet,
+                .pipe = pipe,
+                .issue_cycles = static_cast<float>(chip_.scalar.sync),
+                .first = static_cast<std::int32_t>(all.size()),
+                .count = static_cast<std::int32_t>(signals.size()),
+                .call = call});
+  all.insert(all.end(), signals.begin(), signals.end());
 }
 
 void Recorder::barrier(const Call& call, Pipe pipe) {

@@ -28,6 +28,8 @@ class Recorder {
   void await(const Call& call, Pipe pipe, std::int32_t signal);
   void barrier(const Call& call, Pipe pipe);
   void barrier_all(const Call& call);
+  void publish(std::int32_t signal) { program_.actions[signal].is_posted = true; }
+  void meet(const Call& call, Pipe pipe, std::span<const RemoteSignal> signals);
 
  private:
   void add_scalar(const Instruction& instruction);
@@ -39,6 +41,7 @@ class Recorder {
   const GlobalMemory& memory_;
   bool auto_sync_;
   Program& program_;
+  double fused_cycles_ = 0;  // Of the steps that the next vector call ends.
   bool vector_is_ahead_ = false;           // Of the scalar pipe's last wait for it.
   std::deque<std::int64_t> scalar_lines_;  // In the scalar cache, the oldest first.
 };

@@ -1,5 +1,5 @@
-// Only copies meet other cores. So a core runs ahead until every pipe waits for a copy, and the
-// copies of all cores then go forward in the order of time.
+// A core runs ahead until every pipe waits for a copy or for another core, and the copies of all
+// cores then go forward in the order of time.
 
 #include "timing/replay.h"
 
@@ -8,6 +8,7 @@
 #include <deque>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "machine/instruction.h"
 #include "timing/copy_engine.h"
@@ -28,6 +29,8 @@ struct Shared {
   std::vector<Span>* timeline;
   Checkpoint<256> checkpoint;
   std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda{};
+  std::vector<std::vector<double>> fired_ns{};  // Of each core's signals.
+  bool has_new_post = false;
 };
 
 struct PipeState {
@@ -43,6 +46,7 @@ class TimedCore {
       : shared_(shared),
         index_(index),
         block_(index),
+        fired_ns_(shared.fired_ns[index]),
         engines_{{{shared.chip, shared.memory, index}, {shared.chip, shared.memory, index}}} {
     const LaunchCosts& costs = shared.chip.launch;
     start_block(costs.schedule_ns + costs.per_core_ns * (shared.cores - 1));
@@ -113,6 +117,23 @@ class TimedCore {
     }
   }
 
+  void fire(std::int32_t signal, double at_ns) {
+    fired_ns_[signal] = at_ns;
+    shared_.has_new_post |= program().actions[signal].is_posted;
+  }
+
+  // When all that the action waits for has happened. Blocks that meet have a core each.
+  [[nodiscard]] double ready_ns(const Action& action) const {
+    if (action.kind == ActionKind::await) return fired_ns_[action.first];
+    if (action.kind != ActionKind::meet) return 0;
+    double last_ns = 0;
+    for (const auto [block, signal] : std::span(program().remote_signals).subspan(action.first, action.count)) {
+      if (shared_.fired_ns[block][signal] == unknown) return unknown;
+      last_ns = std::max(last_ns, shared_.fired_ns[block][signal]);
+    }
+    return last_ns + shared_.chip.launch.meeting_ns;
+  }
+
   // The scalar pipe does its own actions, and hands each of the others to its pipe.
   bool issue() {
     PipeState& scalar = state_of(Pipe::s);
@@ -120,9 +141,10 @@ class TimedCore {
     for (; next_ < std::ssize(program().actions); ++next_) {
       const Action& action = program().actions[next_];
       const bool is_own = action.pipe == Pipe::s;
-      if (is_own && action.kind == ActionKind::await) {
-        if (fired_ns_[action.first] == unknown) break;
-        scalar.done_ns = std::max(scalar.done_ns, fired_ns_[action.first]);
+      if (is_own) {
+        const double ready = ready_ns(action);
+        if (ready == unknown) break;
+        scalar.done_ns = std::max(scalar.done_ns, ready);
       }
       scalar.done_ns += to_ns(action.issue_cycles);
       scalar.busy_ns += to_ns(action.issue_cycles);
@@ -130,7 +152,7 @@ class TimedCore {
       if (!is_own) {
         state_of(action.pipe).issued.push_back(next_);
       } else if (action.kind == ActionKind::signal) {
-        fired_ns_[next_] = scalar.done_ns;
+        fire(next_, scalar.done_ns);
       } else {
         occupy(Pipe::s, scalar.done_ns, scalar.done_ns + to_ns(action.cycles), action.call);
       }
@@ -145,7 +167,8 @@ class TimedCore {
     for (; !state.issued.empty(); state.issued.pop_front()) {
       const std::int32_t index = state.issued.front();
       const Action& action = program().actions[index];
-      if (action.kind == ActionKind::await && fired_ns_[action.first] == unknown) break;
+      const double ready = ready_ns(action);
+      if (ready == unknown) break;
       state.free_ns = std::max(state.free_ns, issued_ns_[index]);
       const double drained_ns = std::max(state.free_ns, state.done_ns);
       if (action.kind == ActionKind::copy) {
@@ -156,9 +179,9 @@ class TimedCore {
       if (action.kind == ActionKind::work) {
         occupy(pipe, drained_ns, drained_ns + to_ns(action.cycles), action.call);
       } else if (action.kind == ActionKind::signal) {
-        fired_ns_[index] = drained_ns;
+        fire(index, drained_ns);
       } else {
-        state.free_ns = std::max(state.free_ns, fired_ns_[action.first]);
+        state.free_ns = std::max(state.free_ns, ready);
       }
     }
     return state.issued.size() != before;
@@ -167,8 +190,9 @@ class TimedCore {
   Shared& shared_;
   int index_;
   std::int64_t block_;
+  std::vector<double>& fired_ns_;
+  std::vector<double> issued_ns_;
   std::int32_t next_ = 0;  // The action that the scalar pipe is at.
-  std::vector<double> issued_ns_, fired_ns_;
   std::array<PipeState, pipe_count> pipes_;
   std::array<CopyEngine, 2> engines_;
 };
@@ -197,8 +221,14 @@ Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancell
   const Constants constants = constants_of(chip);
   Shared shared{constants, blocks, count, {constants, l2}, timeline, Checkpoint<256>(cancellation)};
   std::deque<TimedCore> cores;
-  for (int i = 0; i < count; ++i) cores.emplace_back(shared, i).advance();
-  while (!shared.agenda.empty()) {
+  shared.fired_ns.resize(count);
+  for (int i = 0; i < count; ++i) cores.emplace_back(shared, i);
+  for (TimedCore& core : cores) core.advance();
+  while (shared.has_new_post || !shared.agenda.empty()) {
+    if (std::exchange(shared.has_new_post, false)) {
+      for (TimedCore& core : cores) core.advance();
+      continue;
+    }
     const auto [time_ns, core, pipe] = shared.agenda.top();
     shared.agenda.pop();
     cores[core].send(pipe);

@@ -113,9 +113,9 @@ Demand demand_of(const Constants& chip, const Step& step) {
   return demand;
 }
 
-class Scheduler {
+class StepScheduler {
  public:
-  Scheduler(const Constants& chip, std::uint64_t first_id) : chip_(chip), first_id_(first_id) {}
+  StepScheduler(const Constants& chip, std::uint64_t first_id) : chip_(chip), first_id_(first_id) {}
 
   void add(const Step& step, bool starts_loop) {
     const RegisterCosts& costs = chip_.registers;
@@ -189,7 +189,7 @@ class Scheduler {
 
 double cycles_of_steps(const Constants& chip, std::span<const Step> steps, std::uint64_t first_id) {
   const std::vector<bool> starts_loop = find_loop_starts(steps);
-  Scheduler scheduler(chip, first_id);
+  StepScheduler scheduler(chip, first_id);
   for (std::size_t i = 0; i < steps.size(); ++i) scheduler.add(steps[i], starts_loop[i]);
   return scheduler.finish();
 }

@@ -115,6 +115,8 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant) {
     case Op::exp:
     case Op::exp_sub:
     case Op::ln:
+    case Op::log2:
+    case Op::log10:
     case Op::sqrt:
     case Op::div: return special;
     case Op::reciprocal: return is_2201 ? Rate{} : special;
@@ -133,7 +135,10 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant) {
       return {is_2201 && by_tree ? 7.0 : 1,
               variant == Variant::whole_sum ? latency.reduce_sum : latency.reduce_other};
     }
+    case Op::compress: return {2, latency.add};
+    case Op::sort: return {16, latency.reduce_sum};  // Two records in a cycle.
     case Op::gather:
+      if (variant == Variant::by_block) return {is_2201 ? 3.0 : 2, latency.load};
       return {(is_2201 ? lanes : vector_bytes / 4) / chip.vector.gather_lanes, latency.load};
     case Op::rearrange: return {1, latency.add};
     case Op::load: return {0, latency.load};
@@ -144,8 +149,12 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant) {
 
 VectorCost cost_of_call(const Constants& chip, const Instruction& instruction) {
   const Rate rate = rate_of(chip, instruction.op, instruction.type, instruction.variant);
+  if (instruction.variant == Variant::fused) {  // 3510 issues two in a cycle.
+    return {static_cast<double>(instruction.repeats) * std::max(rate.cycles, 0.5)};
+  }
   VectorCost cost{chip.vector.call + chip.registers.load + rate.latency + chip.registers.store};
-  if (instruction.op == Op::gather) {  // Its rate allows for the banks.
+  // The rates of these allow for the banks.
+  if (instruction.op == Op::gather || instruction.op == Op::compress || instruction.op == Op::sort) {
     return {cost.cycles + static_cast<double>(instruction.repeats) * rate.cycles};
   }
   Ports ports(chip, instruction);

@@ -32,8 +32,8 @@ void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan&
   const bool by_scalar = arithmetic.op == Op::mul_add_dst && b.from == Source::From::scalar;
   core.begin(call, Pipe::v, arithmetic.op, arithmetic.from, plan.times).variant =
       by_scalar ? Variant::by_scalar : variant_of(arithmetic);
-  const int to = size_of(arithmetic.to);
-  const int from = size_of(arithmetic.from);
+  const Type to = arithmetic.to;
+  const Type from = arithmetic.from;
   Input first(core, b.from == Source::From::tensor ? "src0" : "src", a, plan, from);
   Input second(core, "src1", b, plan, from);
   std::optional<Operand> former;
@@ -73,22 +73,6 @@ Plan plan_indices(Core& core, const Call& call, const Repeats& repeats, int lane
   return plan;
 }
 
-Local advanced(Local tensor, std::int64_t bytes) {
-  tensor.address += bytes;
-  return tensor;
-}
-
-// What the TPipe has not given out, less 64 bytes that CANN keeps.
-Local stack_buffer(Core& core, const Call& call) {
-  if (core.queues.pipe() == nullptr) {
-    core.findings.stop(call, {Kind::queue_misuse,
-                              {},
-                              "takes its workspace from the TPipe, and there is none",
-                              "pass a sharedTmpBuffer"});
-  }
-  return internal_memory(core.queues.top(), core.ub.size - 64);
-}
-
 // 2201 has no single instruction for either: each is four or five calls, with barriers.
 void activation_in_steps(Core& core, const Call& call, Op op, Type type, std::int64_t count,
                          const Local& dst, const Local& src, const Local* ones) {
@@ -111,7 +95,7 @@ void activation_in_steps(Core& core, const Call& call, Op op, Type type, std::in
 
 Round check_round(const Call& call, Round round, unsigned allowed) {
   static constexpr std::array names = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
-                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"};
+                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD", "CAST_HYBRID"};
   const auto index = static_cast<std::size_t>(round);
   if (index < names.size() && (allowed >> index & 1U) != 0) return round;
   std::vector<const char*> choices;
@@ -129,7 +113,8 @@ Round check_round(const Call& call, Round round, unsigned allowed) {
 void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& repeats,
                  const Strided& dst, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
-  if (arithmetic.op >= Op::shift_left && arithmetic.op <= Op::shift_right_rounded) {
+  if (arithmetic.op >= Op::shift_left && arithmetic.op <= Op::shift_right_rounded &&
+ b.from == Source::From::scalar) {
     check_range(call, "the shift", static_cast<std::int64_t>(to_number(arithmetic.to, b.scalar)), 0,
                 core.arch() == 2201 ? 8 * size_of(arithmetic.to) : UINT32_MAX);
   }
@@ -150,7 +135,7 @@ void copy_repeats(const Call& call, Type type, const Repeats& repeats, const Str
   }
   // Unlike other calls, Copy then moves that many elements in each of its repeats.
   core.begin(call, Pipe::v, Op::move, type, repeats.times * plan.times);
-  const Operand shape(core, "dst", dst, Direction::writes, plan, size_of(type));
+  const Operand shape(core, "dst", dst, Direction::writes, plan, type);
   Port to = shape.port;
   Port from(core, "src", src.tensor, Direction::reads);
   Vector data{};
@@ -193,7 +178,7 @@ void activation(const Call& call, Op op, Type type, std::int64_t count, const Lo
   }
   if (op == Op::silu) return activation_in_steps(core, call, op, type, count, dst, src, nullptr);
 
-  const Local ones = work != nullptr ? *work : stack_buffer(core, call);
+  const Local ones = work != nullptr ? *work : core.queues.stack_buffer(call);
   if (work == nullptr) check_workspace(ones);
   const std::int64_t room = (ones.end - ones.address) / width;
   if (room <= 0) {

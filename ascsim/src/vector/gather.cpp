@@ -1,6 +1,9 @@
-// Brcb and Gather.
+// Brcb, and the calls that gather or scatter by a table.
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
 
 #include "vector/repeats.h"
 
@@ -42,7 +45,7 @@ void broadcast_blocks(const Call& call, Type type, std::int64_t times, const Str
   if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::rearrange, type, times);
   Port from(core, "src", src, Direction::reads);
-  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Operand out(core, "dst", dst, Direction::writes, plan, type);
   Vector eight{};
   Vector result{};
   for (std::int64_t repeat = 0; repeat < times; ++repeat) {
@@ -72,9 +75,10 @@ void gather(const Call& call, Type type, const Repeats& repeats, const Strided& 
   core.begin(call, Pipe::v, Op::gather, type, plan.times);
   Port from(core, "src", src, Direction::reads);
   Port table(core, "srcOffset", offsets, Direction::reads);
-  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Operand out(core, "dst", dst, Direction::writes, plan, type);
   Vector entry{};
   Vector result{};
+  std::map<std::int64_t, std::int64_t> origins;  // Of dst's elements, if it is in place.
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
     for (int i = 0; i < plan.lanes; ++i) {
       if (!plan.active(repeat)[i]) continue;
@@ -84,11 +88,70 @@ void gather(const Call& call, Type type, const Repeats& repeats, const Strided& 
       if (check_offset(core, call, entry, offset, width, offsets.address + at)) {
         from.load(result, i * width, offset, width, repeat);
       }
+      if (dst.tensor.address == src.address) origins[out.offset(repeat) + i * width] = offset;
+    }
+    out.store(result, repeat);
+  }
+  // No order of the lanes can matter if each element that is read is rewritten only with itself.
+  const bool is_harmless = !origins.empty() && std::ranges::all_of(origins, [&](const auto& move) {
+    const auto source = origins.find(move.second);
+    return source == origins.end() || source->second == source->first;
+  });
+  out.port.check_overlap(from, Sharing::none, false, is_harmless ? Severity::warning : Severity::error);
+  out.port.check_overlap(table, width == 4 ? Sharing::exact : Sharing::narrowing);
+  core.issue();
+}
+
+void scatter(const Call& call, Type type, const Repeats& repeats, const Local& dst,
+             const Strided& src, const Local& offsets, std::int64_t base) {
+  Core& core = Core::enter(call);
+  const int width = size_of(type);
+  const Plan plan = make_masked_plan(core, call, repeats, vector_bytes / width);
+  if (plan.times == 0) return;
+  core.begin(call, Pipe::v, Op::gather, type, plan.times);
+  Operand from(core, "src", src, Direction::reads, plan, type);
+  Port table(core, "dstOffset", offsets, Direction::reads);
+  Port out(core, "dst", dst, Direction::writes);
+  Vector entry{};
+  Vector values{};
+  for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    from.load(values, repeat);
+    for (int i = 0; i < plan.lanes; ++i) {
+      if (!plan.active(repeat)[i]) continue;
+      const std::int64_t at = (repeat * plan.lanes + i) * 4;
+      table.load(entry, 0, at, 4, repeat);
+      const std::int64_t offset = base + get_lane(entry.bytes, 0, 4);
+      if (check_offset(core, call, entry, offset, width, offsets.address + at)) {
+        out.store(values, i * width, offset, width, repeat);
+      }
+    }
+  }
+  out.check_overlap(from.port, Sharing::none);
+  core.issue();
+}
+
+void gather_blocks(const Call& call, std::int64_t times, const Strided& dst, const Local& src,
+                   const Local& offsets) {
+  Core& core = Core::enter(call);
+  if (times == 0) return;
+  core.begin(call, Pipe::v, Op::gather, Type::u32, times).variant = Variant::by_block;
+  Port from(core, "src", src, Direction::reads);
+  Port table(core, "offset", offsets, Direction::reads);
+  Operand out(core, "dst", dst, Direction::writes, Plan::of_count(64, times * 64), Type::u32);
+  Vector entry{};
+  Vector result{};
+  for (std::int64_t repeat = 0; repeat < times; ++repeat) {
+    for (int i = 0; i < vector_blocks; ++i) {
+      const std::int64_t at = (repeat * vector_blocks + i) * 4;
+      table.load(entry, 0, at, 4, repeat);
+      const std::int64_t offset = get_lane(entry.bytes, 0, 4);
+      if (check_offset(core, call, entry, offset, block_bytes, offsets.address + at)) {
+        from.load(result, i * block_bytes, offset, block_bytes, repeat);
+      }
     }
     out.store(result, repeat);
   }
   out.port.check_overlap(from, Sharing::none);
-  out.port.check_overlap(table, width == 4 ? Sharing::exact : Sharing::narrowing);
   core.issue();
 }
 

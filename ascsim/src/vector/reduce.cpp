@@ -1,5 +1,7 @@
 // Reductions of tensors.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -15,7 +17,7 @@ namespace {
 class Lanes {
  public:
   Lanes(Core& core, const Strided& src, const Plan& plan, Type type)
-      : operand(core, "src", src, Direction::reads, plan, size_of(type)), type_(type) {}
+      : operand(core, "src", src, Direction::reads, plan, type), type_(type) {}
 
   std::span<Partial> load(std::int64_t repeat, std::int64_t first_index = 0) {
     operand.load(value_, repeat);
@@ -80,6 +82,18 @@ void sum_through_accumulator(Core& core, const Call& call, const Reduce& reduce,
   core.flags.synchronize(call, {Pipe::s, Pipe::mte3});
 }
 
+void read_result(Core& core, const Call& call, const Vector& result, void* value, int bytes,
+                 const char* source) {
+  core.issue(call, Pipe::s, Op::move);
+  std::memcpy(value, result.bytes.data(), bytes);
+  if (!any_set(result.unknown.data(), bytes)) return;
+  core.findings.report(
+      call, {Kind::never_written,
+             {},
+             fmt::format("there has been no {}, or it took data that was never written", source),
+             "reduce only elements that have been written"});
+}
+
 }  // namespace
 
 void reduce_groups(const Call& call, const Reduce& reduce, Group group, const Repeats& repeats,
@@ -96,14 +110,24 @@ void reduce_groups(const Call& call, const Reduce& reduce, Group group, const Re
   Lanes lanes(core, src, plan, reduce.type);
   Port out(core, "dst", dst, Direction::writes, std::min(groups * bytes, block_bytes));
   Vector results{};
+  Partial extreme;
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
     const std::span<Partial> parts = lanes.load(repeat);
     for (int i = 0; i < groups; ++i) {
       const Partial result = reduce_tree(reduce, parts.subspan(i * size, size));
       if (!result.active && core.arch() == 2201) continue;
       put_result(reduce, result, results, i);
+      if (reduce.reduction != Reduction::sum && group == Group::repeat) {
+        Partial among_all = result;
+        among_all.index += repeat * plan.lanes;
+        extreme = combine(reduce, extreme, among_all);
+      }
       out.store(results, i * bytes, (repeat * dst_stride * groups + i) * bytes, bytes, repeat);
     }
+  }
+  if (extreme.active) {
+    put_result({reduce.reduction, reduce.type, Extreme::value_index}, extreme,
+               core.registers.last_extreme, 0);
   }
   out.check_overlap(lanes.operand.port, Sharing::any);
   core.issue();
@@ -150,16 +174,13 @@ void reduce_all(const Call& call, const Reduce& reduce, const Repeats& repeats, 
 
 void get_last_sum(const Call& call, void* value, int bytes) {
   Core& core = Core::enter(call);
-  core.issue(call, Pipe::s, Op::move);
-  const Vector sum = core.registers.last_sum;
-  std::memcpy(value, sum.bytes.data(), bytes);
-  if (!any_set(sum.unknown.data(), bytes)) return;
-  core.findings.report(call,
-                       {Kind::never_written,
-                        {},
-                        "there has been no ReduceSum in count form, or it added data that was "
-                        "never written",
-                        "sum only elements that have been written"});
+  read_result(core, call, core.registers.last_sum, value, bytes, "ReduceSum in count form");
+}
+
+void get_last_extreme(const Call& call, void* value, void* index, int bytes) {
+  Core& core = Core::enter(call);
+  read_result(core, call, core.registers.last_extreme, value, bytes, "ReduceRepeat of an extreme");
+  std::memcpy(index, &core.registers.last_extreme.bytes[bytes], bytes);
 }
 
 }  // namespace ascsim::detail

@@ -7,20 +7,20 @@ namespace {
 
 LaneMask leading(std::int64_t count) { return ~(~LaneMask{} << count); }
 
-ByteMask bytes_of(const LaneMask& lanes, int width) {
+ByteMask bytes_of(const LaneMask& lanes, int bits) {
   if (const auto count = static_cast<std::int64_t>(lanes.count()); lanes == leading(count)) {
-    return ByteMask::first(count * width);
+    return ByteMask::first((count * bits + 7) / 8);
   }
   ByteMask bytes;
   for (int i = 0; i < most_lanes; ++i) {
-    if (lanes[i]) bytes.add(i * width, width);
+    if (lanes[i]) bytes.add(i * bits / 8, (bits + 7) / 8);
   }
   return bytes;
 }
 
 MaskWords words_of(const Repeats& repeats) {
   if (repeats.mask == Repeats::Mask::bits) return {repeats.low, repeats.high};
-  const auto count = static_cast<std::int64_t>(std::min<std::uint64_t>(repeats.low, most_lanes));
+  const auto count = static_cast<std::int64_t>(std::min<std::uint64_t>(repeats.low, 128));
   return {low_bits<std::uint64_t>(count), low_bits<std::uint64_t>(count - 64)};
 }
 
@@ -99,14 +99,14 @@ Plan make_masked_plan(Core& core, const Call& call, const Repeats& repeats, int 
 void write_mask(Core& core, const Repeats& repeats) { core.registers.mask.set(words_of(repeats)); }
 
 Operand::Operand(Core& core, const char* name, const Strided& strided, Direction direction,
-                 const Plan& plan, int width)
+                 const Plan& plan, Type type)
     : port(core, name, strided.tensor, direction),
-      step_(strided.repeat_stride == Strided::contiguous ? plan.lanes * width
+      step_(strided.repeat_stride == Strided::contiguous ? plan.lanes * bits_in(type) / 8
                                                          : strided.repeat_stride * block_bytes),
       block_stride_(strided.block_stride),
       times_(plan.times),
-      body_(bytes_of(plan.body, width)),
-      last_(bytes_of(plan.last, width)) {
+      body_(bytes_of(plan.body, bits_in(type))),
+      last_(bytes_of(plan.last, bits_in(type))) {
   const bool many_blocks = !(active(0) & ~ByteMask::first(block_bytes)).empty();
   if (direction == Direction::writes && block_stride_ == 0 && many_blocks) {
     core.findings.report(core.instruction.call,
@@ -116,10 +116,11 @@ Operand::Operand(Core& core, const char* name, const Strided& strided, Direction
   }
 }
 
-Input::Input(Core& core, const char* name, const Source& source, const Plan& plan, int width)
-    : value_(filled(source.scalar, width)) {
+Input::Input(Core& core, const char* name, const Source& source, const Plan& plan, Type type)
+    : value_(filled(source.scalar, size_of(type))) {
+  const int width = size_of(type);
   if (source.from == Source::From::tensor) {
-    operand_.emplace(core, name, source.strided, Direction::reads, plan, width);
+    operand_.emplace(core, name, source.strided, Direction::reads, plan, type);
   } else if (source.from == Source::From::first_element) {
     Port(core, name, source.strided.tensor, Direction::reads, width).load(value_, 0, 0, width, 0);
     for (int i = 1; i < plan.lanes; ++i) copy_lane(value_, i, value_, 0, width);

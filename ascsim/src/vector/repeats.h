@@ -39,7 +39,7 @@ inline Numerics numerics_of(const Core& core) {
 class Operand {
  public:
   Operand(Core& core, const char* name, const Strided& strided, Direction direction,
-          const Plan& plan, int width);
+          const Plan& plan, Type type);
 
   void load(Vector& to, std::int64_t repeat) {
     port.load(to, repeat * step_, block_stride_, active(repeat), repeat);
@@ -47,6 +47,7 @@ class Operand {
   void store(const Vector& from, std::int64_t repeat) {
     port.store(from, repeat * step_, block_stride_, active(repeat), repeat);
   }
+  [[nodiscard]] std::int64_t offset(std::int64_t repeat) const { return repeat * step_; }
   [[nodiscard]] const ByteMask& active(std::int64_t repeat) const {
     return repeat + 1 < times_ ? body_ : last_;
   }
@@ -64,7 +65,7 @@ class Operand {
 // A source that may be a tensor, a scalar, or absent and so zero.
 class Input {
  public:
-  Input(Core& core, const char* name, const Source& source, const Plan& plan, int width);
+  Input(Core& core, const char* name, const Source& source, const Plan& plan, Type type);
 
   const Vector& load(std::int64_t repeat) {
     if (operand_) operand_->load(value_, repeat);

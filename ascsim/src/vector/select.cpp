@@ -70,8 +70,8 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
   const Plan plan = plan_comparison(core, call, repeats, vector_bytes / width, dst);
   if (plan.times == 0) return;
   core.begin(call, Pipe::v, Op::compare, type, plan.times);
-  Input first(core, "src0", a, plan, width);
-  Input second(core, "src1", b, plan, width);
+  Input first(core, "src0", a, plan, type);
+  Input second(core, "src1", b, plan, type);
   std::optional<Port> out;
   if (dst != nullptr) out.emplace(core, "dst", *dst, Direction::writes);
   Vector outcome{};
@@ -99,7 +99,8 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
 void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
             const Strided& dst, const Local* bits, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
-  if ((mode == SelectMode::tensor_scalar) != (b.from == Source::From::scalar)) {
+  const bool has_scalar = a.from != Source::From::tensor || b.from != Source::From::tensor;
+  if ((mode == SelectMode::tensor_scalar) != has_scalar) {
     core.findings.report(call, {Kind::bad_parameter,
                                 {},
                                 "selMode does not match src1",
@@ -109,14 +110,18 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
   const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
   if (repeats.mask == Repeats::Mask::bits) write_mask(core, repeats);  // In either mode.
   if (plan.times == 0) return;
-  if (core.arch() == 2201 && bits != nullptr) prepare_select(core, call, mode, *bits, plan.lanes);
+  const bool is_prepared = b.from == Source::From::nothing;  // SetCmpMask has given it the scalar.
+  const Vector scalar = core.registers.compare_mask;
+  if (core.arch() == 2201 && bits != nullptr && !is_prepared) {
+    prepare_select(core, call, mode, *bits, plan.lanes);
+  }
 
   core.begin(call, Pipe::v, Op::select, type, plan.times);
   std::optional<Port> choices;
   if (bits != nullptr) choices.emplace(core, "selMask", *bits, Direction::reads);
-  Input first(core, "src0", a, plan, width);
-  Input second(core, "src1", b, plan, width);
-  Operand out(core, "dst", dst, Direction::writes, plan, width);
+  Input first(core, "src0", a, plan, type);
+  Input second(core, "src1", b, plan, type);
+  Operand out(core, "dst", dst, Direction::writes, plan, type);
   Vector choice = core.registers.compare_mask;
   Vector result{};
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
@@ -129,7 +134,8 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
     const Vector& if_clear = second.load(repeat);
     for (int i = 0; i < lanes; ++i) {
       copy_lane(result, i, bit(choice.bytes, i) ? if_set : if_clear, i, width);
-      if (bit(choice.unknown, i)) set_lane(result.unknown, i, width, ~0U);
+      if (is_prepared && !bit(choice.bytes, i)) copy_lane(result, i, scalar, 0, width);
+      if (bit(choice.unknown, i)) set_lane(result.unknown, i, width, all_bits);
     }
     out.store(result, repeat);
   }

@@ -48,8 +48,11 @@ struct DataCopyPadExtParams {
   bool isPad = false;
   sim::Member<uint8_t> leftPadding{0};
   sim::Member<uint8_t> rightPadding{0};
-  T paddingValue = 0;
+  T paddingValue{};
 };
+
+template <typename T>
+DataCopyPadExtParams(bool, int, int, T) -> DataCopyPadExtParams<T>;
 
 // Its paddingValue is a bit pattern.
 struct DataCopyPadParams : private DataCopyPadExtParams<uint64_t> {
@@ -71,6 +74,11 @@ inline Bursts bursts(const Call& call, const DataCopyParams& p, int64_t length_u
           p.blockLen.checked(call, "blockLen") * length_unit,
           p.srcStride.checked(call, "srcStride") * source_unit,
           p.dstStride.checked(call, "dstStride") * destination_unit};
+}
+
+template <typename T>
+Bursts counted_burst(const Call& call, U32 count) {
+  return whole_blocks(call, bytes_of<T>(count.checked(call, "count")) / sizeof(T), sizeof(T));
 }
 
 inline Bursts block_bursts(const Call& call, const DataCopyParams& p) {
@@ -121,21 +129,21 @@ void copy_padded(const Call& call, const GlobalTensor<T>& dst, const LocalTensor
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)),
+            sim::counted_burst<T>(ASCSIM_CALL, count),
             {sizeof(T)});
 }
 
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)),
+            sim::counted_burst<T>(ASCSIM_CALL, count),
             sizeof(T));
 }
 
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::whole_blocks(ASCSIM_CALL, count.checked(ASCSIM_CALL, "count"), sizeof(T)));
+            sim::counted_burst<T>(ASCSIM_CALL, count));
 }
 
 template <typename T>

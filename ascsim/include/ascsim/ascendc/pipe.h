@@ -14,11 +14,25 @@ constexpr Event event_between(TPosition from, TPosition to) {
   return {from == TPosition::GM ? Pipe::mte2 : Pipe::v, to == TPosition::GM ? Pipe::mte3 : Pipe::v};
 }
 
+class Allocator;
+
 }  // namespace sim
+
+// It only tunes the queue's own code.
+struct TQueConfig {
+  bool nd2nz = false;
+  bool nz2nd = false;
+  bool scmBlockGroup = false;
+  uint32_t bufferLen = 0;
+  uint32_t bufferNumber = 0;
+  uint32_t consumerSize = 0;
+  TPosition consumer[8] = {};  // NOLINT(modernize-avoid-c-arrays): as in CANN.
+  bool enableStaticEvtId = false;
+  bool enableLoopQueue = false;
+};
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
-  static_assert(mask == 0, "ascsim has no TQueConfig");
   static_assert(src != TPosition::GM || dst != TPosition::GM, "a queue lives in UB");
 
  public:
@@ -48,6 +62,7 @@ class TQueBind {
     static_assert(depth != 0, "a queue of depth 0 takes the tensor as an argument");
     return tensor<T>(sim::dequeue(ASCSIM_CALL, id_, nullptr));
   }
+  void DeQue(ASCSIM_SITE) { DeQue<uint8_t>(site); }
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
   LocalTensor<T> DeQue(ASCSIM_SITE) {
     return DeQue<T>(site);
@@ -59,7 +74,7 @@ class TQueBind {
   }
 
   template <typename T>
-  void FreeTensor(LocalTensor<T>& input, ASCSIM_SITE) {
+  void FreeTensor(const LocalTensor<T>& input, ASCSIM_SITE) {
     sim::free_tensor(ASCSIM_CALL, id_, sim::place(input));
   }
   void FreeAllEvent(ASCSIM_SITE) { sim::free_events(ASCSIM_CALL, id_); }
@@ -70,7 +85,7 @@ class TQueBind {
   bool HasIdleBuffer(ASCSIM_SITE) { return sim::queue_state(ASCSIM_CALL, id_).idle > 0; }
 
  private:
-  friend class TPipe;
+  friend class sim::Allocator;
 
   template <typename T>
   static LocalTensor<T> tensor(const sim::Local& place) {
@@ -93,33 +108,88 @@ class TBuf {
   }
   template <typename T>
   LocalTensor<T> Get(uint32_t len, ASCSIM_SITE) {
-    return part<T>(ASCSIM_CALL, 0, len * sizeof(T));
+    return part<T>(ASCSIM_CALL, 0, sim::bytes_of<T>(len));
   }
   template <typename T>
   LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset, ASCSIM_SITE) {
-    return part<T>(ASCSIM_CALL, bufOffset, size * sizeof(T));
+    return part<T>(ASCSIM_CALL, bufOffset, sim::bytes_of<T>(size));
   }
 
+  // A TBuf can stand where a queue would, but orders nothing.
+  template <typename T>
+  LocalTensor<T> AllocTensor(ASCSIM_SITE) {
+    return Get<T>(site);
+  }
+  template <typename T>
+  LocalTensor<T> DeQue(ASCSIM_SITE) {
+    return Get<T>(site);
+  }
+  template <typename T>
+  void EnQue(const LocalTensor<T>& /*tensor*/) {}
+  template <typename T>
+  void FreeTensor(const LocalTensor<T>& /*tensor*/) {}
+
  private:
-  friend class TPipe;
+  friend class sim::Allocator;
 
   template <typename T>
   LocalTensor<T> part(const sim::Call& call, int64_t offset, int64_t bytes) {
     auto tensor =
         sim::Inside::make<LocalTensor<T>>(sim::part_of_buffer(call, place_, offset, bytes), pos);
-    tensor.SetSize(bytes / sizeof(T));
+    tensor.SetBufferLen(bytes);
     return tensor;
   }
 
   sim::Local place_;
 };
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): the core holds a TPipe's state.
-class TPipe {
+namespace sim {
+
+// What a TPipe and a TBufPool have in common.
+class Allocator {
  public:
-  TPipe(ASCSIM_SITE) : site_(site) { sim::open_pipe(ASCSIM_CALL, this, true); }
-  TPipe(const TPipe&) = delete;
-  TPipe& operator=(const TPipe&) = delete;
+  template <TPosition src, TPosition dst, int32_t depth, auto mask>
+  bool InitBuffer(TQueBind<src, dst, depth, mask>& que, U8 num, U32 len, ASCSIM_SITE) {
+    if constexpr (!is_in_ub(src == TPosition::GM ? dst : src)) ASCSIM_LACKS(InitBuffer of the cube);
+    const Call call = ASCSIM_CALL;
+    const int64_t count = num.checked(call, "num", 64, 1);
+    que.id_ = init_queue(call, pool_, event_between(src, dst), depth, count, len.checked(call, "len"));
+    return true;
+  }
+  template <TPosition pos>
+  bool InitBuffer(TBuf<pos>& buf, U32 len, ASCSIM_SITE) {
+    if constexpr (!is_in_ub(pos)) ASCSIM_LACKS(InitBuffer of the cube);
+    buf.place_ = init_buffer(ASCSIM_CALL, pool_, len.checked(ASCSIM_CALL, "len"));
+    return true;
+  }
+
+  bool InitBufPool(Allocator& bufPool, U32 len, ASCSIM_SITE) const {
+    bufPool.pool_ = init_pool(ASCSIM_CALL, pool_, len.checked(ASCSIM_CALL, "len"), nullptr);
+    return true;
+  }
+  bool InitBufPool(Allocator& bufPool, U32 len, const Allocator& shareBuf, ASCSIM_SITE) const {
+    bufPool.pool_ = init_pool(ASCSIM_CALL, pool_, len.checked(ASCSIM_CALL, "len"), &shareBuf.pool_);
+    return true;
+  }
+
+ protected:
+  PoolId pool_;
+};
+
+}  // namespace sim
+
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool : public sim::Allocator {
+ public:
+  void Reset(ASCSIM_SITE) { sim::reset_pool(ASCSIM_CALL, pool_); }
+};
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): the core holds a TPipe's state.
+class TPipe : public sim::Allocator {
+ public:
+  TPipe(ASCSIM_SITE) : site_(site) { pool_.index = 0; sim::open_pipe(ASCSIM_CALL, this, true); }
+  TPipe(const TPipe&) = default;
+  TPipe& operator=(const TPipe&) = default;
   ~TPipe() {
     if (sim::current_pipe() == this) sim::close_pipe(site_.call("~TPipe"), true);
   }
@@ -128,20 +198,6 @@ class TPipe {
   void Reset(ASCSIM_SITE) { sim::reset_pipe(ASCSIM_CALL); }
   void Destroy(ASCSIM_SITE) { sim::close_pipe(ASCSIM_CALL, true); }
   void DestroyWithoutPipeAll(ASCSIM_SITE) { sim::close_pipe(ASCSIM_CALL, false); }
-
-  template <TPosition src, TPosition dst, int32_t depth, auto mask>
-  bool InitBuffer(TQueBind<src, dst, depth, mask>& que, sim::U8 num, sim::U32 len, ASCSIM_SITE) {
-    const sim::Call call = ASCSIM_CALL;
-    const int64_t count = num.checked(call, "num", 64, 1);
-    que.id_ =
-        sim::init_queue(call, sim::event_between(src, dst), depth, count, len.checked(call, "len"));
-    return true;
-  }
-  template <TPosition pos>
-  bool InitBuffer(TBuf<pos>& buf, sim::U32 len, ASCSIM_SITE) {
-    buf.place_ = sim::init_buffer(ASCSIM_CALL, len.checked(ASCSIM_CALL, "len"));
-    return true;
-  }
 
   template <HardEvent evt>
   TEventID AllocEventID(ASCSIM_SITE) {
@@ -163,6 +219,12 @@ class TPipe {
   sim::Site site_;
 };
 // NOLINTEND(readability-convert-member-functions-to-static)
+
+template <typename T, TPosition pos>
+bool PopStackBuffer(LocalTensor<T>& popLocal, ASCSIM_SITE) {
+  popLocal = sim::Inside::make<LocalTensor<T>>(sim::stack_buffer(ASCSIM_CALL), pos);
+  return true;
+}
 
 ASCSIM_END_API
 

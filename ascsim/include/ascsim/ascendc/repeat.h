@@ -21,6 +21,7 @@ struct UnaryRepeatParams {
   sim::U16 srcBlkStride = 1;
   sim::U8 dstRepStride = 8;
   sim::U8 srcRepStride = 8;
+  uint32_t blockNumber = DEFAULT_BLK_NUM;
 };
 
 struct BinaryRepeatParams {
@@ -40,7 +41,14 @@ struct BinaryRepeatParams {
   sim::U8 dstRepStride = 8;
   sim::U8 src0RepStride = 8;
   sim::U8 src1RepStride = 8;
+  uint32_t blockNumber = DEFAULT_BLK_NUM;
 };
+
+struct BinaryDefaultType {};
+struct BinaryConfig {
+  int8_t scalarTensorIndex = 1;
+};
+inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG{};
 
 namespace sim {
 
@@ -84,7 +92,7 @@ struct Strides {
       : dst{p.dstBlkStride.checked(call, "dstBlkStride"),
             p.dstRepStride.checked(call, "dstRepStride")},
         src0{p.srcBlkStride.checked(call, "srcBlkStride"),
-             p.srcRepStride.checked(call, "srcRepStride")} {}
+             p.srcRepStride.checked(call, "srcRepStride")}, src1(src0) {}
   Strides(const Call& call, const BinaryRepeatParams& p)
       : dst{p.dstBlkStride.checked(call, "dstBlkStride"),
             p.dstRepStride.checked(call, "dstRepStride")},
@@ -126,10 +134,47 @@ Source source(const LocalTensor<T>& tensor, Strides::Pair strides = {}) {
 
 template <typename T>
 Source source(const T& scalar, Strides::Pair /*strides*/ = {}) {
-  return {Source::From::scalar, {}, static_cast<uint32_t>(bits_of(scalar))};
+  return {Source::From::scalar, {}, bits_of(scalar)};
 }
 
 inline Source source(std::nullptr_t, Strides::Pair /*strides*/) { return {}; }
+
+inline Source source(Source ready, Strides::Pair strides) {
+  ready.strided.block_stride = strides.block;
+  ready.strided.repeat_stride = strides.repeat;
+  return ready;
+}
+
+template <typename T>
+inline constexpr bool is_tensor = false;
+template <typename T>
+inline constexpr bool is_tensor<LocalTensor<T>> = true;
+
+// An operand of a call that takes a scalar on either side. A tensor in the scalar's place stands
+// for its first element.
+template <typename T, bool is_scalar, typename S>
+Source flexible(const S& operand) {
+  if constexpr (!is_tensor<S>) {
+    return source(static_cast<T>(operand));
+  } else {
+    static_assert(std::is_same_v<S, LocalTensor<T>>, "the operands have one type");
+    return {is_scalar ? Source::From::first_element : Source::From::tensor, strided(operand)};
+  }
+}
+
+template <typename T, int index, typename A, typename B>
+Source left_of(const A& a, const B& /*b*/) {
+  return flexible<T, index == 0 && is_tensor<B>>(a);
+}
+template <typename T, int index, typename A, typename B>
+Source right_of(const A& /*a*/, const B& b) {
+  return flexible<T, index == 1 && is_tensor<A>>(b);
+}
+
+template <typename T>
+constexpr void require_repeat_form() {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "elements of this size need the form with a count");
+}
 
 // Each of `a` and `b` is a tensor, a scalar or nullptr.
 template <typename T, typename A, typename B>
@@ -164,6 +209,10 @@ void SetVectorMask(int32_t len, ASCSIM_SITE) {
 inline void ResetMask(ASCSIM_SITE) { SetVectorMask<half>(~uint64_t{0}, ~uint64_t{0}, site); }
 
 struct AscendCUtils {
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t typeSize) { return DEFAULT_C0_SIZE / typeSize; }
+  static int64_t GetRsvdCnt(ASCSIM_SITE) { return sim::last_kept(ASCSIM_CALL); }
+  static void ResetMask(ASCSIM_SITE) { AscendC::ResetMask(site); }
   template <typename T>
   static void SetMask(int32_t len, ASCSIM_SITE) {
     SetVectorMask<T>(len, site);

@@ -11,18 +11,17 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
 
 namespace sim {
 
-template <typename T, typename U, typename B>
-void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst,
-                  const LocalTensor<T>& a, const B& b) {
-  static_assert(SupportType<U, uint8_t, int8_t>(), "a comparison's bits go to an 8-bit tensor");
+template <typename T, typename U, typename A, typename B>
+void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst, const A& a, const B& b) {
+  static_assert(std::is_integral_v<U>, "a comparison's bits go to a tensor of integers");
   compare(form.call, static_cast<Relation>(mode), require<T, compare_types>(), form.repeats,
           &place(dst), source(a, form.strides.src0), source(b, form.strides.src1));
 }
 
-template <typename T, typename U, typename B>
+template <typename T, typename U, typename A, typename B>
 void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
-                 const LocalTensor<U>& bits, const LocalTensor<T>& a, const B& b) {
-  static_assert(std::is_unsigned_v<U>, "selMask has an unsigned type");
+                 const LocalTensor<U>& bits, const A& a, const B& b) {
+  static_assert(std::is_integral_v<U>, "selMask is a tensor of integers");
   select(form.call, static_cast<SelectMode>(mode), require<T, select_types>(), form.repeats,
          strided(dst, form.strides.dst), &place(bits), source(a, form.strides.src0),
          source(b, form.strides.src1));
@@ -35,13 +34,13 @@ void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
   template <typename T, typename U>                                                              \
   void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
             CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {                                    \
-    sim::compare_into(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, src0, src1);           \
+    sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, src0, src1);           \
   }                                                                                              \
   template <typename T, typename U, bool isSetMask = true>                                       \
   void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
             CMPMODE cmpMode, sim::Mask mask, sim::U8 repeatTime, const Params& repeatParams,     \
             ASCSIM_SITE) {                                                                       \
-    sim::compare_into(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
+    sim::compare_into<T>(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
                       cmpMode, dst, src0, src1);                                                 \
   }
 
@@ -67,6 +66,30 @@ ASCSIM_COMPARE(Compares, T, UnaryRepeatParams)
 ASCSIM_COMPARE(CompareScalar, T, UnaryRepeatParams)
 ASCSIM_SELECT(LocalTensor<T>)
 ASCSIM_SELECT(T)
+
+#if __NPU_ARCH__ == 3510
+// With the scalar first, or a tensor in its place.
+template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, bool isSetMask = true,
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename T>
+void Compares(const LocalTensor<U>& dst, const S& src0, const LocalTensor<T>& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+  sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, sim::left_of<T, config.scalarTensorIndex>(src0, src1),
+                       sim::right_of<T, config.scalarTensorIndex>(src0, src1));
+}
+
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const sim::Given<T>& src0,
+            const LocalTensor<T>& src1, SELMODE selMode, sim::Count count, ASCSIM_SITE) {
+  sim::select_into(sim::Form::count(ASCSIM_CALL, count), selMode, dst, selMask, src0, src1);
+}
+#endif
+
+// Takes its scalar from SetCmpMask, under the mask as it stands.
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {
+  sim::select_into(sim::Form::repeat<false>(ASCSIM_CALL, MASK_PLACEHOLDER, repeatTime, repeatParams),
+                   SELMODE::VSEL_TENSOR_SCALAR_MODE, dst, selMask, src0, nullptr);
+}
 
 #undef ASCSIM_COMPARE
 #undef ASCSIM_SELECT

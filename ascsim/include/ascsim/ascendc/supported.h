@@ -16,6 +16,7 @@ enum class RoundMode : uint8_t {
   CAST_TRUNC = 5,
   CAST_ODD = 6,
 #if __NPU_ARCH__ == 3510
+  CAST_HYBRID = 7,
   UNKNOWN = 0xFF,
 #endif
 };
@@ -24,48 +25,77 @@ namespace sim {
 
 template <typename T>
 inline constexpr Type type_of = Type::other;
-template <>
-inline constexpr Type type_of<uint8_t> = Type::u8;
-template <>
-inline constexpr Type type_of<int8_t> = Type::i8;
-template <>
-inline constexpr Type type_of<uint16_t> = Type::u16;
-template <>
-inline constexpr Type type_of<int16_t> = Type::i16;
-template <>
-inline constexpr Type type_of<half> = Type::f16;
-template <>
-inline constexpr Type type_of<bfloat16_t> = Type::bf16;
-template <>
-inline constexpr Type type_of<uint32_t> = Type::u32;
-template <>
-inline constexpr Type type_of<int32_t> = Type::i32;
-template <>
-inline constexpr Type type_of<float> = Type::f32;
+template <typename T>
+inline constexpr Type type_of<const T> = type_of<T>;
+template <Type type>
+inline constexpr Type type_of<Packed<type>> = type;
+#define ASCSIM_TYPE(T, type) \
+  template <>                \
+  inline constexpr Type type_of<T> = Type::type
+ASCSIM_TYPE(bool, boolean);
+ASCSIM_TYPE(uint8_t, u8);
+ASCSIM_TYPE(int8_t, i8);
+ASCSIM_TYPE(uint16_t, u16);
+ASCSIM_TYPE(int16_t, i16);
+ASCSIM_TYPE(uint32_t, u32);
+ASCSIM_TYPE(int32_t, i32);
+ASCSIM_TYPE(uint64_t, u64);
+ASCSIM_TYPE(int64_t, i64);
+ASCSIM_TYPE(int4b_t, i4);
+ASCSIM_TYPE(half, f16);
+ASCSIM_TYPE(bfloat16_t, bf16);
+ASCSIM_TYPE(float, f32);
+ASCSIM_TYPE(double, f64);
+ASCSIM_TYPE(complex32, c32);
+ASCSIM_TYPE(complex64, c64);
+#undef ASCSIM_TYPE
+
+// The bytes of so many elements of a tensor.
+template <typename T>
+constexpr int64_t bytes_of(int64_t count) {
+  return bits_in(type_of<T>) == 4 ? count / 2 : count * static_cast<int64_t>(sizeof(T));
+}
+template <typename T>
+constexpr int64_t count_of(int64_t bytes) {
+  return bits_in(type_of<T>) == 4 ? bytes * 2 : bytes / static_cast<int64_t>(sizeof(T));
+}
 
 template <typename... Ts>
 inline constexpr unsigned set_of = ((1U << static_cast<unsigned>(type_of<Ts>)) | ...);
+
+constexpr unsigned on_3510(unsigned types) { return __NPU_ARCH__ == 3510 ? types : 0; }
 
 constexpr unsigned floats = set_of<half, float>;
 constexpr unsigned bf16 = set_of<bfloat16_t>;
 constexpr unsigned signed_ints = set_of<int16_t, int32_t>;
 constexpr unsigned ints = signed_ints | set_of<uint16_t, uint32_t>;
-constexpr unsigned any_type = floats | bf16 | ints;
+constexpr unsigned common_types = floats | bf16 | ints;  // Those of 16 and 32 bits.
+constexpr unsigned short_ints = set_of<int8_t, uint8_t>;
+constexpr unsigned long_ints = set_of<int64_t, uint64_t>;
+constexpr unsigned all_ints = short_ints | ints | long_ints;
+constexpr unsigned complex_types = set_of<complex32, complex64>;
+constexpr unsigned fp8_types = set_of<fp8_e4m3fn_t, fp8_e5m2_t>;
+constexpr unsigned fp4_types = set_of<fp4x2_e2m1_t, fp4x2_e1m2_t>;
+constexpr unsigned any_type = ~set_of<void>;
 
-// Add, Sub, Mul, Max and Min.
-constexpr unsigned arithmetic_types = ASCSIM_BY_ARCH(floats | signed_ints, any_type);
-constexpr unsigned scalar_types = floats | signed_ints | ASCSIM_BY_ARCH(0U, bf16);
-constexpr unsigned div_types = floats | ASCSIM_BY_ARCH(0U, ints);
-constexpr unsigned abs_types = floats | ASCSIM_BY_ARCH(0U, signed_ints);
-constexpr unsigned relu_types = floats | set_of<int32_t>;
-constexpr unsigned fused_types = floats | ASCSIM_BY_ARCH(0U, bf16);
-constexpr unsigned bit_types = ASCSIM_BY_ARCH((set_of<int16_t, uint16_t>), ints);
-constexpr unsigned not_types = bit_types | ASCSIM_BY_ARCH(0U, floats);
-constexpr unsigned compare_types = ASCSIM_BY_ARCH(floats | set_of<int32_t>, any_type);
-constexpr unsigned select_types = ASCSIM_BY_ARCH(floats, any_type);
-constexpr unsigned counted_move_types = any_type | ASCSIM_BY_ARCH(0U, (set_of<int8_t, uint8_t>));
-constexpr unsigned sum_types = floats | ASCSIM_BY_ARCH(0U, (set_of<int32_t, uint32_t>));
-constexpr unsigned extreme_types = floats | ASCSIM_BY_ARCH(0U, ints);
+constexpr unsigned extremum_types = floats | signed_ints | on_3510(bf16 | all_ints);
+constexpr unsigned add_types = extremum_types | on_3510(complex_types);
+constexpr unsigned mul_types = add_types & ~short_ints;
+constexpr unsigned accumulate_types = mul_types & ~complex_types;
+constexpr unsigned div_types = floats | on_3510(ints | long_ints | complex_types);
+constexpr unsigned abs_types = floats | on_3510(signed_ints | set_of<int8_t, int64_t>);
+constexpr unsigned relu_types = floats | set_of<int32_t> | on_3510(set_of<int64_t>);
+constexpr unsigned fused_types = floats | on_3510(bf16 | long_ints);
+constexpr unsigned add_relu_types = floats | set_of<int16_t> | on_3510(long_ints);
+constexpr unsigned bit_types = set_of<int16_t, uint16_t> | on_3510(all_ints);
+constexpr unsigned not_types = bit_types | on_3510(floats);
+constexpr unsigned shift_types = ints | on_3510(all_ints);
+constexpr unsigned compare_types = floats | set_of<int32_t> | on_3510(bf16 | all_ints | set_of<double>);
+constexpr unsigned select_types = floats | on_3510(bf16 | all_ints | complex_types);
+constexpr unsigned move_types = common_types | on_3510(any_type);
+constexpr unsigned index_types = floats | signed_ints | on_3510(set_of<int8_t, int64_t>);
+constexpr unsigned sum_types = floats | on_3510(set_of<int32_t, uint32_t> | long_ints);
+constexpr unsigned extreme_types = floats | on_3510(ints | long_ints);
 
 template <typename T, unsigned Types>
 constexpr Type require() {
@@ -75,49 +105,65 @@ constexpr Type require() {
 }
 
 // The rounding modes of a cast, one bit for each; 0 if there is no such cast.
-template <typename To, typename From>
-constexpr unsigned cast_modes() {
+constexpr unsigned cast_modes(Type target, Type from) {
   constexpr unsigned none = 1;
+  constexpr unsigned rint = 1U << 1;
+  constexpr unsigned trunc = 1U << 5;
   constexpr unsigned five = 0b111110;  // RINT, FLOOR, CEIL, ROUND and TRUNC.
   constexpr unsigned odd = 1U << 6;
+  constexpr unsigned hifloat = 1U << 4 | 1U << 7;  // ROUND and HYBRID.
   constexpr unsigned five_or_none = five | ASCSIM_BY_ARCH(none, 0U);
-  constexpr auto to = [](unsigned types, unsigned modes) {
-    return (set_of<To> & types) != 0 ? modes : 0;
+  const auto to = [&](unsigned types, unsigned modes) {
+    return (types >> static_cast<unsigned>(target) & 1U) != 0 ? modes : 0;
   };
-  switch (type_of<From>) {
-    // NOLINTNEXTLINE(bugprone-branch-clone): the same as the next on 2201 only.
-    case Type::u8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, (set_of<uint16_t, uint32_t>)), none);
-    case Type::i8: return to(set_of<half> | ASCSIM_BY_ARCH(0U, signed_ints), none);
-    case Type::u16: return to(ASCSIM_BY_ARCH(0U, (set_of<uint8_t, uint32_t>)), none);
+  switch (from) {
+    // NOLINTBEGIN(bugprone-branch-clone): some are the same on one architecture.
+    case Type::i4: return to(set_of<half> | on_3510(set_of<int16_t> | bf16), none);
+    case Type::u8: return to(set_of<half> | on_3510(set_of<uint16_t, uint32_t>), none);
+    case Type::i8: return to(set_of<half> | on_3510(signed_ints), none);
+    case Type::u16: return to(on_3510(set_of<uint8_t, uint32_t>), none);
+    case Type::u32: return to(on_3510(set_of<uint8_t, int16_t, uint16_t>), none);
+    // NOLINTEND(bugprone-branch-clone)
     case Type::i16:
       return to(set_of<half>, five_or_none) |
-             to(set_of<float> | ASCSIM_BY_ARCH(0U, (set_of<uint8_t, int32_t, uint32_t>)), none);
-    case Type::u32: return to(ASCSIM_BY_ARCH(0U, (set_of<uint8_t, int16_t, uint16_t>)), none);
+             to(set_of<float> | on_3510(set_of<int4b_t, uint8_t, int32_t, uint32_t>), none);
     case Type::i32:
-      return to(set_of<float>, five_or_none) |
-             to(set_of<int16_t> | ASCSIM_BY_ARCH(0U, (set_of<uint8_t, uint16_t>)), none);
+      return to(set_of<float>, five_or_none) | to(set_of<half>, none | five | odd) |
+             to(set_of<int16_t, int64_t> | on_3510(set_of<uint8_t, uint16_t>), none);
+    case Type::i64: return to(set_of<int32_t>, none) | to(set_of<float> | on_3510(set_of<double>), five);
     case Type::f16:
-      return to(set_of<float>, none) | to(set_of<int8_t, uint8_t>, five_or_none) |
-             to(signed_ints | ASCSIM_BY_ARCH(0U, bf16), five);
+      return to(set_of<float>, none) | to(short_ints | set_of<int4b_t>, five_or_none) |
+             to(signed_ints | on_3510(bf16), five) | to(on_3510(set_of<hifloat8_t>), hifloat);
     case Type::bf16:
-      return to(set_of<float>, none) | to(set_of<int32_t> | ASCSIM_BY_ARCH(0U, set_of<half>), five);
+      return to(set_of<float>, none) |
+             to(set_of<int32_t> | on_3510(set_of<half, fp8_e8m0_t> | fp4_types), five);
     case Type::f32:
-      return to(set_of<half>, none | five | odd) | to(signed_ints | bf16 | set_of<float>, five);
+      return to(set_of<half>, none | five | odd) | to(signed_ints | bf16 | set_of<float, int64_t>, five) |
+             to(on_3510(fp8_types), rint) | to(on_3510(set_of<hifloat8_t>), hifloat);
+    case Type::f64: return on_3510(to(bf16 | set_of<float>, five) | to(set_of<int32_t, int64_t>, trunc));
+    case Type::f8_e4m3:
+    case Type::f8_e5m2: return to(on_3510(set_of<float>), none);
+    case Type::hif8: return to(on_3510(floats), none);
+    case Type::f8_e8m0:
+    case Type::f4_e2m1:
+    case Type::f4_e1m2: return to(on_3510(bf16), none);
+    case Type::c32: return to(on_3510(set_of<complex64>), none);
+    case Type::c64: return on_3510(to(set_of<complex32>, none | five | odd) | to(set_of<complex64>, five));
     default: return 0;
   }
 }
 
 // Whether a cast of 3510 has a SatMode.
-template <typename To, typename From>
-constexpr bool has_sat_mode() {
-  if (__NPU_ARCH__ != 3510 || std::is_same_v<To, From>) return false;
-  if (std::is_integral_v<From>) return std::is_integral_v<To> && sizeof(To) < sizeof(From);
-  if (std::is_same_v<From, half>) return std::is_integral_v<To> && sizeof(To) <= sizeof(half);
-  return !std::is_same_v<To, float>;
+constexpr bool has_sat_mode(Type to, Type from) {
+  if (__NPU_ARCH__ != 3510 || to == from || is_complex(to)) return false;
+  if (is_integer(from)) return is_integer(to) && bits_in(to) < bits_in(from);
+  if (bits_in(to) > bits_in(from)) return from == Type::bf16 && to == Type::i32;
+  return to != Type::f32 && !(from == Type::f16 && to == Type::bf16);
 }
 
 template <typename T>
 uint64_t bits_of(const T& value) {
+  static_assert(sizeof(T) <= sizeof(uint64_t));
   uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof(T));
   return bits;

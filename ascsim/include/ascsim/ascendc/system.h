@@ -1,10 +1,8 @@
-// Block indices, tiling data and keys, printing and assertions.
+// Block indices, the control register, printing and assertions.
 #pragma once
 
 #include "ascsim/ascendc/language.h"
 #include "ascsim/detail/control.h"
-
-enum KernelMetaType : uint8_t { KERNEL_TYPE_AIV_ONLY = 0, KERNEL_TYPE_MIX_AIV_1_0 = 2 };
 
 ASCSIM_BEGIN_API
 
@@ -14,40 +12,66 @@ inline int64_t GetBlockNum() { return sim::block_count(); }
 inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSystemCycle(ASCSIM_SITE) { ASCSIM_LACKS(GetSystemCycle); }
 
 // As in CANN's CPU mode. On the chip, the first 16 MB are the system's.
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
+inline GM_ADDR GetSysWorkSpacePtr() { return sim::system_workspace(); }
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { sim::system_workspace() = workspace; }
+inline void SetSysWorkspace(GM_ADDR workspace) {
+  if (GetSysWorkSpacePtr() == nullptr) SetSysWorkspaceForce(workspace);
+}
+
+// These overlap one kernel with the next, and so mean nothing in a launch of one.
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
 
 inline void InitSocState(ASCSIM_SITE) { sim::reset_state(ASCSIM_CALL); }
 [[noreturn]] inline void Trap(ASCSIM_SITE) { sim::trap(ASCSIM_CALL, nullptr); }
 
-#if __NPU_ARCH__ == 3510
 namespace sim {
 
-template <int startBit, int endBit>
-constexpr int control_bit() {
-  static_assert(startBit == endBit && (startBit == 59 || startBit == 60),
-                "of the CTRL register, ascsim has bits 59 and 60 only");
-  return startBit;
+template <int first, int last>
+constexpr void require_control_bits() {
+  constexpr bool is_of_3510 = (first == 6 && last == 8) || (first == 9 && last == 10) ||
+                              (first == last && (first == 50 || first == 53 || first == 59 || first == 60));
+  static_assert((first == 48 && last == 48) || (__NPU_ARCH__ == 3510 && is_of_3510),
+                "a vector core of this architecture has no such field in its CTRL register");
 }
 
 }  // namespace sim
 
 template <int8_t startBit, int8_t endBit>
 void SetCtrlSpr(int64_t value, ASCSIM_SITE) {
-  sim::set_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>(), value);
+  sim::require_control_bits<startBit, endBit>();
+  sim::set_control(ASCSIM_CALL, startBit, endBit, value);
 }
 
 template <int8_t startBit, int8_t endBit>
 int64_t GetCtrlSpr(ASCSIM_SITE) {
-  return sim::get_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>()) ? 1 : 0;
+  sim::require_control_bits<startBit, endBit>();
+  return sim::get_control(ASCSIM_CALL, startBit, endBit);
 }
 
 template <int8_t startBit, int8_t endBit>
 void ResetCtrlSpr(ASCSIM_SITE) {
-  sim::reset_control_bit(ASCSIM_CALL, sim::control_bit<startBit, endBit>());
+  sim::require_control_bits<startBit, endBit>();
+  sim::set_control(ASCSIM_CALL, startBit, endBit, std::nullopt);
 }
-#endif
+
+// Each is the bit of the CTRL register that is clear when it saturates.
+enum class SaturationMode : uint8_t { FLOAT = 48, CAST = 59 };
+
+template <SaturationMode mode>
+void SetSaturationFlag(bool enableSat, ASCSIM_SITE) {
+  sim::set_control(ASCSIM_CALL, static_cast<int>(mode), static_cast<int>(mode), enableSat ? 0 : 1);
+}
+
+template <SaturationMode mode>
+bool GetSaturationFlag(ASCSIM_SITE) {
+  return sim::get_control(ASCSIM_CALL, static_cast<int>(mode), static_cast<int>(mode)) == 0;
+}
 
 namespace sim {
 
@@ -73,15 +97,6 @@ struct BuiltinVariable {
   operator int64_t() const { return read(); }
 };
 
-template <typename T>
-T read_tiling(const void* from, ASCSIM_SITE) {
-  static_assert(std::is_trivially_copyable_v<T>, "tiling data must be a plain struct");
-  const auto address = reinterpret_cast<std::uintptr_t>(from);
-  T tiling;
-  get_tiling_data(site.call("GET_TILING_DATA"), Global{address, address}, &tiling, sizeof(T));
-  return tiling;
-}
-
 }  // namespace sim
 
 template <typename... Args>
@@ -94,34 +109,23 @@ void PRINTF(const char* format, Args&&... args) {
   sim::print(format, {sim::printable(args)...});
 }
 
+// Shapes and values are dumped only if a tool on the host asks for them.
+template <typename... Args>
+void DumpTensor(const Args&... /*arguments*/) {}
+
 ASCSIM_END_API
+
+using AscendC::GetSysWorkSpacePtr;  // NOLINT(misc-unused-using-decls)
 
 constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_index> block_idx{};
 constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{};
-
-#define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(std::is_same_v<decltype(type), KernelMetaType>)
-#define KERNEL_TASK_TYPE(key, type) KERNEL_TASK_TYPE_DEFAULT(type)
-
-#define TILING_KEY_VAR (::ascsim::detail::tiling_key())
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define REGISTER_TILING_DEFAULT(Type) using AscsimTilingData [[maybe_unused]] = Type
-#ifndef GET_TILING_DATA_WITH_STRUCT
-#define GET_TILING_DATA_WITH_STRUCT(Type, name, from) \
-  [[maybe_unused]] const auto name = ::AscendC::sim::read_tiling<Type>(from)
-#endif
-#define GET_TILING_DATA_MEMBER(Type, member, name, from) \
-  [[maybe_unused]] const auto name = ::AscendC::sim::read_tiling<Type>(from).member
-// An operator's own tests often define it.
-#ifndef GET_TILING_DATA
-#define GET_TILING_DATA(name, from) GET_TILING_DATA_WITH_STRUCT(AscsimTilingData, name, from)
-#endif
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define ASCSIM_ASSERT(name, condition, ...) \
   ((condition) ? void()                     \
                : ::ascsim::detail::trap(::AscendC::sim::Site::here().call(name), #condition))
 #define ASSERT(condition) ASCSIM_ASSERT("ASSERT", condition, )
-#define ASCENDC_ASSERT(condition, behavior) ASCSIM_ASSERT("ASCENDC_ASSERT", condition, )
+#define ASCENDC_ASSERT(condition, ...) ASCSIM_ASSERT("ASCENDC_ASSERT", condition, )
+#define ASCENDC_DEBUG_ASSERT(condition, ...) ASCSIM_ASSERT("ASCENDC_DEBUG_ASSERT", condition, )
+#define PRELOAD(length) {}
+#define KERNEL_LOG(...) void()
 #define ascendc_assert(...) ASCSIM_ASSERT("ascendc_assert", __VA_ARGS__, )

@@ -4,19 +4,56 @@
 #include <optional>
 
 #include "ascsim/ascendc/field.h"
+#include "ascsim/ascendc/supported.h"
 #include "ascsim/detail/control.h"
 
 ASCSIM_BEGIN_API
 
-enum class TPosition : uint8_t { GM = 0, VECIN = 9, VECOUT = 10, VECCALC = 11, LCM = VECCALC };
+// clang-format off
+enum class TPosition : uint8_t {
+  GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM,
+  C2PIPE2GM, C2PIPE2LOCAL, MAX,
+};
+// clang-format on
 using QuePosition = TPosition;
-enum class Hardware : uint8_t { UB = 1 };
-enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst : uint8_t { CACHELINE_ALL = 0, CACHELINE_OUT = 2 };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): as in CANN.
+struct ShapeInfo {
+  ShapeInfo() = default;
+  ShapeInfo(uint8_t dims, const uint32_t* sizes, DataFormat format = DataFormat::ND)
+      : ShapeInfo(dims, sizes, dims, sizes, format) {}
+  ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims, const uint32_t* originalSizes, DataFormat format)
+      : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
+    for (int i = 0; i < dims && i < 8; ++i) shape[i] = sizes[i];
+    for (int i = 0; i < originalDims && i < 8; ++i) originalShape[i] = originalSizes[i];
+  }
+
+  uint8_t shapeDim = 0;
+  uint8_t originalShapeDim = 0;
+  DataFormat dataFormat = DataFormat::ND;
+  uint32_t shape[8] = {};
+  uint32_t originalShape[8] = {};
+};
+// NOLINTEND(modernize-avoid-c-arrays)
 
 namespace sim {
+
+constexpr bool is_in_ub(TPosition position) { return position >= TPosition::VECIN && position <= TPosition::VECCALC; }
+
+inline Global global_at(const volatile void* pointer) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  return {address, address};
+}
+
+// What `a + b` gives for two tensors. It is computed when a third is assigned it.
+template <typename T>
+struct Expression;
 
 // What tensor(i) gives in place of a reference, so that the access is checked.
 template <typename T, typename Place>
@@ -82,12 +119,19 @@ class LocalTensor {
 
   LocalTensor() = default;
   LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize, ASCSIM_SITE)
-      : LocalTensor(sim::place_tensor(site.call("LocalTensor"), addr, tileSize * width), pos) {}
+      : LocalTensor(sim::place_tensor(site.call("LocalTensor"), addr, sim::bytes_of<T>(tileSize)), pos) {
+    if (!sim::is_in_ub(pos)) sim::unsimulated(site.call("a LocalTensor of the cube"), "");
+  }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it writes the elements, as in CANN.
+  template <typename U>
+  void operator=(const sim::Expression<U>& expression) const {
+    expression.assign_to(*this);
+  }
 
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor tail = *this;
-    tail.place_.address += offset * width;
-    if (bytes_) *tail.bytes_ -= offset * width;
+    tail.place_.address += sim::bytes_of<T>(offset);
+    if (bytes_) *tail.bytes_ -= sim::bytes_of<T>(offset);
     return tail;
   }
 
@@ -105,21 +149,33 @@ class LocalTensor {
   }
   auto operator()(uint32_t index, ASCSIM_SITE) const { return at(index, ASCSIM_CALL); }
 
-  [[nodiscard]] T* GetPhyAddr(uint32_t offset = 0, ASCSIM_SITE) const {
-    return static_cast<T*>(sim::host_address(ASCSIM_CALL, place_)) + offset;
+  [[nodiscard]] auto GetPhyAddr(uint32_t offset = 0, ASCSIM_SITE) const {
+    void* const address = static_cast<char*>(sim::host_address(ASCSIM_CALL, place_)) + sim::bytes_of<T>(offset);
+#ifdef ASCSIM_AS_ON_CHIP
+    return reinterpret_cast<uint64_t>(address);
+#else
+    return static_cast<T*>(address);
+#endif
   }
   [[nodiscard]] uint32_t GetSize(ASCSIM_SITE) const {
     if (!bytes_) sim::report_no_size(ASCSIM_CALL);
-    return bytes_ > 0 ? bytes_.value_or(0) / width : 0;
+    return bytes_ > 0 ? sim::count_of<T>(bytes_.value_or(0)) : 0;
   }
-  void SetSize(uint32_t size) { bytes_ = size * width; }
+  void SetSize(uint32_t size) { bytes_ = sim::bytes_of<T>(size); }
+  [[nodiscard]] uint32_t GetLength() const { return bytes_.value_or(0); }
+  void SetBufferLen(uint32_t dataLen) { bytes_ = dataLen; }
+  template <typename U>
+  void SetAddrWithOffset(LocalTensor<U>& src, uint32_t offset) {
+    *this = src[offset].template ReinterpretCast<T>();
+  }
+  // No call that ascsim has looks at it.
+  void SetShapeInfo(const ShapeInfo& /*shapeInfo*/) {}
   [[nodiscard]] int32_t GetPosition() const { return static_cast<int32_t>(position_); }
 
  private:
   friend sim::Inside;
   template <typename U>
   friend class LocalTensor;
-  static constexpr int64_t width = sizeof(T);
 
   LocalTensor(const sim::Local& place, TPosition position)
       : place_(place), bytes_(place.end - place.address), position_(position) {}
@@ -144,12 +200,12 @@ class GlobalTensor {
   }
   void SetGlobalBuffer(T* buffer, uint64_t bufferSize) {
     SetGlobalBuffer(buffer);
-    place_.end = place_.begin + bufferSize * sizeof(T);
+    place_.end = place_.begin + sim::bytes_of<T>(bufferSize);
   }
 
   GlobalTensor operator[](uint64_t offset) const {
     GlobalTensor tail = *this;
-    tail.place_.address += offset * sizeof(T);
+    tail.place_.address += sim::bytes_of<T>(offset);
     return tail;
   }
 
@@ -168,12 +224,12 @@ class GlobalTensor {
 
   [[nodiscard]] const T* GetPhyAddr() const { return GetPhyAddr(0); }
   [[nodiscard]] T* GetPhyAddr(uint64_t offset) const {
-    return reinterpret_cast<T*>(place_.address) + offset;  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(place_.address + sim::bytes_of<T>(offset));  // NOLINT(performance-no-int-to-ptr)
   }
   // Unlike a LocalTensor's, it does not shrink with an offset.
   [[nodiscard]] uint64_t GetSize(ASCSIM_SITE) const {
     if (!place_.end) sim::report_no_size(ASCSIM_CALL);
-    return (place_.end.value_or(place_.begin) - place_.begin) / sizeof(T);
+    return sim::count_of<T>(place_.end.value_or(place_.begin) - place_.begin);
   }
 
   template <CacheRwMode rwMode = CacheRwMode::RW>
@@ -200,6 +256,22 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, ASCSIM_SITE) {
   sim::clean_cache(ASCSIM_CALL, sim::place(dst), entireType == CacheLine::ENTIRE_DATA_CACHE);
 }
 
+// Hints, which change no result.
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>& /*src*/, T /*cacheOffset*/) {}
+inline void ICachePreLoad(int64_t /*preFetchLen*/) {}
+
+template <typename T>
+T ReadGmByPassDCache(T* addr, ASCSIM_SITE) {
+  std::remove_cv_t<T> value;
+  sim::access_uncached(ASCSIM_CALL, sim::global_at(addr), &value, sizeof(T), false);
+  return value;
+}
+template <typename T>
+void WriteGmByPassDCache(T* addr, T value, ASCSIM_SITE) {
+  sim::access_uncached(ASCSIM_CALL, sim::global_at(addr), &value, sizeof(T), true);
+}
+
 // Hands out UB from address 0, for kernels without a TPipe.
 template <Hardware hard = Hardware::UB>
 class LocalMemAllocator {
@@ -209,7 +281,7 @@ class LocalMemAllocator {
   template <TPosition pos, class DataType>
   LocalTensor<DataType> Alloc(uint32_t tileSize, ASCSIM_SITE) {
     LocalTensor<DataType> tensor(pos, head_, tileSize, site);
-    head_ += AlignUp(tileSize * sizeof(DataType), ONE_BLK_SIZE);
+    head_ += (sim::bytes_of<DataType>(tileSize) + ONE_BLK_SIZE - 1) / ONE_BLK_SIZE * ONE_BLK_SIZE;
     return tensor;
   }
   template <TPosition pos, class DataType, uint32_t tileSize>

@@ -19,8 +19,8 @@ class Cancellation {
   // Only the thread that makes this calls `ask`.
   explicit Cancellation(std::function<bool()> ask = {}) : ask_(std::move(ask)) {}
 
-  // Throws Cancelled once `ask` has said yes. It reads the clock, so a hot loop calls it rarely.
-  void check() {
+  // Whether `ask` has said yes. It reads the clock, so a hot loop calls it rarely.
+  bool is_cancelled() {
     // Of the thread, so that a run of short launches asks as often as a long one.
     thread_local std::chrono::steady_clock::time_point due;
     if (ask_ && std::this_thread::get_id() == caller_ && !cancelled_ &&
@@ -28,7 +28,10 @@ class Cancellation {
       cancelled_ = ask_();
       due = std::chrono::steady_clock::now() + interval;
     }
-    if (cancelled_) throw Cancelled();
+    return cancelled_;
+  }
+  void check() {
+    if (is_cancelled()) throw Cancelled();
   }
 
  private:

@@ -5,7 +5,7 @@
 
 namespace ascsim::detail {
 
-enum class Round : std::uint8_t { none, nearest_even, floor, ceil, nearest_away, trunc, odd };
+enum class Round : std::uint8_t { none, nearest_even, floor, ceil, nearest_away, trunc, odd, hybrid };
 
 template <int ExponentBits, int FractionBits>
 struct FloatFormat {

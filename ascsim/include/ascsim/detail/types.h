@@ -38,12 +38,25 @@ struct Event {
   Pipe to;
 };
 
-enum class Type : std::uint8_t { u8, i8, u16, i16, f16, bf16, u32, i32, f32, other };
+// clang-format off
+enum class Type : std::uint8_t {
+  boolean, u8, i8, u16, i16, u32, i32, u64, i64, i4,
+  f16, bf16, f32, f64, f8_e4m3, f8_e5m2, f8_e8m0, hif8, f4_e2m1, f4_e1m2,
+  c32, c64,  // Complex: two f16, and two f32.
+  other,
+};
+// clang-format on
 
-constexpr int size_of(Type type) {
-  if (type <= Type::i8) return 1;
-  return type <= Type::bf16 ? 2 : 4;
+constexpr int bits_in(Type type) {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  constexpr int bits[] = {8, 8, 8, 16, 16, 32, 32, 64, 64, 4, 16, 16, 32, 64, 8, 8, 8, 8, 4, 4, 32, 64, 8};
+  return bits[static_cast<int>(type)];
 }
+// Two elements of four bits share a byte.
+constexpr int size_of(Type type) { return (bits_in(type) + 7) / 8; }
+constexpr bool is_integer(Type type) { return type < Type::f16; }
+constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type::c64; }
+constexpr bool is_float(Type type) { return type >= Type::f16 && type < Type::c32; }
 
 // a and b are the sources, and d is the destination's former value.
 enum class Op : std::uint8_t {
@@ -51,6 +64,7 @@ enum class Op : std::uint8_t {
   add,
   sub,
   mul,
+  mul_high,  // The upper half of the product.
   div,
   max,
   min,
@@ -64,6 +78,8 @@ enum class Op : std::uint8_t {
   relu,
   exp,
   ln,
+  log2,
+  log10,
   sqrt,
   rsqrt,
   reciprocal,
@@ -84,6 +100,8 @@ enum class Op : std::uint8_t {
   reduce,
   rearrange,
   gather,
+  compress,
+  sort,
   load,
   store,
   copy,
@@ -104,8 +122,12 @@ struct Arithmetic {
   Type from;
   Round round = Round::none;
   Accuracy accuracy{};
-  // The SatMode of a cast that has one. Without it, integers saturate and floats do not.
+  // The SatMode of a cast that has one. Without it, a cast to an integer saturates, and nothing
+  // else does.
   std::optional<bool> saturates{};
+  bool then_relu = false;
+  bool keeps_nan = false;  // When it saturates.
+  double scale = 1;        // Of a cast from int32 to half.
 };
 
 // A place in UB, and the tensor that it lies in.
@@ -125,6 +147,15 @@ struct Global {
   bool reads_skip_l2 = false;
   bool writes_skip_l2 = false;
 };
+
+// Stops the core at a call that ascsim declares but does not simulate. `mark` is "ascsim lacks" and
+// its name, by which `ascsim build` finds it in a binary.
+[[noreturn]] ASCSIM_API void unsimulated(const Call& call, const char* mark);
+
+// Each takes or gives the bits of one element.
+ASCSIM_API double to_number(Type type, std::uint64_t bits);
+// An integer type saturates, and takes NaN as 0.
+ASCSIM_API std::uint64_t to_bits(Type type, double number, Round round = Round::none);
 
 // Reports `value` unless it is in [least, most].
 ASCSIM_API void check_range(const Call& call, const char* name, std::int64_t value,

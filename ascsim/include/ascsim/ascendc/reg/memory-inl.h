@@ -38,7 +38,7 @@ void ASCSIM_LOAD(U& dstReg0, U& dstReg1, T* srcAddr, AddrReg offset, ASCSIM_SITE
 
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 void ASCSIM_LOAD(U& dstReg, T* srcAddr, uint32_t dataBlockStride, MaskReg& mask, ASCSIM_SITE) {
-  sim::load_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg, srcAddr, dataBlockStride, mask);
+  sim::load_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg.reg[0], srcAddr, dataBlockStride, mask);
 }
 
 template <typename T = DefaultType, DataCopyMode dataMode, PostLiteral postMode, typename U>
@@ -78,7 +78,7 @@ void ASCSIM_STORE(T* dstAddr, U& srcReg0, U& srcReg1, AddrReg offset, MaskReg& /
 
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 void ASCSIM_STORE(T* dstAddr, U& srcReg, uint32_t dataBlockStride, MaskReg& mask, ASCSIM_SITE) {
-  sim::store_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstAddr, srcReg, dataBlockStride, mask);
+  sim::store_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstAddr, srcReg.reg[0], dataBlockStride, mask);
 }
 
 template <typename T = DefaultType, DataCopyMode dataMode, PostLiteral postMode, typename U>
@@ -121,8 +121,7 @@ void ASCSIM_SPELLING(LoadUnAlignPre, DataCopyUnAlignPre)(UnalignRegForLoad& ureg
 
 template <typename T = DefaultType, typename U>
 void ASCSIM_LOAD_UNALIGNED(U& dstReg, UnalignRegForLoad& ureg, T* srcAddr, ASCSIM_SITE) {
-  sim::load_unaligned(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg, ureg, srcAddr,
-                      sim::vector_bytes);
+  sim::load_any(ASCSIM_CALL, dstReg, ureg, srcAddr, U::REG_NUM * sim::vector_bytes / sizeof(T));
 }
 
 template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE,
@@ -130,9 +129,7 @@ template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MOD
 void ASCSIM_LOAD_UNALIGNED(U& dstReg, UnalignRegForLoad& ureg, T*& srcAddr,
                            uint32_t postUpdateStride, ASCSIM_SITE) {
   static_assert(postMode == PostLiteral::POST_MODE_UPDATE, "this call always moves the pointer");
-  sim::load_unaligned(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg, ureg,
-                      sim::stepped<postMode>(srcAddr, postUpdateStride),
-                      postUpdateStride * sizeof(T));
+  sim::load_any(ASCSIM_CALL, dstReg, ureg, sim::stepped<postMode>(srcAddr, postUpdateStride), postUpdateStride);
 }
 
 template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE,
@@ -141,9 +138,20 @@ void ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T*& dstAddr, U& srcReg,
                                                     UnalignRegForStore& ureg,
                                                     uint32_t postUpdateStride, ASCSIM_SITE) {
   static_assert(postMode == PostLiteral::POST_MODE_UPDATE, "this call always moves the pointer");
-  sim::store_unaligned(ASCSIM_CALL, sizeof(sim::Actual<T, U>),
-                       sim::stepped<postMode>(dstAddr, postUpdateStride), srcReg, ureg,
-                       postUpdateStride * sizeof(T));
+  sim::store_any(ASCSIM_CALL, sim::stepped<postMode>(dstAddr, postUpdateStride), srcReg, ureg, postUpdateStride);
+}
+
+// What Squeeze has kept, after all that it had kept before.
+template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
+sim::IfVector<U> ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T* dstAddr, U& srcReg, UnalignRegForStore& ureg, ASCSIM_SITE) {
+  auto& [counted, stored] = sim::squeezed(ASCSIM_CALL);
+  const int64_t before = std::exchange(stored, counted);
+  sim::store_any(ASCSIM_CALL, dstAddr + before / sizeof(T), srcReg, ureg, (counted - before) / sizeof(T));
+}
+
+template <typename T>
+void ASCSIM_SPELLING(StoreUnAlignPost, DataCopyUnAlignPost)(T* dstAddr, UnalignRegForStore& ureg, ASCSIM_SITE) {
+  sim::finish_unaligned(ASCSIM_CALL, dstAddr + sim::squeezed(ASCSIM_CALL).stored / sizeof(T), ureg);
 }
 
 template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE>
@@ -156,16 +164,18 @@ template <typename T0 = DefaultType, typename T1, typename T2 = DefaultType, typ
           typename T4>
 void ASCSIM_SPELLING(Gather, DataCopyGather)(T3& dstReg, T1* baseAddr, T4& index, MaskReg& mask,
                                              ASCSIM_SITE) {
-  static_assert(std::is_same_v<sim::Actual<T0, T3>, T1>, "ascsim gathers without widening");
-  sim::gather(ASCSIM_CALL, sim::indexed_width<T1, sim::Actual<T2, T4>>(), dstReg, baseAddr, index,
-              mask);
+  const T4 indices = index;  // It may be dstReg.
+  for (int i = 0; i < T3::REG_NUM; ++i) {
+    sim::gather(ASCSIM_CALL, sim::indexing<T1, T3, T4>(i), dstReg.reg[i], baseAddr, indices.reg[0], mask);
+  }
 }
 
 template <typename T = DefaultType, typename U = DefaultType, typename S, typename V>
 void ASCSIM_SPELLING(Scatter, DataCopyScatter)(T* baseAddr, S& srcReg, V& index, MaskReg& mask,
                                                ASCSIM_SITE) {
-  sim::scatter(ASCSIM_CALL, sim::indexed_width<sim::Actual<T, S>, sim::Actual<U, V>>(), baseAddr,
-               srcReg, index, mask);
+  for (int i = 0; i < S::REG_NUM; ++i) {
+    sim::scatter(ASCSIM_CALL, sim::indexing<T, S, V>(i), baseAddr, srcReg.reg[i], index.reg[0], mask);
+  }
 }
 
 #undef ASCSIM_LOAD

@@ -93,29 +93,74 @@ template <Reg::LoadDist distribution, typename T, typename U>
 void load_one(const Call& call, U& dst, const T* address) {
   constexpr Layout layout = layout_of<distribution, Actual<T, U>>();
   static_assert(layout.pattern != Pattern::odds, "this distribution fills two registers");
-  load(call, layout, dst, address);
+  if constexpr (U::REG_NUM == 1) {
+    load(call, layout, dst.reg[0], address);
+  } else {
+    static_assert(layout.pattern == Pattern::straight, "a pair of registers takes DIST_NORM only");
+    load(call, {Pattern::evens, lane_width<T, U>}, dst.reg[0], address);
+    load(call, {Pattern::odds, lane_width<T, U>}, dst.reg[1], address);
+  }
 }
 
 template <Reg::LoadDist distribution, typename T, typename U>
 void load_two(const Call& call, U& dst0, U& dst1, const T* address) {
   constexpr Layout layout = layout_of<distribution, Actual<T, U>>();
   static_assert(layout.pattern == Pattern::odds, "this distribution fills one register");
-  load(call, {Pattern::evens, layout.width}, dst0, address);
-  load(call, layout, dst1, address);
+  load(call, {Pattern::evens, layout.width}, dst0.reg[0], address);
+  load(call, layout, dst1.reg[0], address);
 }
 
 template <Reg::StoreDist distribution, typename T, typename U>
 void store_one(const Call& call, T* address, const U& src, const Register& mask) {
   constexpr Layout layout = layout_of<distribution, Actual<T, U>>();
   static_assert(layout.pattern != Pattern::odds, "this distribution takes two registers");
-  store(call, layout, address, src, mask);
+  if constexpr (U::REG_NUM == 1) {
+    store(call, layout, address, src.reg[0], mask);
+  } else {
+    static_assert(layout.pattern == Pattern::straight, "a pair of registers takes DIST_NORM only");
+    store_pair(call, sizeof(T), address, src.reg, mask);
+  }
 }
 
 template <Reg::StoreDist distribution, typename T, typename U>
 void store_two(const Call& call, T* address, const U& src0, const U& src1) {
   constexpr Layout layout = layout_of<distribution, Actual<T, U>>();
   static_assert(layout.pattern == Pattern::odds, "this distribution takes one register");
-  store_interleaved(call, layout.width, address, src0, src1);
+  store_interleaved(call, layout.width, address, src0.reg[0], src1.reg[0]);
+}
+
+// A pair of registers is 512 adjacent bytes in UB.
+template <typename T, typename U>
+void load_any(const Call& call, U& dst, Unaligned& state, const T* address, int64_t count) {
+  const int64_t bytes = count * static_cast<int64_t>(sizeof(T));
+  for (int i = 0; i < U::REG_NUM; ++i) {
+    const int64_t before = int64_t{i} * vector_bytes;
+    load_unaligned(call, sizeof(Actual<T, U>), dst.reg[i], state, reinterpret_cast<const char*>(address) + before,
+                   i + 1 < U::REG_NUM ? vector_bytes : bytes - before);
+  }
+  if constexpr (U::REG_NUM == 2) interleave(call, false, lane_width<T, U>, dst.reg[0], dst.reg[1], dst.reg[0], dst.reg[1]);
+}
+
+template <typename T, typename U>
+void store_any(const Call& call, T* address, const U& src, Unaligned& state, int64_t count) {
+  const int64_t bytes = count * static_cast<int64_t>(sizeof(T));
+  if constexpr (U::REG_NUM == 1) {
+    store_unaligned(call, sizeof(Actual<T, U>), address, src.reg[0], state, bytes);
+  } else {
+    U whole = src;
+    interleave(call, true, lane_width<T, U>, whole.reg[0], whole.reg[1], src.reg[0], src.reg[1]);
+    store_unaligned(call, sizeof(T), address, whole.reg[0], state, bytes < vector_bytes ? bytes : vector_bytes);
+    if (bytes > vector_bytes) store_unaligned(call, sizeof(T), address + vector_bytes / sizeof(T), whole.reg[1], state, bytes - vector_bytes);
+  }
+}
+
+// For register `part` of R, whose elements are Ts in UB. A lane is as wide as its index at least.
+template <typename T, typename R, typename Indices>
+constexpr Indexing indexing(int part) {
+  constexpr int index = lane_width<Reg::DefaultType, Indices>;
+  constexpr int lane = lane_width<Reg::DefaultType, R>;
+  static_assert(std::is_integral_v<typename Indices::ActualT> && index > 1, "indices are integers of 16 bits or more");
+  return {sizeof(T) / R::REG_NUM, lane > index ? lane : index, index, sizeof(T), part * lane};
 }
 
 // Keeps the overloads for vector registers away from masks.
@@ -133,6 +178,12 @@ namespace Reg {
 #include "ascsim/ascendc/reg/memory-inl.h"  // NOLINT(readability-duplicate-include)
 #undef ASCSIM_SPELLING
 
+// Each index is the offset of a block, in bytes.
+template <typename T = DefaultType, typename U, typename S>
+void GatherB(U& dstReg, T* baseAddr, S& index, MaskReg& mask, ASCSIM_SITE) {
+  sim::gather(ASCSIM_CALL, {ONE_BLK_SIZE, ONE_BLK_SIZE, 4, 1}, dstReg.reg[0], baseAddr, index.reg[0], mask);
+}
+
 template <typename T = DefaultType, typename U>
 void Load(U& dstReg, T* srcAddr, ASCSIM_SITE) {
   UnalignReg ureg;
@@ -141,7 +192,7 @@ void Load(U& dstReg, T* srcAddr, ASCSIM_SITE) {
 }
 
 template <typename T = DefaultType, typename U>
-void Store(T* dstAddr, U& srcReg, uint32_t count = sim::vector_bytes / sizeof(T), ASCSIM_SITE) {
+void Store(T* dstAddr, U& srcReg, uint32_t count = U::REG_NUM * sim::vector_bytes / sizeof(T), ASCSIM_SITE) {
   UnalignReg ureg;
   StoreUnAlign(dstAddr, srcReg, ureg, count, site);
   StoreUnAlignPost(dstAddr, ureg, 0, site);

@@ -1,6 +1,8 @@
 // Vector functions, and the registers that live inside them.
 #pragma once
 
+#include <utility>
+
 #include "ascsim/ascendc/accuracy.h"
 #include "ascsim/ascendc/reduce.h"
 #include "ascsim/ascendc/select.h"
@@ -21,6 +23,8 @@ ASCSIM_BEGIN_API
 
 namespace sim {
 
+using ascsim::detail::Pattern;  // And not the namespace of that name.
+
 struct VectorScope {
   explicit VectorScope(ASCSIM_SITE) { begin_vector_function(site.call("vector function")); }
   VectorScope(const VectorScope&) = delete;
@@ -36,7 +40,7 @@ struct DefaultType {};
 using ReduceType = AscendC::ReduceType;
 enum class MaskMergeMode : uint8_t { UNKNOWN, MERGING, ZEROING };
 enum class HighLowPart : uint8_t { LOWEST, HIGHEST };
-enum class MemType : uint8_t { VEC_STORE, VEC_LOAD, VEC_ALL };
+enum class MemType : uint8_t { VEC_STORE, VEC_LOAD, VEC_ALL, SCALAR_STORE, SCALAR_LOAD, SCALAR_ALL };
 
 // Up to VL128, the value is the number of active lanes.
 enum class MaskPattern : uint8_t {
@@ -61,15 +65,27 @@ struct RegTrait {
   int REG_NUM = 1;
 };
 inline constexpr RegTrait RegTraitNumOne{};
+inline constexpr RegTrait RegTraitNumTwo{2};
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
-struct RegTensor : sim::Register {
-  static_assert(sim::type_of<T> != sim::Type::other && regTrait.REG_NUM == 1,
-                "ascsim has single registers of 8-, 16- and 32-bit numbers only");
+struct RegTensor {
   using ActualT = T;
+  static constexpr RegTrait trait = regTrait;
+  static constexpr int REG_NUM = regTrait.REG_NUM;
+  static_assert(sim::type_of<T> != sim::Type::other, "a register holds numbers");
+  static_assert(REG_NUM == 1 || sizeof(T) == 8 || std::is_same_v<T, complex32>,
+                "a pair of registers holds elements of 64 bits, or complex numbers");
 
   RegTensor(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS)
-      : Register(site.call("RegTensor"), return_address) {}
+      : RegTensor(site.call("RegTensor"), return_address, std::make_index_sequence<REG_NUM>()) {}
+
+  // Of a pair, the lower halves of the elements, and then the upper.
+  sim::Register reg[REG_NUM];  // NOLINT(modernize-avoid-c-arrays): as in CANN.
+
+ private:
+  template <size_t... index>
+  RegTensor(const sim::Call& call, const void* return_address, std::index_sequence<index...> /*each*/)
+      : reg{{call, (void(index), return_address)}...} {}
 };
 
 struct MaskReg : sim::Register {
@@ -97,7 +113,8 @@ AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, ui
 template <typename T, MaskPattern mode = MaskPattern::ALL,
           const RegTrait& regTrait = RegTraitNumOne>
 MaskReg CreateMask(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
-  int64_t lanes = sim::vector_bytes / sizeof(T);
+  constexpr int width = sizeof(T) / regTrait.REG_NUM;
+  int64_t lanes = sim::vector_bytes / width;
   if (mode < MaskPattern::ALL) lanes = static_cast<int64_t>(mode);
   if (mode == MaskPattern::H) lanes /= 2;
   if (mode == MaskPattern::Q) lanes /= 4;
@@ -105,16 +122,25 @@ MaskReg CreateMask(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
   if (mode == MaskPattern::M3) step = 3;
   if (mode == MaskPattern::M4) step = 4;
   MaskReg mask(site, return_address);
-  sim::make_mask(ASCSIM_CALL, mask, sizeof(T), lanes, step);
+  sim::make_mask(ASCSIM_CALL, mask, width, lanes, step);
   return mask;
 }
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 MaskReg UpdateMask(uint32_t& scalarValue, ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
-  constexpr uint32_t lanes = sim::vector_bytes / sizeof(T);
+  constexpr int width = sizeof(T) / regTrait.REG_NUM;
+  constexpr uint32_t lanes = sim::vector_bytes / width;
   MaskReg mask(site, return_address);
-  sim::make_mask(ASCSIM_CALL, mask, sizeof(T), scalarValue, 1);
+  sim::make_mask(ASCSIM_CALL, mask, width, scalarValue, 1);
   scalarValue = scalarValue < lanes ? 0 : scalarValue - lanes;
+  return mask;
+}
+
+template <typename T>
+MaskReg MoveMask(ASCSIM_SITE, ASCSIM_RETURN_ADDRESS) {
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "this takes elements of 16 or 32 bits");
+  MaskReg mask(site, return_address);
+  sim::move_mask(ASCSIM_CALL, mask, sizeof(T));
   return mask;
 }
 
@@ -124,7 +150,8 @@ void LocalMemBar(ASCSIM_SITE) {
   constexpr bool store_load = src == MemType::VEC_STORE && dst == MemType::VEC_LOAD;
   constexpr bool load_store = src == MemType::VEC_LOAD && dst == MemType::VEC_STORE;
   constexpr bool store_store = src == MemType::VEC_STORE && dst == MemType::VEC_STORE;
-  static_assert(all || store_load || load_store || store_store, "there is no such barrier");
+  // Those with the scalar unit order nothing that ascsim follows.
+  static_assert(src > MemType::VEC_ALL || dst > MemType::VEC_ALL || all || store_load || load_store || store_store, "there is no such barrier");
   sim::memory_barrier(ASCSIM_CALL, all || store_load, all || load_store, all || store_store);
 }
 
@@ -143,17 +170,24 @@ struct ElementOf {
 template <typename T, typename R>
 using Actual = typename ElementOf<T, R>::Type;
 
-template <typename T, typename Index>
-constexpr int indexed_width() {
-  static_assert(std::is_unsigned_v<Index> && sizeof(Index) == sizeof(T) && sizeof(T) > 1,
-                "indices are unsigned and as wide as the elements, of 16 or 32 bits");
-  return sizeof(T);
+template <typename T, const Reg::RegTrait& trait>
+RegSource from(const Reg::RegTensor<T, trait>& source) {
+  return {source.reg, 0, trait.REG_NUM == 2};
 }
+
+template <typename T, const Reg::RegTrait& trait>
+RegTarget into(Reg::RegTensor<T, trait>& target) {
+  return {target.reg, trait.REG_NUM == 2};
+}
+
+// The bytes of a lane in each of R's registers.
+template <typename T, typename R>
+constexpr int lane_width = sizeof(Actual<T, R>) / R::REG_NUM;
 
 template <Reg::MaskMergeMode mode, bool can_merge = false>
 RegMask masked(const Reg::MaskReg& mask) {
   constexpr bool merging = mode == Reg::MaskMergeMode::MERGING;
-  static_assert(mode == Reg::MaskMergeMode::ZEROING || (merging && can_merge),
+  static_assert(!merging || can_merge,
                 "this call has no such MaskMergeMode");
   return {&mask, merging};
 }

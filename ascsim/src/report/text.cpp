@@ -1,19 +1,18 @@
 // Findings as text, laid out as a compiler's errors are so that editors can jump to them.
 
+#include "report/text.h"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
-
-#include "ascsim/ascsim.h"
 
 namespace ascsim {
 namespace {
 
-// The compiler names a header by the way that it was included, such as norm/../common/streams.h.
 std::string place_of(const Location& call) {
-  return fmt::format("{}:{}", std::filesystem::path(call.file).lexically_normal().string(),
-                     call.line);
+  return fmt::format("{}:{}", detail::shown_path(call.file), call.line);
 }
 
 std::string describe(const Address& address) {
@@ -28,13 +27,19 @@ std::string describe(const Address& address) {
 
 }  // namespace
 
-const char* name_of(Kind kind) {
-  static constexpr std::array names = {
-      "out-of-bounds", "misaligned", "bad-parameter", "overlap",      "dropped-remainder",
-      "race",          "deadlock",   "flag-misuse",   "queue-misuse", "use-after-free",
-      "core-conflict", "cache-line", "never-written", "trap",         "unset-state"};
-  static_assert(names.size() == static_cast<std::size_t>(Kind::unset_state) + 1);
-  return names.at(static_cast<std::size_t>(kind));
+// The compiler names a header by the way that it was included, such as norm/../common/streams.h.
+std::string detail::shown_path(const std::string& file) {
+  const std::filesystem::path path(file);
+  std::error_code error;
+  const bool climbs = path.is_absolute() && file.find("/../") != std::string::npos;
+  const std::filesystem::path real = climbs ? std::filesystem::canonical(path, error) : "";
+  return real.empty() ? path.lexically_normal() : real;
+}
+
+const char* name_of(Kind kind) { return detail::kind_names.at(static_cast<std::size_t>(kind)); }
+
+bool Report::ok() const {
+  return std::ranges::all_of(findings, [](const Finding& finding) { return finding.severity == Severity::warning; });
 }
 
 const char* name_of(Bound bound) {
@@ -45,9 +50,16 @@ const char* name_of(Bound bound) {
 std::string to_string(const Finding& finding) {
   const Location& where = finding.where;
   std::string text = fmt::format(
-      "{}: error: [{}] {}: {}\n    on {}{}\n", where.line == 0 ? "ascsim" : place_of(where),
+      "{}: {}: [{}] {}: {}\n    on {}{}\n", where.line == 0 ? "ascsim" : place_of(where),
+ finding.severity == Severity::warning ? "warning" : "error",
       name_of(finding.kind), where.call, finding.problem,
       where.core < 0 ? "some core" : fmt::format("core {}", where.core), describe(finding.address));
+  for (const Location& caller : finding.callers) {
+    text += fmt::format("    in {} at {}\n", caller.call, place_of(caller));
+  }
+  if (const auto& buffer = finding.buffer) {
+    text += fmt::format("{}: note: the buffer is from this {}\n", place_of(*buffer), buffer->call);
+  }
   if (const auto& other = finding.other) {
     text += fmt::format("{}: note: the other call is this {}, on core {}\n", place_of(*other),
                         other->call, other->core);
@@ -58,6 +70,7 @@ std::string to_string(const Finding& finding) {
 std::string to_string(const Report& report) {
   std::string text = report.checked ? "" : "ascsim: checks are off\n";
   for (const Finding& finding : report.findings) text += to_string(finding);
+  if (report.suppressed > 0) text += fmt::format("ascsim: {} suppressed\n", report.suppressed);
   return text;
 }
 

@@ -1,0 +1,1 @@
+"""Builds Ascend C operators for the ascsim simulator."""

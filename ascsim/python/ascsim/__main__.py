@@ -1,0 +1,5 @@
+import sys
+
+from ascsim._cli import main
+
+sys.exit(main())

@@ -1,0 +1,104 @@
+"""An operator's folder: where its kernel is, and what its includes can reach."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ascsim._errors import BuildError
+from ascsim._toolchain import cached
+
+# Where a repository of operators, or CANN's opbase, keeps the headers that kernels share.
+SHARED_HEADERS = (
+    "common",
+    "common/include",
+    "common/include/kernel",
+    "include/op_common",
+    "pkg_inc/op_common",
+)
+
+
+def read_code(path: Path) -> str:
+    """The text of a C++ file, without its comments."""
+    text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    return re.sub(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', r"\1", text, flags=re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def __post_init__(self) -> None:
+        if not self.path.is_dir():
+            raise BuildError("there is no such folder")
+        for part in ("op_host", "op_kernel"):
+            if not (self.path / part).is_dir():
+                raise BuildError(f"it has no {part}/; expected the folder of one operator")
+
+    @cached_property
+    def projects(self) -> list[Path]:
+        """The folders above it that belong to its repository, the nearest first."""
+        above = list(self.path.parents)[:4]
+        last = max((i for i, path in enumerate(above) if (path / "cmake").is_dir()), default=0)
+        return above[: last + 1]
+
+    @cached_property
+    def neighbours(self) -> dict[str, Path]:
+        """The folders that are built with it, by name."""
+
+        def within(folder: Path, depth: int) -> Iterator[Path]:
+            if (folder / "op_kernel").is_dir():
+                yield folder
+            elif depth > 0:
+                for child in sorted(folder.glob("[!.]*/")):
+                    yield from within(child, depth - 1)
+
+        found: dict[str, Path] = {}
+        for height, project in enumerate(self.projects, start=1):
+            for folder in within(project, height):
+                found.setdefault(folder.name, folder)
+        return found
+
+    def host_files(self) -> list[Path]:
+        return sorted(p for p in (self.path / "op_host").rglob("*") if p.suffix in (".h", ".cpp"))
+
+    def kernel_file(self, socs: Sequence[str], stem: str) -> Path:
+        """The one that its CMake files name for the chip, or else `stem`.cpp."""
+        kernels = self.path / "op_kernel"
+        for words in self._cmake_calls("add_kernel_sources"):
+            for_chip = "COMPUTE_UNITS" not in words or any(soc in words for soc in socs)
+            if for_chip and "KERNEL_SRC" in words[:-1]:
+                return kernels / words[words.index("KERNEL_SRC") + 1]
+        for name in (stem, self.path.name):
+            if found := sorted(kernels.rglob(f"{name}.cpp"), key=lambda path: len(path.parts)):
+                return found[0]
+        raise BuildError(f"it has no op_kernel/{stem}.cpp")
+
+    def include_path(self, extra: Sequence[Path]) -> list[Path]:
+        roots = [*extra, *self.projects]
+        shared = [root / part for root in roots for part in SHARED_HEADERS]
+        stage = self._stage()
+        folders = [self.path / "op_kernel", stage / "-", stage / "-" / "-", *shared, *roots]
+        return [folder for folder in folders if folder.is_dir()]
+
+    def _stage(self) -> Path:
+        """CANN copies every op_kernel/ into one folder, where "../other_operator/x.h" finds it."""
+        links = {name: folder / "op_kernel" for name, folder in self.neighbours.items()}
+        for project in self.projects:
+            if (shared := project / "common" / "inc" / "op_kernel").is_dir():
+                links.setdefault("inc", shared)
+
+        def make(stage: Path) -> None:
+            (stage / "-" / "-").mkdir(parents=True)
+            for name, target in links.items():
+                (stage / name).symlink_to(target)
+
+        return cached("stage", [links], make)
+
+    def _cmake_calls(self, function: str) -> Iterator[list[str]]:
+        for part in (".", "op_kernel", "op_host"):
+            if (file := self.path / part / "CMakeLists.txt").is_file():
+                text = re.sub(r"#.*", "", file.read_text(encoding="utf-8-sig", errors="replace"))
+                for arguments in re.findall(rf"\b{function}\s*\(([^)]*)\)", text):
+                    yield arguments.replace('"', " ").split()
