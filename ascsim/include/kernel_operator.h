@@ -27,6 +27,7 @@
 #if __NPU_ARCH__ == 3510
 #include "ascsim/ascendc/nd_copy.h"
 #include "ascsim/ascendc/reg/arithmetic.h"
+#include "ascsim/ascendc/reg/intrinsics.h"
 #include "ascsim/ascendc/reg/memory.h"
 #include "ascsim/ascendc/reg/rearrange.h"
 #include "ascsim/ascendc/simt.h"

@@ -68,7 +68,7 @@ class RunningLaunch {
     const GuardWatch watch;
     launch_.cancellation.check();
     launch_.scheduler.run([this](int first) { work(first); });
-    launch_.cancellation.check();
+    if (launch_.cancellation.was_cancelled()) throw Cancelled();
   }
 
   Report report() {

@@ -29,7 +29,7 @@ ARCH_TEST(Bounds, WritePastAGlobalBufferChangesNothing) {
 
 ARCH_TEST(Bounds, CopyPastAGlobalTensor) {
   const Gm<float> x(64);
-  expect_twins(Kind::out_of_bounds, [&](bool mended) {
+  expect_warned_twins(Kind::out_of_bounds, [&](bool mended) {
     GlobalTensor<float> half_of_it;
     half_of_it.SetGlobalBuffer(x.data(), 32);
     FAULTY(DataCopy(slot<float>(0), half_of_it[8], mended ? 24 : 32));

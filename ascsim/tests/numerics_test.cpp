@@ -16,8 +16,6 @@ constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 constexpr float big = std::numeric_limits<float>::max();
 constexpr float half_max = 65504;
 
-using Floats = std::vector<float>;
-
 // Tells the zeros apart, and takes all NaNs as one.
 MATCHER(Same, "") {
   const auto [a, b] = arg;
@@ -124,7 +122,7 @@ char letter_of(unsigned modes) {
 template <typename... Types>
 std::vector<std::string> table_of_casts() {
   const auto row = [](auto from) {
-    return std::string{letter_of(sim::cast_modes<Types, decltype(from)>())...};
+    return std::string{letter_of(sim::cast_modes(sim::type_of<Types>, sim::type_of<decltype(from)>))...};
   };
   return {row(Types())...};
 }
@@ -139,7 +137,7 @@ ARCH_TEST(Numerics, TheTableOfCasts) {
       is_2201 ? "66.5...5n" : "55.5.5.5n",  // half
       is_2201 ? ".......5n" : "....5..5n",  // bfloat16_t
       is_2201 ? "........." : "n.nn.....",  // uint32_t
-      is_2201 ? "...n....6" : "n.nn....5",  // int32_t
+      is_2201 ? "...n7...6" : "n.nn7...5",  // int32_t, whose cast to half ignores the mode
       "...575.55",                          // float
   };
   EXPECT_EQ((table_of_casts<uint8_t, int8_t, uint16_t, int16_t, half, bfloat16_t, uint32_t, int32_t,

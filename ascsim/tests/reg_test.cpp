@@ -237,7 +237,7 @@ TEST(Sim3510Reg, ATailMayReadWhatIsBeingCopiedInIfThoseLanesGoNowhere) {
 }
 
 TEST(Sim3510Reg, APointerIsNotUsedAfterFreeTensor) {
-  expect_twins(Kind::use_after_free, [](bool mended) {
+  expect_warned_twins(Kind::use_after_free, [](bool mended) {
     TPipe pipe;
     TQue<TPosition::VECIN, 1> queue;
     pipe.InitBuffer(queue, 1, 256);

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <tuple>
 #include <vector>
 
 #include "ascsim/ascsim.h"
@@ -123,13 +124,14 @@ inline void run_clean(const std::function<void()>& kernel, int blocks = 1,
 
 // kernel(false) has a fault of this kind at the marked lines, and kernel(true) has none.
 inline ascsim::Finding expect_twins(Kind kind, const std::function<void(bool mended)>& kernel,
-                                    int blocks = 1, const ascsim::Options& options = {}) {
+                                    int blocks = 1, const ascsim::Options& options = {}, bool is_warning = false) {
   run_clean([&] { kernel(true); }, blocks, options);
   faulty_line = other_line = 0;
   const ascsim::Report report = run([&] { kernel(false); }, blocks, options);
   SCOPED_TRACE(to_string(report));
-  EXPECT_FALSE(report.ok());
-  if (report.ok()) return {};
+  EXPECT_EQ(report.ok(), is_warning);
+  EXPECT_FALSE(report.findings.empty());
+  if (report.findings.empty()) return {};
   const ascsim::Finding& finding = report.findings.front();
   EXPECT_STREQ(name_of(finding.kind), name_of(kind));
   EXPECT_THAT(finding.where.file, testing::EndsWith("_test.cpp"));
@@ -138,6 +140,32 @@ inline ascsim::Finding expect_twins(Kind kind, const std::function<void(bool men
     EXPECT_EQ(finding.other.value_or(ascsim::Location{}).line, other_line);
   }
   return finding;
+}
+
+// The same for a fault that is only a warning.
+inline ascsim::Finding expect_warned_twins(Kind kind, const std::function<void(bool mended)>& kernel) {
+  return expect_twins(kind, kernel, 1, {}, true);
+}
+
+using Floats = std::vector<float>;
+
+// The first `count` elements that call(dst, sources...) leaves in dst.
+template <typename To, typename Function, typename... From>
+std::vector<To> result_of(uint32_t count, Function call, const std::vector<From>&... sources) {
+  std::vector<To> result;
+  run_clean([&] {
+    TPipe pipe;
+    TBuf<> slots;
+    pipe.InitBuffer(slots, 8 * 8192);
+    [[maybe_unused]] auto next = [index = 0U]() mutable { return ++index; };
+    std::apply(call, std::tuple<LocalTensor<To>, LocalTensor<From>...>{slot<To>(0), slot_of(next(), sources)...});
+    result = read(slot<To>(0), count);
+  });
+  return result;
+}
+
+inline auto are_near(const Floats& expected, float error) {
+  return testing::Pointwise(testing::FloatNear(error), expected);
 }
 
 }  // namespace ASCSIM_ARCH

@@ -155,8 +155,9 @@ ARCH_TEST(Flags, PollingGlobalMemoryDoesNotHang) {
   expect_twins(Kind::deadlock, kernel);
 }
 
+// The second set waits for the first wait, and shipped kernels count on that.
 ARCH_TEST(Flags, SetTwice) {
-  expect_twins(Kind::flag_misuse, [](bool mended) {
+  expect_warned_twins(Kind::flag_misuse, [](bool mended) {
     TPipe pipe;
     constexpr auto event = HardEvent::MTE2_V;
     const TEventID first = mended ? pipe.AllocEventID<event>() : pipe.FetchEventID(event);
@@ -166,6 +167,35 @@ ARCH_TEST(Flags, SetTwice) {
     WaitFlag<event>(first);
     WaitFlag<event>(second);
   });
+}
+
+ARCH_TEST(Flags, EachWaitOfAFlagSetTwiceFollowsItsOwnSet) {
+  const Gm<float> x(16);
+  for (const bool is_early : {false, true}) {
+    const ascsim::Report report = run([&] {
+      for (const int i : {0, 1}) {
+        DataCopy(slot<float>(i), x.at(8 * i), 8);
+        SetFlag<HardEvent::MTE2_V>(EVENT_ID0);
+      }
+      WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);
+      Abs(slot<float>(2), slot<float>(is_early ? 1 : 0), 8);
+      WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);
+      Abs(slot<float>(3), slot<float>(1), 8);
+    });
+    EXPECT_EQ(report.findings.back().kind, is_early ? Kind::race : Kind::flag_misuse);
+    EXPECT_EQ(report.ok(), !is_early);
+  }
+}
+
+// The example on CANN's page for SetFlag.
+ARCH_TEST(Flags, SetTwiceHangsABarrier) {
+  const ascsim::Report report = run([] {
+    for (int i = 0; i < 2; ++i) SetFlag<HardEvent::MTE2_V>(EVENT_ID0);
+    PipeBarrier<PIPE_ALL>();
+    for (int i = 0; i < 2; ++i) WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);
+  });
+  EXPECT_FALSE(report.ok());
+  EXPECT_EQ(report.findings.back().kind, Kind::deadlock);
 }
 
 ARCH_TEST(Flags, LeftSet) {
@@ -199,7 +229,7 @@ ARCH_TEST(Flags, QueuesUseThemOnlyOn2201) {
     sync<HardEvent::MTE2_V>();
     one.queue.DeQue<float>();
   });
-  EXPECT_EQ(report.ok(), !is_2201);
+  EXPECT_EQ(report.findings.empty(), !is_2201);
 }
 
 ARCH_TEST(Queue, NoBufferLeft) {
@@ -262,7 +292,7 @@ ARCH_TEST(Queue, UsedAfterReset) {
 }
 
 ARCH_TEST(Queue, UseAfterFreeTensor) {
-  expect_twins(Kind::use_after_free, [](bool mended) {
+  expect_warned_twins(Kind::use_after_free, [](bool mended) {
     OneQueue one(1);
     LocalTensor<float> tile = one.alloc();
     if (!mended) OTHER(one.queue.FreeTensor(tile));

@@ -3,8 +3,6 @@
 
 #define ASCSIM_AS_ON_CHIP
 
-#include <cstdlib>
-
 #include "kernel_operator.h"
 
 #undef assert

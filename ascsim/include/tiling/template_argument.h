@@ -2,6 +2,8 @@
 // of `ascsim build` reads them.
 #pragma once
 
+#include "ascsim/ascendc/std.h"
+
 // NOLINTBEGIN(modernize-macro-to-enum): the survey reads numbers.
 #define ASCENDC_TPL_UI_RANGE 0
 #define ASCENDC_TPL_UI_LIST 1
@@ -21,6 +23,17 @@
 #define ASCENDC_TPL_MIX_AICORE 10
 #define ASCENDC_TPL_MIX_VECTOR_CORE 11
 // NOLINTEND(modernize-macro-to-enum)
+
+// The type that DT_FLOAT and the like stand for.
+template <int number>
+struct TypeFromId {
+  using type = std::tuple_element_t<
+      number, std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t, uint16_t, uint32_t, int64_t, uint64_t, double, bool>>;
+};
+template <>
+struct TypeFromId<DT_BF16> {
+  using type = bfloat16_t;
+};
 
 #ifndef ASCSIM_SURVEY
 #define ASCENDC_TPL_ARGS_DECL(...)

@@ -12,7 +12,7 @@ from ascsim._errors import BuildError
 from ascsim._folder import Folder
 from ascsim._survey import Entry, Survey
 from ascsim._templates import template_instances
-from ascsim._tiling_data import TilingData, read_tiling_data
+from ascsim._tiling_data import read_tiling_data
 from ascsim._toolchain import LIBRARY, cached, kernel_flags, precompiled_api, run_compiler
 from ascsim._types import DType
 
@@ -27,13 +27,8 @@ class Built:
     unsimulated: list[str]  # The calls in it that would stop a run.
 
 
-@dataclass(frozen=True)
-class _Unit:
-    """One compilation of the kernel's file."""
-
-    calls: dict[int | None, str]  # The template arguments for each key; None is any other key.
-    struct: str | None  # What GET_TILING_DATA gives.
-    constant_key: int | None = None
+# One compilation of the kernel's file: the template arguments for each key. None is any key.
+Unit = dict[int | None, str]
 
 
 def build(
@@ -53,21 +48,14 @@ def build(
     source_flags = ["-iquote", kernel.parent, "-include", _without_launches(kernel)]
     survey = Survey([*flags, "-include", "ascsim/prelude.h", *source_flags])
     entry = survey.entry(definition.settings.get("opInterface.value", stem))
-    registered = survey.registered_struct()
-    tiling = (
-        TilingData(registered)
-        if registered
-        else read_tiling_data(folder, definition.type, chip.arch)
-    )
-    units = _units(survey, entry, tiling, arguments)
-    used = survey.words | {unit.struct for unit in units}
-    structs = tiling.declarations(s for s in tiling.structs if s in used and not survey.defines(s))
+    units = _units(survey, entry, arguments)
+    tiling = _tiling_header(survey, folder, definition.type, chip.arch)
 
     def make(output: Path) -> None:
         objects = []
         for index, unit in enumerate(units):
             before = output / f"generated{index}.h"
-            before.write_text(structs + _macros(unit, entry, index), encoding="utf-8")
+            before.write_text(tiling + _key_macros(unit, entry), encoding="utf-8")
             objects.append(output / f"unit{index}.o")
             includes = [*precompiled_api(chip.arch), "-include", before, *source_flags]
             source = _dispatcher(unit, entry, index)
@@ -81,9 +69,9 @@ def build(
         for file in objects:
             file.unlink()
 
-    library = cached("kernel", [flags, survey.text, structs, units], make) / "kernel.so"
+    library = cached("kernel", [flags, survey.text, tiling, units], make) / "kernel.so"
     marks = re.findall(rb"ascsim lacks ([\w: ]+)\0", library.read_bytes())
-    instances = sum(len(unit.calls) for unit in units)
+    instances = sum(len(unit) for unit in units)
     unsimulated = sorted({mark.decode() for mark in marks})
     return Built(definition.type, arguments, kernel, instances, library, unsimulated)
 
@@ -112,49 +100,45 @@ def _type_macros(arguments: Sequence[Argument]) -> list[str]:
     return flags
 
 
-def _units(
-    survey: Survey, entry: Entry, tiling: TilingData, arguments: Sequence[Argument]
-) -> list[_Unit]:
-    calls: dict[int | None, str] = {None: ""}
-    has_own_structs = "GET_TILING_DATA" in survey.words and bool(tiling.by_key)
+def _units(survey: Survey, entry: Entry, arguments: Sequence[Argument]) -> list[Unit]:
     if entry.is_template:
-        calls = {key: f"<{text}>" for key, text in template_instances(survey.code, arguments).items()}
-    elif survey.needs_constant_key() and (keys := survey.tiling_keys()):
-        return [_Unit({key: ""}, tiling.by_key.get(key, tiling.default), key) for key in keys]
-    elif has_own_structs:
-        calls = {**dict.fromkeys(survey.tiling_keys(), "")} or calls
-    by_struct: dict[str | None, dict[int | None, str]] = {}
-    for key, call in calls.items():
-        own = tiling.by_key.get(key) if has_own_structs and key is not None else None
-        by_struct.setdefault(own or tiling.default, {})[key] = call
-    if None in by_struct and "GET_TILING_DATA" in survey.words:
+        return [{key: f"<{text}>" for key, text in template_instances(survey.code, arguments).items()}]
+    keys = survey.tiling_keys() if survey.needs_constant_key() else []
+    return [{key: ""} for key in keys] or [{None: ""}]
+
+
+def _tiling_header(survey: Survey, folder: Folder, operator: str, arch: int) -> str:
+    default, structs = survey.registered_struct(), ""
+    if default is None:
+        tiling = read_tiling_data(folder, operator, arch)
+        default = tiling.default
+        used = (name for name in tiling.structs if name in survey.words or name == default)
+        structs = tiling.declarations(name for name in used if not survey.defines(name))
+    if default is None and "GET_TILING_DATA" in survey.words:
         raise BuildError(
             "the kernel has GET_TILING_DATA, but neither REGISTER_TILING_DEFAULT there nor "
             "REGISTER_TILING_DATA_CLASS in op_host/ names its struct"
         )
-    return [_Unit(group, struct) for struct, group in by_struct.items()]
+    return f"{structs}#undef ASCSIM_TILING_DATA\n#define ASCSIM_TILING_DATA {default}\n"
 
 
-def _macros(unit: _Unit, entry: Entry, index: int) -> str:
-    macros = {"ASCSIM_TILING_DATA": unit.struct} if unit.struct else {}
-    if unit.constant_key is not None:
-        macros["TILING_KEY_VAR"] = f"{unit.constant_key}UL"
-    if index > 0:
-        macros[f"{entry.name}(...)"] = f"{entry.name}_{index}(__VA_ARGS__)"
-    lines = (f"#undef {name.split('(')[0]}\n#define {name} {text}\n" for name, text in macros.items())
-    return "".join(lines)
+def _key_macros(unit: Unit, entry: Entry) -> str:
+    key = next(iter(unit))
+    if key is None or entry.is_template:
+        return ""
+    return f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {key}UL\n#define {entry.name} {entry.name}_{key}\n"
 
 
-def _dispatcher(unit: _Unit, entry: Entry, index: int) -> str:
+def _dispatcher(unit: Unit, entry: Entry, index: int) -> str:
     """A function that runs the instance for the launch's key, if this unit has it."""
     passed = ", ".join(f"a[{i}]" for i in range(entry.parameters))
     cases = "".join(
         f"    {'default' if key is None else f'case {key}UL'}: "
         f"return {entry.name}{call}({passed}), true;\n"
-        for key, call in unit.calls.items()
+        for key, call in unit.items()
     )
     return (
-        f"bool ascsim_unit{index}(GM_ADDR* a) {{\n"
+        f'#line 1 "<generated>"\nbool ascsim_unit{index}(GM_ADDR* a) {{\n'
         f"  switch (::ascsim::detail::tiling_key()) {{\n{cases}  }}\n  return false;\n}}\n"
     )
 

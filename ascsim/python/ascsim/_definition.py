@@ -49,8 +49,8 @@ class Definition:
         if unknown := [name for name in wanted if all(t.name != name for t in tensors)]:
             names = ", ".join(tensor.name for tensor in tensors)
             raise BuildError(f"{self.type} has no tensor '{unknown[0]}'; it has {names}")
-        for index in range(max(len(tensor.types) for tensor in tensors)):
-            if arguments := self._combination(tensors, index, wanted):
+        for index in range(max((len(tensor.types) for tensor in tensors), default=1)):
+            if (arguments := self._combination(tensors, index, wanted)) is not None:
                 return arguments
         asked = ", ".join(f"{name}={dtype.names[0]}" for name, dtype in wanted.items())
         raise BuildError(f"{self.type} has no combination of types with {asked or 'a kernel'}")

@@ -81,6 +81,7 @@ def _macro(code: str, name: str) -> ast.Call | None:
 def _expression(text: str) -> ast.expr:
     """These lists are Python's syntax too, but for suffixes and scopes."""
     plain = re.sub(r"\b(\d+|0[xX][\da-fA-F]+)[uUlL]+\b", r"\1", text).replace("::", ".")
+    plain = re.sub(r"[,;](\s*,)*", ",", plain)
     try:
         return ast.parse(f"({plain})", mode="eval").body
     except SyntaxError:
@@ -107,15 +108,19 @@ def _parameter(call: ast.Call, arguments: Sequence[Argument]) -> _Parameter:
 
 
 def _values(kind: str, nodes: Sequence[ast.expr]) -> list[int]:
-    values = [_number(node) for node in nodes]
     if kind != "UINT":
-        return values
-    form, *values = values
+        return [_number(node) for node in nodes]
+    form, *values = (_number(node) for node in nodes if not _is_undefined(node))
     if form == _LIST:
         return values
     count, *values = values
     ranges = [range(values[2 * i], values[2 * i + 1] + 1) for i in range(count)]
     return [*itertools.chain(*ranges), *(values[2 * count :] if form == _MIXED else [])]
+
+
+def _is_undefined(node: ast.expr) -> bool:
+    """CANN passes over such a name in a list of numbers."""
+    return isinstance(node, ast.Name) and node.id not in _NAMES
 
 
 def _number(node: ast.expr) -> int:

@@ -15,10 +15,7 @@ _CONSTANT = re.compile(r"\bconst(?:expr)?\b[^=;(){}]*?(\w+)\s*=\s*([^;{}]+);|#de
 
 @dataclass
 class TilingData:
-    """`by_key` names the struct of each tiling key that has its own, and `default` the others'."""
-
-    default: str | None = None
-    by_key: dict[int, str] = field(default_factory=dict)
+    default: str | None = None  # What GET_TILING_DATA gives.
     _fields: dict[str, list[list[str]]] = field(default_factory=dict)
     _constants: dict[str, str] = field(default_factory=dict)
 
@@ -63,10 +60,7 @@ class TilingData:
         for name, value, macro, replacement in _CONSTANT.findall(code):
             self._constants.setdefault(name or macro, value or replacement)
         for key, struct in _registration(operator).findall(code):
-            if key:
-                self.by_key.setdefault(int(key), struct)
-            else:
-                self.default = self.default or struct
+            self.default = self.default or (None if key else struct)
 
 
 def read_tiling_data(folder: Folder, operator: str, arch: int) -> TilingData:

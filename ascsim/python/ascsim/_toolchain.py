@@ -77,7 +77,7 @@ def cached(kind: str, inputs: Sequence[object], make: Callable[[Path], object]) 
 
 
 def kernel_flags(arch: int) -> list[str]:
-    flags = ["-std=gnu++17", "-O0", "-g1", "-w", "-fPIC", "-fvisibility=hidden"]
+    flags = ["-std=gnu++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden"]
     flags += ["-ffunction-sections", "-fno-strict-aliasing", "-ffp-contract=off"]
     # As CANN's compiler has them: char has a sign, and narrowing in braces is no error.
     flags += ["-fsigned-char", "-Wno-narrowing"]

@@ -172,7 +172,7 @@ void Port::read_out(std::int64_t offset, void* to, std::int64_t bytes, const cha
   core_.findings.report(core_.instruction.call, std::move(fault));
 }
 
-void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulate, Severity severity) const {
+void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulate) const {
   if (!core_.findings.enabled()) return;
   const auto address = find_overlap(access_, source.access_, sharing, may_accumulate);
   if (!address) return;
@@ -184,7 +184,7 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
        sharing == Sharing::exact
            ? "use separate memory, or work exactly in place, where no repeat reads an earlier "
              "one's result"
-           : "use separate memory", nullptr, severity});
+           : "use separate memory"});
 }
 
 }  // namespace ascsim::detail

@@ -45,8 +45,7 @@ class Port {
   void read_out(std::int64_t offset, void* to, std::int64_t bytes, const char* destination);
 
   // This port is the destination.
-  void check_overlap(const Port& source, Sharing sharing, bool may_accumulate = false,
- Severity severity = Severity::error) const;
+  void check_overlap(const Port& source, Sharing sharing, bool may_accumulate = false) const;
 
  private:
   void check_bounds(Range range);

@@ -32,7 +32,7 @@ void Scheduler::run(Worker worker) {
 }
 
 std::optional<int> Scheduler::next(int ended, bool ran_to_its_end) {
-  const bool is_cancelled = cancellation_.is_cancelled();
+  const bool is_cancelled = ended + 1 < blocks_ && cancellation_.is_cancelled();
   const std::scoped_lock lock(mutex_);
   if (is_cancelled) next_ = blocks_;
   has_stopped_core_ |= !ran_to_its_end;

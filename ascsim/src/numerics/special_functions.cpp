@@ -46,7 +46,7 @@ double estimate_rsqrt(double x) {
 SpecialFunctions::SpecialFunctions(const Numerics& numerics, Type type, Accuracy accuracy)
     : type_(type),
       estimates_(numerics.arch == 2201),
-      flushes_(numerics.arch == 3510 && !accuracy.keeps_subnormals),
+      flushes_(numerics.arch == 3510 && type != Type::f64 && !accuracy.keeps_subnormals),
       exact_(accuracy.exact),
       seed_(accuracy.exact ? std::nullopt : numerics.ulp_seed),
       min_normal_(type == Type::f16 ? 0x1p-14 : 0x1p-126) {}

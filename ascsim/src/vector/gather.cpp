@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-
 #include "vector/repeats.h"
 
 namespace ascsim::detail {
@@ -78,8 +75,9 @@ void gather(const Call& call, Type type, const Repeats& repeats, const Strided& 
   Operand out(core, "dst", dst, Direction::writes, plan, type);
   Vector entry{};
   Vector result{};
-  std::map<std::int64_t, std::int64_t> origins;  // Of dst's elements, if it is in place.
+  std::optional<std::int64_t> unmoved;  // An element that is its own source, and so is only read.
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
+    ByteMask moved;
     for (int i = 0; i < plan.lanes; ++i) {
       if (!plan.active(repeat)[i]) continue;
       const std::int64_t at = (repeat * plan.lanes + i) * 4;
@@ -88,16 +86,20 @@ void gather(const Call& call, Type type, const Repeats& repeats, const Strided& 
       if (check_offset(core, call, entry, offset, width, offsets.address + at)) {
         from.load(result, i * width, offset, width, repeat);
       }
-      if (dst.tensor.address == src.address) origins[out.offset(repeat) + i * width] = offset;
+      if (src.address + offset == dst.tensor.address + out.offset(repeat) + i * width) {
+        unmoved = src.address + offset;
+      } else {
+        moved.add(i * width, width);
+      }
     }
-    out.store(result, repeat);
+    out.port.store(result, out.offset(repeat), 1, moved, repeat);
   }
-  // No order of the lanes can matter if each element that is read is rewritten only with itself.
-  const bool is_harmless = !origins.empty() && std::ranges::all_of(origins, [&](const auto& move) {
-    const auto source = origins.find(move.second);
-    return source == origins.end() || source->second == source->first;
-  });
-  out.port.check_overlap(from, Sharing::none, false, is_harmless ? Severity::warning : Severity::error);
+  out.port.check_overlap(from, Sharing::none);
+  if (unmoved) {
+    core.findings.report(call, {Kind::overlap, in_ub(*unmoved),
+                                "dst overlaps src, where it rewrites elements with themselves",
+                                "use separate memory", nullptr, Severity::warning});
+  }
   out.port.check_overlap(table, width == 4 ? Sharing::exact : Sharing::narrowing);
   core.issue();
 }

@@ -82,12 +82,19 @@ void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
 ASCSIM_END_API
 
 // CANN's compiler has these without a header. As templates, they give way to those of <math.h>.
-extern "C" double sqrt(double) noexcept;  // NOLINT(readability-redundant-declaration,readability-named-parameter)
-template <typename T, typename = std::enable_if_t<AscendC::SupportType<T, float, half>()>>
-T sqrt(T x) {
-  return __builtin_sqrtf(x);
+template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, double>>>
+auto sqrt(T x) {
+  return static_cast<std::conditional_t<std::is_integral_v<T>, double, T>>(__builtin_sqrt(x));
 }
-template <typename T, typename = std::enable_if_t<AscendC::SupportType<T, float, half, int64_t>()>>
+template <typename T, typename = std::enable_if_t<AscendC::SupportType<T, float, half, int32_t, int64_t>()>>
 constexpr T abs(T x) {
   return x <= 0 ? T(0) - x : x;
+}
+template <typename T, typename U, typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
+constexpr std::common_type_t<T, U> min(T a, U b) {
+  return b < a ? b : a;
+}
+template <typename T, typename U, typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
+constexpr std::common_type_t<T, U> max(T a, U b) {
+  return a < b ? b : a;
 }

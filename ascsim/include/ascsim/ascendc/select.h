@@ -70,10 +70,17 @@ ASCSIM_SELECT(T)
 #if __NPU_ARCH__ == 3510
 // With the scalar first, or a tensor in its place.
 template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, bool isSetMask = true,
-          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename T>
-void Compares(const LocalTensor<U>& dst, const S& src0, const LocalTensor<T>& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
+void Compares(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+  using T = typename std::conditional_t<sim::is_tensor<S>, S, V>::PrimType;
   sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, sim::left_of<T, config.scalarTensorIndex>(src0, src1),
                        sim::right_of<T, config.scalarTensorIndex>(src0, src1));
+}
+
+template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, bool isSetMask = true,
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
+void CompareScalar(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+  Compares<T0, T1, isSetMask, config, U, S, V>(dst, src0, src1, cmpMode, count, site);
 }
 
 template <typename T, typename U>

@@ -41,6 +41,8 @@ template <typename T>
 using is_floating_point = std::bool_constant<is_floating_point_v<T>>;
 template <typename T>
 using remove_cvref_t = std::remove_cv_t<std::remove_reference_t<T>>;
+template <typename T, typename U>
+using IsSame = std::is_same<T, U>;
 template <size_t value>
 using Int = std::integral_constant<size_t, value>;
 

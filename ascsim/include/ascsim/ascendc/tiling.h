@@ -58,6 +58,7 @@ ASCSIM_END_API
 #define GET_TILING_DATA_MEMBER(Type, member, name, from) \
   [[maybe_unused]] decltype(Type::member) name;          \
   ::AscendC::sim::read_tiling_into(name, &reinterpret_cast<const Type*>(from)->member);
+#define __tiling_data_ptr__ const  // NOLINT(bugprone-reserved-identifier)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, from) \
   GET_TILING_DATA_WITH_STRUCT(Type, name##Copy, from)     \
   [[maybe_unused]] Type* name = &name##Copy;

@@ -30,6 +30,7 @@ class Cancellation {
     }
     return cancelled_;
   }
+  [[nodiscard]] bool was_cancelled() const { return cancelled_; }
   void check() {
     if (is_cancelled()) throw Cancelled();
   }

@@ -223,15 +223,30 @@ ASCSIM_FORMER_REDUCE(PairReduceSum, SUM, pair)
 #undef ASCSIM_FORMER_REDUCE
 
 template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType,
-          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
-void Reduce(S& dstReg, const S& srcReg, const MaskReg& mask, ASCSIM_SITE) {
-  sim::reduce_lanes<type, sim::Actual<T, S>, sim::Group::repeat>(ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg),
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
+void Reduce(S& dstReg, const V& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+  using Result = sim::Actual<T, S>;
+  using Element = sim::Actual<U, V>;
+  if constexpr (sizeof(Result) != sizeof(Element)) {
+    static_assert(type == ReduceType::SUM && std::is_integral_v<Element> && sizeof(Element) == 2 && sizeof(Result) == 4,
+                  "only a sum of 16-bit integers has a wider result");
+    // The even and the odd elements are widened, and added.
+    S odd = dstReg;
+    const sim::Arithmetic widen{sim::Op::cast, sim::type_of<Result>, sim::type_of<Element>};
+    sim::compute(ASCSIM_CALL, widen, sim::into(odd), sim::from(srcReg), {}, {&mask}, 1);
+    sim::compute(ASCSIM_CALL, widen, sim::into(dstReg), sim::from(srcReg), {}, {&mask}, 0);
+    MaskReg all = CreateMask<Result>(site, nullptr);
+    Add(dstReg, dstReg, odd, all, site);
+    Reduce(dstReg, dstReg, all, site);
+  } else {
+  sim::reduce_lanes<type, Element, sim::Group::repeat>(ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg),
                                                                  sim::masked<mode>(mask));
+  }
 }
 
 template <typename T = DefaultType, typename U = DefaultType,
-          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
-void ReduceSum(S& dstReg, const S& srcReg, const MaskReg& mask, ASCSIM_SITE) {
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
+void ReduceSum(S& dstReg, const V& srcReg, const MaskReg& mask, ASCSIM_SITE) {
   Reduce<ReduceType::SUM, T, U, mode>(dstReg, srcReg, mask, site);
 }
 

@@ -154,7 +154,7 @@ void Unsqueeze(U& dstReg, MaskReg& mask, ASCSIM_SITE) {
   sim::unsqueeze(ASCSIM_CALL, sim::size_of(sim::require<sim::Actual<T, U>, sim::ints | sim::short_ints>()), dstReg.reg[0], mask);
 }
 
-using AscendC::ClearSpr;  // NOLINT(misc-unused-using-decls)
+using AscendC::ClearSpr, AscendC::GetSpr;  // NOLINT(misc-unused-using-decls)
 
 }  // namespace Reg
 
