@@ -44,6 +44,7 @@ add_library(
   src/report/suppressions.cpp
   src/report/text.cpp
   src/routines/array.cpp
+  src/routines/fill.cpp
   src/routines/functions.cpp
   src/routines/layout.cpp
   src/routines/math.cpp

@@ -180,7 +180,8 @@ ARCH_TEST(Fill, WritesExactlyItsCount) {
   const Gm<int8_t> bytes(100'000);
   run_clean([&] {
     const TPipe pipe;
-    InitOutput<int8_t>(bytes.at(1), 99'998, -3);
+    InitOutput<int8_t>(bytes.at(1), 99'990, -3);
+    InitOutput<int8_t>(bytes.at(99'991), 8, -3);
   });
   EXPECT_EQ(std::ranges::count(bytes.values(), -3), 99'998);
   EXPECT_EQ(bytes.values().front() | bytes.values().back(), 0);

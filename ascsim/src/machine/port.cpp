@@ -176,6 +176,8 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
   if (!core_.findings.enabled()) return;
   const auto address = find_overlap(access_, source.access_, sharing, may_accumulate);
   if (!address) return;
+  // A source of one block has been read whole before anything can be written.
+  const Severity severity = source.access_.blocks.size() == 1 && sharing != Sharing::none ? Severity::warning : Severity::error;
   core_.findings.report(
       core_.instruction.call,
       {Kind::overlap, in_ub(*address),
@@ -184,7 +186,7 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
        sharing == Sharing::exact
            ? "use separate memory, or work exactly in place, where no repeat reads an earlier "
              "one's result"
-           : "use separate memory"});
+           : "use separate memory", nullptr, severity});
 }
 
 }  // namespace ascsim::detail

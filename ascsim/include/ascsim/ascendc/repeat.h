@@ -211,6 +211,7 @@ inline void ResetMask(ASCSIM_SITE) { SetVectorMask<half>(~uint64_t{0}, ~uint64_t
 struct AscendCUtils {
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t typeSize) { return DEFAULT_C0_SIZE / typeSize; }
+  static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
   static int64_t GetRsvdCnt(ASCSIM_SITE) { return sim::last_kept(ASCSIM_CALL); }
   static void ResetMask(ASCSIM_SITE) { AscendC::ResetMask(site); }
   template <typename T>

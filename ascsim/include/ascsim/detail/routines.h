@@ -59,6 +59,9 @@ ASCSIM_API void transpose(const HighLevel& high, const Term& dst, const Term& sr
 ASCSIM_API void interleave(const Call& call, bool zips, std::int64_t count, const Term& dst0,
                            const Term& dst1, const Term& src0, const Term& src1);
 
+// Through the UB that the TPipe has left.
+ASCSIM_API void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value, int width);
+
 enum class Fold : std::uint8_t { sum, max, min, mean, product };
 // To one element for each row, or else for each column.
 ASCSIM_API void fold_matrix(const HighLevel& high, Fold fold, bool each_row, const Term& dst,

@@ -1,10 +1,7 @@
 // Broadcast, and filling global memory.
 #pragma once
 
-#include "ascsim/ascendc/data_copy.h"
-#include "ascsim/ascendc/fill.h"
 #include "ascsim/ascendc/high_level/operands.h"
-#include "ascsim/ascendc/pipe.h"
 
 ASCSIM_BEGIN_API
 
@@ -21,29 +18,6 @@ void broadcast_to(const HighLevel& high, const LocalTensor<T>& dst, const LocalT
     from.sizes[axis] = srcShape[axis];
   }
   if (to.rank > 0) broadcast(high, term(dst), term(src), to, from);
-}
-
-// Through the UB that the TPipe has left, a piece at a time.
-template <typename T>
-void fill_global(const char* name, const GlobalTensor<T>& dst, uint64_t size, T value, Site site) {
-  using Word = std::conditional_t<sizeof(T) <= 2, uint16_t, uint32_t>;
-  const Call call = site.call(name);
-  const uint64_t bits = bits_of(value) * (sizeof(T) == 1 ? 0x101 : 1);
-  const Local stack = stack_buffer(call);
-  const int64_t bytes = bytes_of<T>(size);
-  const int64_t most = 255 * ONE_REPEAT_BYTE_SIZE;
-  const int64_t room = (stack.end - stack.address < most ? stack.end - stack.address : most) / ONE_BLK_SIZE * ONE_BLK_SIZE;
-  check_range(call, "the UB that the TPipe has left", room, ONE_BLK_SIZE, most);
-  if (room <= 0) return;
-  constexpr Type type = sizeof(T) == 8 ? Type::u64 : type_of<Word>;
-  elementwise(call, {Op::move, type, type}, counted(call, room / size_of(type)), {stack}, {Source::From::scalar, {}, bits});
-  const int id = free_event_id(call, {Pipe::v, Pipe::mte3}, false);
-  set_flag(call, {Pipe::v, Pipe::mte3}, id);
-  wait_flag(call, {Pipe::v, Pipe::mte3}, id);
-  for (int64_t done = 0; done < bytes; done += room) {
-    copy(call, place(dst[count_of<T>(done)]), stack, {1, bytes - done < room ? bytes - done : room, 0, 0, false, true}, sizeof(T));
-  }
-  barrier(call, Pipe::mte3);
 }
 
 }  // namespace sim
@@ -79,17 +53,17 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 
 template <typename T>
 void Fill(GlobalTensor<T>& gmWorkspaceAddr, uint64_t size, T value, ASCSIM_SITE) {
-  sim::fill_global(__func__, gmWorkspaceAddr, size, value, site);
+  sim::fill_global(ASCSIM_CALL, sim::place(gmWorkspaceAddr), sim::bytes_of<T>(size), sim::bits_of(value), sizeof(T));
 }
 
 template <typename T>
 void InitGlobalMemory(GlobalTensor<T>& gmWorkspaceAddr, uint64_t size, T value, ASCSIM_SITE) {
-  sim::fill_global(__func__, gmWorkspaceAddr, size, value, site);
+  sim::fill_global(ASCSIM_CALL, sim::place(gmWorkspaceAddr), sim::bytes_of<T>(size), sim::bits_of(value), sizeof(T));
 }
 
 template <typename T>
 void InitOutput(GlobalTensor<T> gmWorkspaceAddr, uint32_t size, T value = 0, ASCSIM_SITE) {
-  sim::fill_global(__func__, gmWorkspaceAddr, size, value, site);
+  sim::fill_global(ASCSIM_CALL, sim::place(gmWorkspaceAddr), sim::bytes_of<T>(size), sim::bits_of(value), sizeof(T));
 }
 
 ASCSIM_END_API

@@ -57,7 +57,7 @@ void function_of(HighLevel high, Function function, bool careful, WholeTensor si
                     sim::function_of<(types)>(high, sim::Function::function, careful, calCount, site, dst, __VA_ARGS__))
 #define ASCSIM_CHOSEN(default_config) \
   (typename T, bool isReuseSource = false, const auto& config = default_config)
-#define ASCSIM_IS_CAREFUL (static_cast<int>(config.algo) == 1)
+#define ASCSIM_IS_CAREFUL (std::bool_constant<static_cast<int>(config.algo) == 1>())
 #define ASCSIM_OF_ONE_BY(Name, function, types, default_config) \
   ASCSIM_FUNCTION(ASCSIM_CHOSEN(default_config), Name, function, types, ASCSIM_IS_CAREFUL, (const LocalTensor<T>& src), src)
 #define ASCSIM_OF_ONE(Name, function) ASCSIM_OF_ONE_BY(Name, function, sim::floats, sim::no_choice)

@@ -93,7 +93,7 @@ constexpr Arithmetic reg_cast() {
   static_assert(modes != 0, "this architecture has no such cast, or ascsim lacks it");
   // A cast that loses nothing ignores the mode; every other needs one.
   constexpr bool exact = modes == 1;
-  static_assert(exact || (mode != RoundMode::UNKNOWN && mode != RoundMode::CAST_NONE &&
+  static_assert(exact || (mode == RoundMode::CAST_NONE && std::is_integral_v<From>) || (mode != RoundMode::UNKNOWN && mode != RoundMode::CAST_NONE &&
                           (modes >> (static_cast<unsigned>(mode) & 7U) & 1U) != 0),
                 "this cast has no such RoundMode");
   return {Op::cast, type_of<To>, type_of<From>, exact ? Round::none : static_cast<Round>(mode)};
