@@ -65,14 +65,17 @@ test-sanitize: test-packages
 	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests ascsim_tests)
 	$(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
 
-# The wheel is made of the objects that the C++ tests use.
+# The wheels are made of the objects that the C++ tests use.
 test-wheel: test-build .venv/has-test
 	$(call install,test,-C cmake.define.FUSEDOPS_CLI=ON)
+	$(VENV)/pip wheel -q --no-build-isolation --no-deps -C build-dir=../build/test \
+	    -C cmake.define.FUSEDOPS_ONLY_ASCSIM=OFF -w build/test/dist ./ascsim
+	$(VENV)/pip install -q --force-reinstall --no-deps build/test/dist/ascsim-*.whl
 
 test-python: test-wheel
 	$(call pytest,$(VENV))
 
-# The same wheel, with the oldest versions that pyproject.toml declares.
+# The same wheels, with the oldest versions that pyproject.toml declares.
 OLDEST = $(shell grep -oE '(torch|transformers)>=[0-9.]+' pyproject.toml | sort -u | tr '>' =)
 OLDEST_PYTHON ?= $(or $(shell PYENV_VERSION=3.10 python3.10 -c 'import sys; print(sys.executable)'),$(PYTHON))
 test-oldest: test-wheel

@@ -110,7 +110,7 @@ set_target_properties(ascsim_packaged PROPERTIES OUTPUT_NAME ascsim LIBRARY_OUTP
 set(package COMPONENT ascsim_python EXCLUDE_FROM_ALL)
 install(TARGETS ascsim_packaged DESTINATION ascsim/lib ${package})
 install(DIRECTORY include/ ${ASCSIM_OTHER_HEADERS}/ DESTINATION ascsim/include ${package})
-install(DIRECTORY host python/ascsim/ DESTINATION ascsim ${package} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY host DESTINATION ascsim ${package})
 
 add_subdirectory(calibration EXCLUDE_FROM_ALL)
 if(ASCSIM_TESTS)

@@ -26,8 +26,12 @@ if(FUSEDOPS_CANN)
   return()
 endif()
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
+if(FUSEDOPS_ONLY_ASCSIM)
+  return()
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 foreach(part CONTRIB EXAMPLES INSTALL TESTS)
   set(HWY_ENABLE_${part} OFF)

@@ -97,7 +97,7 @@ double time_add(const ascsim::Chip& chip, bool checks, Values& x, Values& y) {
     best = std::min(
         best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     for (int64_t i = 0; i < size; ++i) {
-      if (!report.ok() || z[i] != x[i] + y[i]) return -1;
+      if (!report.findings.empty() || z[i] != x[i] + y[i]) return -1;
     }
   }
   return best;

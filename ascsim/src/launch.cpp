@@ -57,7 +57,7 @@ class RunningLaunch {
                 constants_of(chip),
                 std::vector<Program>(is_timed(options) ? kernel.blocks : 0),
                 Cancellation(options.cancelled),
- {static_cast<int>(kernel.blocks), threads, launch_.cancellation}},
+                {static_cast<int>(kernel.blocks), threads, launch_.cancellation}},
         files_(options),
         suppressions_(options.suppressions_file),
         found_(kernel.blocks),
@@ -79,7 +79,8 @@ class RunningLaunch {
     for (Finding& stray : launch_.memory.take_stray_writes()) {
       if (launch_.options.checks) afterwards.push_back({std::move(stray)});
     }
-    for (Finding& conflict : find_core_conflicts(launch_.memory, histories_, launch_.cancellation)) {
+    for (Finding& conflict :
+         find_core_conflicts(launch_.memory, histories_, launch_.cancellation)) {
       afterwards.push_back({std::move(conflict)});
     }
     Report report = gather();
@@ -112,7 +113,10 @@ class RunningLaunch {
       for (auto& [finding, stack] : of_core) {
         const Line line{finding.where.file, finding.where.line};
         const Line other = finding.other ? Line{finding.other->file, finding.other->line} : Line{};
-        if (!seen.emplace(finding.kind, finding.severity, std::min(line, other), std::max(line, other)).second) continue;
+        if (!seen.emplace(finding.kind, finding.severity, std::min(line, other),
+                          std::max(line, other))
+                 .second)
+          continue;
         finding.callers = callers_of(finding.where, stack);
         if (suppressions_.hide(finding)) {
           ++report.suppressed;

@@ -11,20 +11,27 @@ using namespace kit;
 // The first is the example on CANN's page.
 ARCH_TEST(GatherMask, KeepsByAFixedPatternOrByBits) {
   uint64_t kept = 0;
-  const auto odd = [&](auto dst, auto src) { GatherMask(dst, src, 2, false, 0, {1, 2, 8, 0}, kept); };
+  const auto odd = [&](auto dst, auto src) {
+    GatherMask(dst, src, 2, false, 0, {1, 2, 8, 0}, kept);
+  };
   const std::vector<uint16_t> evens = result_of<uint16_t>(128, odd, counting<uint16_t>(256, 1));
   EXPECT_EQ(kept, 128U);
   for (int i = 0; i < 128; ++i) EXPECT_EQ(evens[i], 2 * i + 2);
 
-  const auto by_bits = [&](auto dst, auto src, auto bits) { GatherMask(dst, src, bits, true, 70, {1, 2, 10, 0}, kept); };
-  EXPECT_THAT(result_of<float>(6, by_bits, counting<float>(160), std::vector<uint32_t>{9, 0, 0x60}), ElementsAre(0, 3, 69, 80, 83, 149));
+  const auto by_bits = [&](auto dst, auto src, auto bits) {
+    GatherMask(dst, src, bits, true, 70, {1, 2, 10, 0}, kept);
+  };
+  EXPECT_THAT(result_of<float>(6, by_bits, counting<float>(160), std::vector<uint32_t>{9, 0, 0x60}),
+              ElementsAre(0, 3, 69, 80, 83, 149));
   EXPECT_EQ(kept, 6U);
 }
 
 ARCH_TEST(Gatherb, MovesWholeBlocks) {
   const auto gather = [](auto... tensors) { Gatherb(tensors..., 1, {1, 8}); };
-  const auto result = result_of<uint32_t>(64, gather, counting<uint32_t>(64), std::vector<uint32_t>{224, 0, 32, 32, 0, 0, 0, 64});
-  EXPECT_THAT((std::vector{result[0], result[9], result[31], result[63]}), ElementsAre(56, 1, 15, 23));
+  const auto result = result_of<uint32_t>(64, gather, counting<uint32_t>(64),
+                                          std::vector<uint32_t>{224, 0, 32, 32, 0, 0, 0, 64});
+  EXPECT_THAT((std::vector{result[0], result[9], result[31], result[63]}),
+              ElementsAre(56, 1, 15, 23));
 }
 
 // Sixteen rows of `columns`, by TransDataTo5HD.
@@ -41,13 +48,15 @@ void expect_transposed(uint32_t columns) {
     TransDataTo5HD(to.data(), from.data(), {false, false, columns / per_block, 16, 1});
   };
   const std::vector<T> result = result_of<T>(16 * columns, kernel, counting<T>(16 * columns));
-  for (uint32_t i = 0; i < result.size(); ++i) ASSERT_EQ(result[i], static_cast<T>(i % 16 * columns + i / 16));
+  for (uint32_t i = 0; i < result.size(); ++i)
+    ASSERT_EQ(result[i], static_cast<T>(i % 16 * columns + i / 16));
 }
 
 ARCH_TEST(Transpose, BySixteenBlocks) {
   expect_transposed<int16_t>(48);
   expect_transposed<int32_t>(24);
-  const auto square = result_of<int16_t>(256, [](auto dst, auto src) { Transpose(dst, src); }, counting<int16_t>(256));
+  const auto square = result_of<int16_t>(
+      256, [](auto dst, auto src) { Transpose(dst, src); }, counting<int16_t>(256));
   EXPECT_THAT((std::vector{square[1], square[16], square[254]}), ElementsAre(16, 1, 239));
 }
 
@@ -66,17 +75,23 @@ ARCH_TEST(Transpose, OfBytesTakesHalfOfEachBlock) {
 }
 
 ARCH_TEST(Transpose, MovesChannelsLast) {
-  const auto kernel = [](auto dst, auto src) { Transpose(dst, src, slot<uint8_t>(4), {2, 3, 1, 2, TransposeType::TRANSPOSE_NCHW2NHWC}); };
-  EXPECT_THAT(result_of<float>(12, kernel, counting<float>(12)), ElementsAre(0, 2, 4, 1, 3, 5, 6, 8, 10, 7, 9, 11));
+  const auto kernel = [](auto dst, auto src) {
+    Transpose(dst, src, slot<uint8_t>(4), {2, 3, 1, 2, TransposeType::TRANSPOSE_NCHW2NHWC});
+  };
+  EXPECT_THAT(result_of<float>(12, kernel, counting<float>(12)),
+              ElementsAre(0, 2, 4, 1, 3, 5, 6, 8, 10, 7, 9, 11));
 }
 
 ARCH_TEST(Broadcast, AlongEitherAxis) {
   const auto along = [](auto axis, std::array<uint32_t, 2> to, std::array<uint32_t, 2> from) {
-    const auto kernel = [&](auto dst, auto src) { Broadcast<float, 2, axis>(dst, src, to.data(), from.data()); };
+    const auto kernel = [&](auto dst, auto src) {
+      Broadcast<float, 2, axis>(dst, src, to.data(), from.data());
+    };
     return result_of<float>(to[0] * to[1], kernel, counting<float>(from[0] * from[1], 1));
   };
   EXPECT_THAT(along(Std::Int<1>(), {2, 3}, {2, 1}), ElementsAre(1, 1, 1, 2, 2, 2));
-  EXPECT_THAT(along(Std::Int<0>(), {2, 8}, {1, 8}), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 5, 6, 7, 8));
+  EXPECT_THAT(along(Std::Int<0>(), {2, 8}, {1, 8}),
+              ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 5, 6, 7, 8));
   expect_twins(Kind::out_of_bounds, [](bool mended) {
     const std::array<uint32_t, 2> to{mended ? 2U : 3U, 8};
     const std::array<uint32_t, 2> from{1, 8};
@@ -93,19 +108,22 @@ ARCH_TEST(Broadcast, InAnyRank) {
     GetBroadcastTilingInfo<int64_t>(3, to.data(), from.data(), false, tiling);
     Broadcast(dst, src, to.data(), from.data(), &tiling);
   };
-  EXPECT_THAT(result_of<int64_t>(12, kernel, counting<int64_t>(6)), ElementsAre(0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5));
+  EXPECT_THAT(result_of<int64_t>(12, kernel, counting<int64_t>(6)),
+              ElementsAre(0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5));
 }
 
 ARCH_TEST(Interleave, AndItsInverse) {
   const auto zip = [](auto dst, auto a, auto b) { Interleave(slot<float>(4), dst, a, b, 4); };
-  EXPECT_THAT(result_of<float>(4, zip, counting<float>(4), counting<float>(4, 10)), ElementsAre(2, 12, 3, 13));
+  EXPECT_THAT(result_of<float>(4, zip, counting<float>(4), counting<float>(4, 10)),
+              ElementsAre(2, 12, 3, 13));
   const auto unzip = [](auto dst, auto src) { DeInterleave(slot<float>(4), dst, src, 8); };
   EXPECT_THAT(result_of<float>(4, unzip, counting<float>(8)), ElementsAre(1, 3, 5, 7));
 }
 
 ARCH_TEST(Scatter, TakesOffsetsInBytes) {
   const auto scatter = [](auto... tensors) { Scatter(tensors..., 0, 3); };
-  EXPECT_THAT(result_of<float>(3, scatter, Floats{1, 2, 3}, std::vector<uint32_t>{8, 0, 4}), ElementsAre(2, 3, 1));
+  EXPECT_THAT(result_of<float>(3, scatter, Floats{1, 2, 3}, std::vector<uint32_t>{8, 0, 4}),
+              ElementsAre(2, 3, 1));
 }
 #endif
 
@@ -132,17 +150,20 @@ void expect_sorted() {
     const std::array<uint16_t, 4> lengths{32, 32, 32, 32};
     Sort32(runs, src, index, 4);
     PipeBarrier<PIPE_V>();
-    MrgSort(slot<T>(4), {runs, runs[run], runs[2 * run], runs[3 * run]}, {lengths.data(), false, 15, 1});
+    MrgSort(slot<T>(4), {runs, runs[run], runs[2 * run], runs[3 * run]},
+            {lengths.data(), false, 15, 1});
     PipeBarrier<PIPE_V>();
     Extract(slot<T>(5), dst, slot<T>(4), 4);
     EXPECT_THAT(read(slot<T>(5), 1), ElementsAre(22.0F));
   };
-  EXPECT_EQ(result_of<uint32_t>(128, in_steps, typed, counting<uint32_t>(128)), falling_order(values));
+  EXPECT_EQ(result_of<uint32_t>(128, in_steps, typed, counting<uint32_t>(128)),
+            falling_order(values));
   const auto at_once = [](auto dst, auto src, auto index) {
     Sort<T, true>(slot<T>(4), src, index, slot<T>(3), 4);
     Extract(slot<T>(5), dst, slot<T>(4), 4);
   };
-  EXPECT_EQ(result_of<uint32_t>(128, at_once, typed, counting<uint32_t>(128)), falling_order(values));
+  EXPECT_EQ(result_of<uint32_t>(128, at_once, typed, counting<uint32_t>(128)),
+            falling_order(values));
 }
 
 ARCH_TEST(Sort, IsStableWithTheHighestFirst) {
@@ -157,7 +178,8 @@ ARCH_TEST(Sort, AMergeCanStopAtTheEndOfAList) {
     MrgSort<float, true>(dst, {a, b, a, a}, lengths.data(), taken.data(), 3, 1);
     EXPECT_THAT(taken, ElementsAre(1, 2, 0, 0));
   };
-  EXPECT_THAT(result_of<float>(6, kernel, Floats{9, 0, 5, 0, 1, 0}, Floats{8, 0, 7, 0}), ElementsAre(9, 0, 8, 0, 7, 0));
+  EXPECT_THAT(result_of<float>(6, kernel, Floats{9, 0, 5, 0, 1, 0}, Floats{8, 0, 7, 0}),
+              ElementsAre(9, 0, 8, 0, 7, 0));
 }
 
 ARCH_TEST(Sort, TopKPadsEachRowsResultsToABlock) {
@@ -200,7 +222,8 @@ ARCH_TEST(Pools, ShareMemoryAndStartAgainAfterReset) {
     for (int pass = 0; pass < (mended ? 40 : 2); ++pass) {
       FAULTY(first.InitBuffer(queue, 2, 32));
       const LocalTensor<float> tensor = queue.AllocTensor<float>();
-      EXPECT_EQ(tensor.GetPhyAddr() == buffer.AllocTensor<float>().GetPhyAddr(), mended || pass == 0);
+      EXPECT_EQ(tensor.GetPhyAddr() == buffer.AllocTensor<float>().GetPhyAddr(),
+                mended || pass == 0);
       queue.FreeTensor(tensor);
       if (mended) first.Reset();
     }
@@ -209,7 +232,8 @@ ARCH_TEST(Pools, ShareMemoryAndStartAgainAfterReset) {
 
 ARCH_TEST(TensorLists, GiveEachTensorAndItsShape) {
   const Gm<float> second(6);
-  const Gm<uint64_t> list({56, 2, 4, 5, 2 + (1ULL << 32), 2, 3, 0, reinterpret_cast<uint64_t>(second.data())});
+  const Gm<uint64_t> list(
+      {56, 2, 4, 5, 2 + (1ULL << 32), 2, 3, 0, reinterpret_cast<uint64_t>(second.data())});
   expect_twins(Kind::bad_parameter, [&](bool mended) {
     const ListTensorDesc tensors(list.data());
     std::array<uint64_t, 2> shape{};

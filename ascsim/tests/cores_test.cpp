@@ -146,7 +146,8 @@ ARCH_TEST(Cores, AScalarMustLeaveTheWritersCacheAndNotBeStaleInTheReaders) {
   for (const int64_t forgetful : {0, 1}) {
     const auto kernel = [&](bool mended) {
       const auto clean = [&] {
-        if (mended || GetBlockIdx() != forgetful) DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(word.at());
+        if (mended || GetBlockIdx() != forgetful)
+          DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(word.at());
       };
       if (GetBlockIdx() == 1) std::ignore = word.at().GetValue(1);
       SyncAll();
@@ -170,7 +171,8 @@ ARCH_TEST(Cores, WaitForTheSlowestInTheModelToo) {
         if (meets) SyncAll();
       }
     };
-    const ascsim::Timing timing = run(kernel, 2, {.timing = true}).timing.value_or(ascsim::Timing{});
+    const ascsim::Timing timing =
+        run(kernel, 2, {.timing = true}).timing.value_or(ascsim::Timing{});
     return timing.task_us - timing.launch_us;
   };
   EXPECT_GT(time(false), 4);
@@ -188,7 +190,9 @@ void add_from_every_core(const Gm<T>& total, T value) {
 }
 
 ARCH_TEST(Atomics, AddInTheOrderOfTheBlocksOnAnyNumberOfThreads) {
-  const auto term = [](int64_t block) { return block % 3 == 0 ? 1e7F / static_cast<float>(block + 1) : 0.3F; };
+  const auto term = [](int64_t block) {
+    return block % 3 == 0 ? 1e7F / static_cast<float>(block + 1) : 0.3F;
+  };
   float expected = 0;
   for (int i = 0; i < 2 * 100; ++i) expected += term(i / 2);
   for (const int threads : {1, 5}) {

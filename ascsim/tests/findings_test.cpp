@@ -66,13 +66,15 @@ TEST(SimFindings, AWarningLeavesTheLaunchGoodAndTimed) {
 
 TEST(SimFindings, AGatherInPlaceIsAnErrorOnlyIfItChangesWhatItReads) {
   const auto gather = [](const std::vector<uint32_t>& offsets) {
-    return run([&] { Gather(slot_of(0, counting<float>(4)), slot<float>(0), slot_of(1, offsets), 0, 4); });
+    return run(
+        [&] { Gather(slot_of(0, counting<float>(4)), slot<float>(0), slot_of(1, offsets), 0, 4); });
   };
   EXPECT_EQ(gather({0, 0, 8, 8}).findings.at(0).severity, Severity::warning);
   EXPECT_EQ(gather({4, 0, 8, 8}).findings.at(0).severity, Severity::error);
 }
 
-ascsim::Report with_suppressions(const std::string& text, const std::function<void()>& kernel = overrun) {
+ascsim::Report with_suppressions(const std::string& text,
+                                 const std::function<void()>& kernel = overrun) {
   const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
   const std::string path = testing::TempDir() + name + std::to_string(getpid());
   std::ofstream(path) << text;
@@ -84,30 +86,36 @@ TEST(SimSuppressions, MatchAKindAndAnyLineOfTheChain) {
   std::ignore = run(overrun);
   const std::string at_fault = "findings_test.cpp:" + std::to_string(faulty_line);
   for (const std::string& text :
-       {"out-of-bounds " + at_fault, "* tests/findings_test.cpp:" + std::to_string(caller_line), std::string("* *_test.cpp"),
+       {"out-of-bounds " + at_fault, "* tests/findings_test.cpp:" + std::to_string(caller_line),
+        std::string("* *_test.cpp"),
         "\xEF\xBB\xBF# known\r\n\r\n  [Out-Of-Bounds]\t" + at_fault + ":  # why \r\n"}) {
     const ascsim::Report report = with_suppressions(text);
     EXPECT_EQ(to_string(report), "ascsim: 1 suppressed\n") << text;
     EXPECT_TRUE(report.timing);
   }
-  for (const std::string& text : {"race " + at_fault, "* " + at_fault + "0", std::string("* dings_test.cpp"), std::string()}) {
+  for (const std::string& text : {"race " + at_fault, "* " + at_fault + "0",
+                                  std::string("* dings_test.cpp"), std::string()}) {
     EXPECT_FALSE(with_suppressions(text).ok()) << text;
   }
 }
 
-TEST(SimSuppressions, CannotHideWhatStoppedACore) { EXPECT_FALSE(with_suppressions("* *", [] { Trap(); }).ok()); }
+TEST(SimSuppressions, CannotHideWhatStoppedACore) {
+  EXPECT_FALSE(with_suppressions("* *", [] { Trap(); }).ok());
+}
 
 TEST(SimSuppressions, AWrongFileIsRefusedWithItsLine) {
   using testing::ThrowsMessage;
   const auto refused = [](const std::string& text, const char* message) {
-    EXPECT_THAT([&] { with_suppressions(text); }, ThrowsMessage<std::invalid_argument>(HasSubstr(message)));
+    EXPECT_THAT([&] { with_suppressions(text); },
+                ThrowsMessage<std::invalid_argument>(HasSubstr(message)));
   };
   refused("\nraces a.cpp", ":2: the kind is 'races'");
   refused("race", ":1: expected KIND FILE");
   refused("race a.cpp:1x", ":1: expected KIND FILE");
   refused(std::string("\xFF\xFEr\0a\0", 6), "UTF-8");
-  EXPECT_THAT([] { std::ignore = run([] {}, 1, {.suppressions_file = "absent"}); },
-              ThrowsMessage<std::invalid_argument>(HasSubstr("cannot read the suppressions in absent")));
+  EXPECT_THAT(
+      [] { std::ignore = run([] {}, 1, {.suppressions_file = "absent"}); },
+      ThrowsMessage<std::invalid_argument>(HasSubstr("cannot read the suppressions in absent")));
 }
 
 void simt_function(float* /*unused*/) { std::ignore = Simt::GetThreadIdx(); }
@@ -124,7 +132,9 @@ TEST(SimUnsimulated, StopsAKernelOnlyWhenItGetsThere) {
     EXPECT_FALSE(went_on);
     EXPECT_FALSE(run([&] { kernel(false); }, 1, {.checks = false}).ok());
   };
-  expect_stop("Mmad", [] { FAULTY(Mmad(slot<float>(0), slot<half>(1), slot<half>(2), MmadParams(16, 16, 16))); });
+  expect_stop("Mmad", [] {
+    FAULTY(Mmad(slot<float>(0), slot<half>(1), slot<half>(2), MmadParams(16, 16, 16)));
+  });
   expect_stop("a SIMT function", [] { FAULTY(asc_vf_call<simt_function>(dim3(32), nullptr)); });
   expect_stop("GetSystemCycle", [] { FAULTY(GetSystemCycle()); });
   expect_stop("InitBuffer of the cube", [] {

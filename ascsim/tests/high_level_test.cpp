@@ -17,7 +17,8 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 Floats sweep(double most) {
   Floats values{0, 1, -1, std::nanf("")};
   for (int i = 0; i < 400; ++i) {
-    const double size = i < 200 ? std::min(most, 12.0) * i / 200 : 1e-12 * std::pow(most * 1e12, (i - 200) / 199.0);
+    const double size =
+        i < 200 ? std::min(most, 12.0) * i / 200 : 1e-12 * std::pow(most * 1e12, (i - 200) / 199.0);
     values.insert(values.end(), {static_cast<float>(size), static_cast<float>(-size)});
   }
   if (most > 1e30) values.insert(values.end(), {infinity, -infinity});
@@ -37,14 +38,16 @@ void expect_close(float actual, double exact) {
 template <typename Call>
 void expect_function(const char* name, Call call, double (*exact)(double), double most) {
   const Floats values = sweep(most);
-  const Floats results = result_of<float>(values.size(), [&](auto dst, auto src) { call(dst, src, values.size()); }, values);
+  const Floats results = result_of<float>(
+      values.size(), [&](auto dst, auto src) { call(dst, src, values.size()); }, values);
   for (std::size_t i = 0; i < values.size() && !testing::Test::HasFailure(); ++i) {
     SCOPED_TRACE(testing::Message() << name << " of " << values[i]);
     expect_close(results[i], exact(values[i]));
   }
 }
 
-#define EXPECT_FUNCTION(Name, exact, most) expect_function(#Name, [](auto... all) { Name(all...); }, exact, most)
+#define EXPECT_FUNCTION(Name, exact, most) \
+  expect_function(#Name, [](auto... all) { Name(all...); }, exact, most)
 
 ARCH_TEST(Math, FollowsLibm) {
   EXPECT_FUNCTION(Sin, std::sin, 65504);
@@ -71,14 +74,16 @@ ARCH_TEST(Math, FollowsLibm) {
 
 template <typename Call>
 void expect_function_of_two(Call call, double (*exact)(double, double)) {
-  const Floats edges{0, 1, -1, 2, -3, 0.3F, -7.7F, 41, 3e30F, 1e-20F, infinity, -infinity, std::nanf("")};
+  const Floats edges{0,  1,     -1,     2,        -3,        0.3F,         -7.7F,
+                     41, 3e30F, 1e-20F, infinity, -infinity, std::nanf("")};
   Floats a;
   Floats b;
   for (const float x : edges) {
     a.insert(a.end(), edges.size(), x);
     b.insert(b.end(), edges.begin(), edges.end());
   }
-  const Floats results = result_of<float>(a.size(), [&](auto... tensors) { call(tensors..., a.size()); }, a, b);
+  const Floats results =
+      result_of<float>(a.size(), [&](auto... tensors) { call(tensors..., a.size()); }, a, b);
   for (std::size_t i = 0; i < a.size(); ++i) {
     SCOPED_TRACE(testing::Message() << a[i] << " and " << b[i]);
     expect_close(results[i], exact(a[i], b[i]));
@@ -96,32 +101,57 @@ ARCH_TEST(Math, OfTwoFollowsLibm) {
 ARCH_TEST(Math, GivesTheValuesOnCannsPages) {
   const std::vector bases{2, 3, 4, 5, 6, 7, 8, 9};
   const std::vector exponents{4, 3, 2, 1, 4, 3, 2, 1};
-  EXPECT_THAT(result_of<int32_t>(8, [](auto... t) { Power(t..., 8); }, bases, exponents), ElementsAre(16, 27, 16, 5, 1296, 343, 64, 9));
-  EXPECT_THAT(result_of<int32_t>(4, [](auto dst, auto src) { Power(dst, 2, src, 4); }, exponents), ElementsAre(16, 8, 4, 2));
-  EXPECT_THAT(result_of<float>(3, [](auto... t) { Erf(t..., 3); }, Floats{2.015634F, -0.2151161F, 2.5F}),
+  EXPECT_THAT(result_of<int32_t>(
+                  8, [](auto... t) { Power(t..., 8); }, bases, exponents),
+              ElementsAre(16, 27, 16, 5, 1296, 343, 64, 9));
+  EXPECT_THAT(result_of<int32_t>(
+                  4, [](auto dst, auto src) { Power(dst, 2, src, 4); }, exponents),
+              ElementsAre(16, 8, 4, 2));
+  EXPECT_THAT(result_of<float>(
+                  3, [](auto... t) { Erf(t..., 3); }, Floats{2.015634F, -0.2151161F, 2.5F}),
               are_near({0.99563545F, -0.23903976F, 0.9995931F}, 2e-7F));
-  EXPECT_THAT(result_of<float>(2, [](auto... t) { Frac(t..., 2); }, Floats{-258.41888F, 5592.625F}), ElementsAre(-0.41888428F, 0.625F));
-  EXPECT_THAT(result_of<float>(2, [](auto... t) { Fmod(t..., 2); }, Floats{2, -3}, Floats{1.5, 1.1F}), are_near({0.5, -0.8F}, 1e-7F));
+  EXPECT_THAT(result_of<float>(
+                  2, [](auto... t) { Frac(t..., 2); }, Floats{-258.41888F, 5592.625F}),
+              ElementsAre(-0.41888428F, 0.625F));
+  EXPECT_THAT(result_of<float>(
+                  2, [](auto... t) { Fmod(t..., 2); }, Floats{2, -3}, Floats{1.5, 1.1F}),
+              are_near({0.5, -0.8F}, 1e-7F));
   // The page's are those of steps in half.
-  const std::vector<half> gelu = result_of<half>(3, [](auto... t) { Gelu(t..., 3); }, std::vector<half>{-2.56, -1.241, -0.582});
-  EXPECT_THAT(Floats(gelu.begin(), gelu.end()), are_near({-0.01295471F, -0.13342285F, -0.16320801F}, 2e-4F));
+  const std::vector<half> gelu = result_of<half>(
+      3, [](auto... t) { Gelu(t..., 3); }, std::vector<half>{-2.56, -1.241, -0.582});
+  EXPECT_THAT(Floats(gelu.begin(), gelu.end()),
+              are_near({-0.01295471F, -0.13342285F, -0.16320801F}, 2e-4F));
 }
 
 ARCH_TEST(Math, TakesScalarsWhereCannDoes) {
   const Floats x{-2, 0, 3};
   const auto swish = [](float value, float beta) { return value / (1 + std::exp(-beta * value)); };
   EXPECT_THAT(result_of<float>(3, [](auto... t) { Sign(t..., 3); }, x), ElementsAre(-1, 0, 1));
-  EXPECT_THAT(result_of<float>(3, [](auto... t) { ClampMax(t..., 1.0F, 3); }, x), ElementsAre(-2, 0, 1));
-  EXPECT_THAT(result_of<float>(1, [](auto... t) { Swish(t..., 1, 0.5F); }, x), are_near({swish(-2, 0.5)}, 1e-6F));
-  EXPECT_THAT(result_of<float>(1, [](auto... t) { SwiGLU(t..., 2.0F, 1); }, x, Floats{0.5}), are_near({-2 * swish(0.5, 2)}, 1e-6F));
-  EXPECT_THAT(result_of<int8_t>(3, [](auto... t) { AscendQuant(t..., 50.0F, 1.5F, 3); }, x), ElementsAre(-98, 2, 127));
-  EXPECT_THAT(result_of<int32_t>(3, [](auto dst) { ArithProgression(dst, 7, -3, 3); }), ElementsAre(7, 4, 1));
+  EXPECT_THAT(
+      result_of<float>(3, [](auto... t) { ClampMax(t..., 1.0F, 3); }, x), ElementsAre(-2, 0, 1));
+  EXPECT_THAT(result_of<float>(
+                  1, [](auto... t) { Swish(t..., 1, 0.5F); }, x),
+              are_near({swish(-2, 0.5)}, 1e-6F));
+  EXPECT_THAT(result_of<float>(
+                  1, [](auto... t) { SwiGLU(t..., 2.0F, 1); }, x, Floats{0.5}),
+              are_near({-2 * swish(0.5, 2)}, 1e-6F));
+  EXPECT_THAT(result_of<int8_t>(
+                  3, [](auto... t) { AscendQuant(t..., 50.0F, 1.5F, 3); }, x),
+              ElementsAre(-98, 2, 127));
+  EXPECT_THAT(result_of<int32_t>(3, [](auto dst) { ArithProgression(dst, 7, -3, 3); }),
+              ElementsAre(7, 4, 1));
 #if __NPU_ARCH__ == 3510
   const Floats odd{1, infinity, std::nanf("")};
-  EXPECT_THAT(result_of<bool>(3, [](auto... t) { IsFinite(t..., 3); }, odd), ElementsAre(true, false, false));
+  EXPECT_THAT(result_of<bool>(
+                  3, [](auto... t) { IsFinite(t..., 3); }, odd),
+              ElementsAre(true, false, false));
   EXPECT_THAT(result_of<float>(3, [](auto... t) { IsNan(t..., 3); }, odd), ElementsAre(0, 0, 1));
-  EXPECT_THAT(result_of<float>(2, [](auto dst, auto src, auto keep) { Where(dst, src, 9, keep, 2); }, x, std::vector{true, false}), ElementsAre(-2, 9));
-  EXPECT_THAT(result_of<float>(3, [](auto... t) { Clamp(t..., -1, 2, 3); }, x), ElementsAre(-1, 0, 2));
+  EXPECT_THAT(result_of<float>(
+                  2, [](auto dst, auto src, auto keep) { Where(dst, src, 9, keep, 2); }, x,
+                  std::vector{true, false}),
+              ElementsAre(-2, 9));
+  EXPECT_THAT(
+      result_of<float>(3, [](auto... t) { Clamp(t..., -1, 2, 3); }, x), ElementsAre(-1, 0, 2));
 #endif
 }
 
@@ -147,7 +177,9 @@ ARCH_TEST(HighLevel, IsCheckedLikeABasicCall) {
 }
 
 ARCH_TEST(HighLevel, TakesTheTimeOfItsSteps) {
-  const auto time = [](const std::function<void()>& kernel) { return run(kernel, 1, {.timing = true}).timing.value_or(ascsim::Timing{}).vec_us; };
+  const auto time = [](const std::function<void()>& kernel) {
+    return run(kernel, 1, {.timing = true}).timing.value_or(ascsim::Timing{}).vec_us;
+  };
   const double exp = time([] { Exp(slot<float>(0), slot<float>(1), 2048); });
   const double log = time([] { Log(slot<float>(0), slot<float>(1), 2048); });
   const double gelu = time([] { Gelu(slot<float>(0), slot<float>(1), slot<uint8_t>(2), 2048); });
@@ -160,11 +192,22 @@ ARCH_TEST(Patterns, ReduceRowsOrColumns) {
   using Pattern::Reduce::AR, Pattern::Reduce::RA;
   const Floats x{0, 4, 2, 0, -1, 2, -1, 7, 0, 1, -9, 2, 2, 2, 8, 3};
   static constexpr std::array<uint32_t, 2> shape{2, 8};
-  EXPECT_THAT(result_of<float>(2, [](auto... t) { ReduceSum<float, AR, true>(t..., shape.data(), true); }, x), ElementsAre(13, 9));
-  EXPECT_THAT(result_of<float>(2, [](auto... t) { Sum(t..., {2, 8, 3}); }, Floats{1, 2, 3, 9, 9, 9, 9, 9, 4, 5, 6}), ElementsAre(6, 15));
-  EXPECT_THAT(result_of<float>(3, [](auto... t) { ReduceMin<float, RA>(t..., shape.data(), true); }, x), ElementsAre(0, 1, -9));
-  EXPECT_THAT(result_of<float>(2, [](auto... t) { ReduceMean<float, AR>(t..., shape.data(), true); }, x), ElementsAre(13 / 8.0, 9 / 8.0));
-  EXPECT_THAT(result_of<float>(3, [](auto... t) { ReduceProd<float, RA>(t..., shape.data(), true); }, x), ElementsAre(0, 4, -18));
+  EXPECT_THAT(result_of<float>(
+                  2, [](auto... t) { ReduceSum<float, AR, true>(t..., shape.data(), true); }, x),
+              ElementsAre(13, 9));
+  EXPECT_THAT(
+      result_of<float>(
+          2, [](auto... t) { Sum(t..., {2, 8, 3}); }, Floats{1, 2, 3, 9, 9, 9, 9, 9, 4, 5, 6}),
+      ElementsAre(6, 15));
+  EXPECT_THAT(result_of<float>(
+                  3, [](auto... t) { ReduceMin<float, RA>(t..., shape.data(), true); }, x),
+              ElementsAre(0, 1, -9));
+  EXPECT_THAT(result_of<float>(
+                  2, [](auto... t) { ReduceMean<float, AR>(t..., shape.data(), true); }, x),
+              ElementsAre(13 / 8.0, 9 / 8.0));
+  EXPECT_THAT(result_of<float>(
+                  3, [](auto... t) { ReduceProd<float, RA>(t..., shape.data(), true); }, x),
+              ElementsAre(0, 4, -18));
 }
 
 const Floats logits{-100, -80, -60, -50, -30, -20, -15, -10, -9, -8, -7, -6, -5, -4, -3, -2};
@@ -176,7 +219,8 @@ ARCH_TEST(Softmax, GivesTheValuesOnCannsPage) {
     EXPECT_EQ(read(slot<float>(4), 16).back(), -2);
   };
   const Floats result = result_of<float>(16, kernel, logits);
-  EXPECT_THAT((Floats{result[6], result[7], result[15]}), are_near({0.00669255F, 0.99326235F, 0.6323327F}, 2e-7F));
+  EXPECT_THAT((Floats{result[6], result[7], result[15]}),
+              are_near({0.00669255F, 0.99326235F, 0.6323327F}, 2e-7F));
 }
 
 ARCH_TEST(Softmax, ByTilesAgreesWithTheWhole) {
@@ -184,12 +228,15 @@ ARCH_TEST(Softmax, ByTilesAgreesWithTheWhole) {
   const auto by_tiles = [](auto dst, auto src) {
     const LocalTensor<float> sum = slot<float>(3);
     const LocalTensor<float> max = slot<float>(4);
-    SoftmaxFlashV2<float, false>(dst, sum, max, src, slot<float>(5), sum, max, SoftMaxTiling{}, {1, 8, 1, 8});
-    SoftmaxFlashV2<float, true>(dst, sum, max, src[8], slot<float>(5), sum, max, SoftMaxTiling{}, {1, 8, 1, 8});
+    SoftmaxFlashV2<float, false>(dst, sum, max, src, slot<float>(5), sum, max, SoftMaxTiling{},
+                                 {1, 8, 1, 8});
+    SoftmaxFlashV2<float, true>(dst, sum, max, src[8], slot<float>(5), sum, max, SoftMaxTiling{},
+                                {1, 8, 1, 8});
     EXPECT_FLOAT_EQ(read(slot<float>(5), 1)[0], std::exp(-8.0F));
     SimpleSoftMax(dst, sum, max, src, SoftMaxTiling{}, {1, 16, 1, 16});
   };
-  EXPECT_THAT(result_of<float>(16, by_tiles, logits), are_near(result_of<float>(16, whole, logits), 1e-7F));
+  EXPECT_THAT(result_of<float>(16, by_tiles, logits),
+              are_near(result_of<float>(16, whole, logits), 1e-7F));
 }
 
 // The row 1, 3, 5, 7 has a mean of 4, a variance of 5, and a mean square of 21.
@@ -199,7 +246,8 @@ ARCH_TEST(Norms, FollowTheirFormulas) {
   const auto rms = [](auto... t) { RmsNorm(t..., 4.0F, {1, 1, 8, 4, 0, 0, 0, 0, 0, 0, 0, 0}); };
   EXPECT_THAT(result_of<float>(4, rms, x, gamma), are_near({0.2F, 0.6F, 1, 2.8F}, 1e-6F));
   const auto layer = [](auto dst, auto src, auto weights) {
-    LayerNorm<float, float>(dst, slot<float>(3), slot<float>(4), src, weights, weights, 4, {1, 4, 8}, {});
+    LayerNorm<float, float>(dst, slot<float>(3), slot<float>(4), src, weights, weights, 4,
+                            {1, 4, 8}, {});
     EXPECT_THAT(read(slot<float>(3), 1), ElementsAre(4));
   };
   EXPECT_THAT(result_of<float>(4, layer, x, gamma), are_near({0, 2 / 3.0F, 4 / 3.0F, 4}, 1e-6F));
@@ -211,10 +259,13 @@ ARCH_TEST(Norms, WelfordTakesARowInPiecesWithATail) {
     const LocalTensor<float> squares = slot_of(4, Floats(8));
     WelfordUpdate(means, squares, means, squares, head, {1, 8, 3, 1});
     WelfordUpdate(means, squares, means, squares, tail, {1, 8, 1, 0.5});
-    WelfordFinalize(slot<float>(5), slot<float>(6), means, squares, {2, 3, 2, 1, 1, 2, 1 / 3.0F, 0.25, 0});
-    Normalize<float, float, false, NLCFG_NOOPT>(dst, slot<float>(7), slot<float>(5), slot<float>(6), head, {}, {}, 4, {1, 3, 8});
+    WelfordFinalize(slot<float>(5), slot<float>(6), means, squares,
+                    {2, 3, 2, 1, 1, 2, 1 / 3.0F, 0.25, 0});
+    Normalize<float, float, false, NLCFG_NOOPT>(dst, slot<float>(7), slot<float>(5), slot<float>(6),
+                                                head, {}, {}, 4, {1, 3, 8});
   };
-  EXPECT_THAT(result_of<float>(3, kernel, Floats{1, 3, 5}, Floats{7}), are_near({-1, -1 / 3.0F, 1 / 3.0F}, 1e-6F));
+  EXPECT_THAT(result_of<float>(3, kernel, Floats{1, 3, 5}, Floats{7}),
+              are_near({-1, -1 / 3.0F, 1 / 3.0F}, 1e-6F));
 }
 
 }  // namespace

@@ -122,7 +122,8 @@ char letter_of(unsigned modes) {
 template <typename... Types>
 std::vector<std::string> table_of_casts() {
   const auto row = [](auto from) {
-    return std::string{letter_of(sim::cast_modes(sim::type_of<Types>, sim::type_of<decltype(from)>))...};
+    return std::string{
+        letter_of(sim::cast_modes(sim::type_of<Types>, sim::type_of<decltype(from)>))...};
   };
   return {row(Types())...};
 }

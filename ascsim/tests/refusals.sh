@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What an architecture lacks, or ascsim does not implement, must not compile. Its twin must.
+# What an architecture lacks must not compile. Its twin must.
 set -euo pipefail
 compiler=$1
 include=$(dirname "$0")/../include
@@ -37,8 +37,10 @@ only_3510 "DataCopy(f, g, NdDmaParams<float, 1>{})"
 twins 3510 "Exp(h, h, 8)" 3510 "Exp(b, b, 8)"
 twins 2201 "Add(f, f, f, 8)" 2201 "Add(f, f, h, 8)"
 twins 2201 "PipeBarrier<PIPE_V>()" 2201 "PipeBarrier<PIPE_S>()"
-twins 2201 "TQue<TPosition::VECIN, 1> q" 2201 "TQue<TPosition::A1, 1> q"
-twins 2201 "InitSocState()" 2201 "SyncAll()"
+only_3510 "LocalTensor<int64_t> l; Add(l, l, l, 8)"
+only_3510 "Cast(f.ReinterpretCast<fp8_e5m2_t>(), f, RoundMode::CAST_RINT, 8)"
+only_3510 "Simt::GetThreadIdx()"
+twins 2201 "Tanh(h, h, 8)" 2201 "Tanh(b, b, 8)"
 reg "Muls(x, x, 2, m)" "Muls(y, y, 2, m)"
 reg "Add<float, MaskMergeMode::MERGING>(x, x, x, m)" "Mul<float, MaskMergeMode::MERGING>(x, x, x, m)"
 reg "Cast<bfloat16_t, float, LayoutZMrgZRndRSatNS>(y, x, m)" "Cast<bfloat16_t, float, layoutZMrgZ>(y, x, m)"

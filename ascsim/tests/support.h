@@ -124,7 +124,8 @@ inline void run_clean(const std::function<void()>& kernel, int blocks = 1,
 
 // kernel(false) has a fault of this kind at the marked lines, and kernel(true) has none.
 inline ascsim::Finding expect_twins(Kind kind, const std::function<void(bool mended)>& kernel,
-                                    int blocks = 1, const ascsim::Options& options = {}, bool is_warning = false) {
+                                    int blocks = 1, const ascsim::Options& options = {},
+                                    bool is_warning = false) {
   run_clean([&] { kernel(true); }, blocks, options);
   faulty_line = other_line = 0;
   const ascsim::Report report = run([&] { kernel(false); }, blocks, options);
@@ -143,7 +144,8 @@ inline ascsim::Finding expect_twins(Kind kind, const std::function<void(bool men
 }
 
 // The same for a fault that is only a warning.
-inline ascsim::Finding expect_warned_twins(Kind kind, const std::function<void(bool mended)>& kernel) {
+inline ascsim::Finding expect_warned_twins(Kind kind,
+                                           const std::function<void(bool mended)>& kernel) {
   return expect_twins(kind, kernel, 1, {}, true);
 }
 
@@ -158,7 +160,8 @@ std::vector<To> result_of(uint32_t count, Function call, const std::vector<From>
     TBuf<> slots;
     pipe.InitBuffer(slots, 8 * 8192);
     [[maybe_unused]] auto next = [index = 0U]() mutable { return ++index; };
-    std::apply(call, std::tuple<LocalTensor<To>, LocalTensor<From>...>{slot<To>(0), slot_of(next(), sources)...});
+    std::apply(call, std::tuple<LocalTensor<To>, LocalTensor<From>...>{
+                         slot<To>(0), slot_of(next(), sources)...});
     result = read(slot<To>(0), count);
   });
   return result;

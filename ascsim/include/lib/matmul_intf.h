@@ -30,7 +30,8 @@ struct MatmulType {
 };
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
-template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM, typename... More>
+template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM,
+          typename... More>
 struct Matmul {
   ASCSIM_UNSIMULATED(Init)
   ASCSIM_UNSIMULATED(SetSubBlockIdx)
@@ -56,7 +57,8 @@ struct Matmul {
 };
 // NOLINTEND(readability-convert-member-functions-to-static)
 
-template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM, typename... More>
+template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM,
+          typename... More>
 using MatmulImpl = Matmul<A, B, C, Bias, config>;
 
 ASCSIM_END_API
@@ -65,5 +67,6 @@ namespace matmul {
 using namespace AscendC;
 }
 
-#define REGIST_MATMUL_OBJ(...) \
-  ::ascsim::detail::unsimulated(::AscendC::sim::Site::here().call("REGIST_MATMUL_OBJ"), "ascsim lacks REGIST_MATMUL_OBJ")
+#define REGIST_MATMUL_OBJ(...)                                                          \
+  ::ascsim::detail::unsimulated(::AscendC::sim::Site::here().call("REGIST_MATMUL_OBJ"), \
+                                "ascsim lacks REGIST_MATMUL_OBJ")

@@ -27,8 +27,9 @@
 // The type that DT_FLOAT and the like stand for.
 template <int number>
 struct TypeFromId {
-  using type = std::tuple_element_t<
-      number, std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t, uint16_t, uint32_t, int64_t, uint64_t, double, bool>>;
+  using type =
+      std::tuple_element_t<number, std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t,
+                                              uint16_t, uint32_t, int64_t, uint64_t, double, bool>>;
 };
 template <>
 struct TypeFromId<DT_BF16> {

@@ -102,7 +102,9 @@ def _type_macros(arguments: Sequence[Argument]) -> list[str]:
 
 def _units(survey: Survey, entry: Entry, arguments: Sequence[Argument]) -> list[Unit]:
     if entry.is_template:
-        return [{key: f"<{text}>" for key, text in template_instances(survey.code, arguments).items()}]
+        return [
+            {key: f"<{text}>" for key, text in template_instances(survey.code, arguments).items()}
+        ]
     keys = survey.tiling_keys() if survey.needs_constant_key() else []
     return [{key: ""} for key in keys] or [{None: ""}]
 

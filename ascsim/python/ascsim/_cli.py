@@ -38,7 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     all_built = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for result in pool.map(lambda f: _result(f, chip, dtypes, options.include), options.folders):
+        for result in pool.map(
+            lambda f: _result(f, chip, dtypes, options.include), options.folders
+        ):
             all_built &= result["built"]
             if options.json:
                 print(json.dumps(result), flush=True)

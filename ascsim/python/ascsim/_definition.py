@@ -113,6 +113,10 @@ def _parse(lines: str) -> dict[str, Definition]:
             case ["input" | "output" as side, name, follows, any_type, types, formats]:
                 numbers = [[int(word) for word in words.split()] for words in (types, formats)]
                 tensor = Tensor(name, side == "output", follows, any_type == "1", *numbers)
-                if tensor.types or tensor.follows or (tensor.is_output, name) not in definition.tensors:
+                if (
+                    tensor.types
+                    or tensor.follows
+                    or (tensor.is_output, name) not in definition.tensors
+                ):
                     definition.tensors[tensor.is_output, name] = tensor
     return by_soc

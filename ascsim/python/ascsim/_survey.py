@@ -40,7 +40,9 @@ class Survey:
         """The __global__ function of this name, or else the only one."""
         entries = {}
         for found in re.finditer(r"__global__\b[^;{}]*?\bvoid\s+(\w+)\s*\(", self.code):
-            head = self.code[max(self.code.rfind(end, 0, found.start()) for end in ";{}") + 1 : found.start()]
+            head = self.code[
+                max(self.code.rfind(end, 0, found.start()) for end in ";{}") + 1 : found.start()
+            ]
             parameters = balanced(self.code, found.end() - 1).count(",") + 1
             entries[found[1]] = Entry(found[1], parameters, "template" in head)
         if name in entries or len(entries) == 1:

@@ -113,11 +113,15 @@ class Sweep {
           "writes back a whole 64-byte cache line, in which core {} writes other bytes", b.core);
       finding.remedy = "write through UB with DataCopyPad, or give each core whole lines";
     } else {
-      finding.problem = fmt::format("{} bytes that core {} writes", run.use == read ? "reads" : "writes", b.core);
-      finding.remedy = run.use == read ? "read only what this core owns, or put SyncAll between the two"
-                                       : "give each byte to one core, or put SyncAll between the two; DataCopyPad writes a tail exactly";
+      finding.problem =
+          fmt::format("{} bytes that core {} writes", run.use == read ? "reads" : "writes", b.core);
+      finding.remedy = run.use == read
+                           ? "read only what this core owns, or put SyncAll between the two"
+                           : "give each byte to one core, or put SyncAll between the two; "
+                             "DataCopyPad writes a tail exactly";
       if (a.touch->pipe == Pipe::s || b.touch->pipe == Pipe::s) {
-        finding.remedy += "; a scalar access also needs DataCacheCleanAndInvalid on its own side of the wait";
+        finding.remedy +=
+            "; a scalar access also needs DataCacheCleanAndInvalid on its own side of the wait";
       }
     }
     findings_.push_back(std::move(finding));
@@ -137,9 +141,10 @@ std::vector<Origin> origins_in(int region, std::span<const GmHistory> cores) {
     const auto history = cores[core].regions.find(region);
     if (history == cores[core].regions.end()) continue;
     for (const RegionHistory::Stream& stream : history->second.retired) {
-        for (const Footprint& footprint : stream.trail.footprints()) {
-          origins.push_back({core, &stream.touch, &footprint, &cores[core].epochs[stream.touch.epoch]});
-        }
+      for (const Footprint& footprint : stream.trail.footprints()) {
+        origins.push_back(
+            {core, &stream.touch, &footprint, &cores[core].epochs[stream.touch.epoch]});
+      }
     }
   }
   return origins;
@@ -156,7 +161,8 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
   std::set<std::pair<int, int>> written;
   for (const GmHistory& core : cores) {
     for (const auto& [region, history] : core.regions) {
-      if (std::ranges::none_of(history.retired, [](auto& stream) { return stream.touch.writes; })) continue;
+      if (std::ranges::none_of(history.retired, [](auto& stream) { return stream.touch.writes; }))
+        continue;
       written.emplace(memory.describe(region, memory.region(region).end).argument, region);
     }
   }

@@ -72,7 +72,8 @@ std::vector<std::pair<Call, GmAccess>> DataCache::dirty() const {
     if (line.dirty == 0) continue;
     const int first = std::countr_zero(line.dirty);
     const Footprint bytes(address + first, std::bit_width(line.dirty) - first);
-    writes.emplace_back(line.scalar_write, GmAccess{memory_.find(address + first), true, bytes, false});
+    writes.emplace_back(line.scalar_write,
+                        GmAccess{memory_.find(address + first), true, bytes, false});
   }
   return writes;
 }

@@ -46,7 +46,8 @@ void Findings::keep(const Call& call, Fault fault) {
     if (inside < buffer.end && !is_being_made) finding.buffer = location_of(buffer.maker, core_);
   }
   const bool is_current = call.file == current.file && call.line == current.line;
-  found_.push_back({std::move(finding), is_current || traces_all ? capture_stack(kernel_frame) : std::vector<void*>{}});
+  found_.push_back({std::move(finding),
+                    is_current || traces_all ? capture_stack(kernel_frame) : std::vector<void*>{}});
 }
 
 }  // namespace ascsim::detail

@@ -71,8 +71,8 @@ struct RegionHistory {
 
   void record(const Touch& touch, const Footprint& footprint) {
     std::vector<Stream>& streams = touch.writes ? writes : reads;
-    const Key key{touch.call.file, touch.call.line, touch.pipe,  touch.writes,
-                  touch.is_atomic, touch.epoch,     footprint.shape_hash()};
+    const Key key{touch.call.file, touch.call.line,       touch.pipe, touch.writes, touch.is_atomic,
+                  touch.epoch,     footprint.shape_hash()};
     const auto [entry, is_new] = index_.try_emplace(key, streams.size());
     if (is_new) streams.push_back({touch, {}});
     streams[entry->second].trail.add(footprint);

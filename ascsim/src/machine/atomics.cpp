@@ -12,17 +12,18 @@ void combine_with_memory(Core& core, Atomic operation, Type type, const Vector& 
                          std::uint8_t* memory, std::int64_t bytes) {
   const std::int64_t address = address_of(memory);
   if (!core.unwritten({address, address + bytes}).empty()) {
-    core.findings.report(
-        core.instruction.call,
-        {Kind::never_written, core.launch.memory.describe(core.launch.memory.find(address), address),
-         "combines its data with global memory that was never written",
-         "clear it first, on the host or with InitGlobalMemory and SyncAll"});
+    core.findings.report(core.instruction.call,
+                         {Kind::never_written,
+                          core.launch.memory.describe(core.launch.memory.find(address), address),
+                          "combines its data with global memory that was never written",
+                          "clear it first, on the host or with InitGlobalMemory and SyncAll"});
   }
   const Op op = std::array{Op::add, Op::max, Op::min}.at(static_cast<int>(operation));
   Vector former{};
   Vector result{};
   std::memcpy(former.bytes.data(), memory, bytes);
-  evaluate(core.controlled(core.instruction.call, {op, type, type}), numerics_of(core), result, former, operand);
+  evaluate(core.controlled(core.instruction.call, {op, type, type}), numerics_of(core), result,
+           former, operand);
   std::memcpy(memory, result.bytes.data(), bytes);
 }
 
@@ -45,8 +46,9 @@ void set_atomic_mode(const Call& call, Type type, std::optional<Atomic> operatio
   mode.set({type, operation.value_or(mode.peek().operation)});
 }
 
-std::uint64_t update_atomically(const Call& call, Atomic operation, Type type, const Global& element,
-                                std::uint64_t value, std::uint64_t expected) {
+std::uint64_t update_atomically(const Call& call, Atomic operation, Type type,
+                                const Global& element, std::uint64_t value,
+                                std::uint64_t expected) {
   Core& core = Core::enter(call);
   core.launch.scheduler.wait_for_turn(core.index);
   const int bytes = size_of(type);

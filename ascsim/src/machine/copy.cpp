@@ -33,7 +33,8 @@ void for_each_pass(const CopyLoops& loops, Body body) {
 
 // Starts a copy to or from global memory, and returns that side's first byte.
 std::uint8_t* begin_copy(Core& core, const Call& call, const Global& tensor, const Bursts& bursts,
-                         const CopyLoops& loops, int element_bytes, bool writes, bool is_atomic = false) {
+                         const CopyLoops& loops, int element_bytes, bool writes,
+                         bool is_atomic = false) {
   if (bursts.bytes % element_bytes != 0) {
     core.findings.report(
         call, {Kind::bad_parameter,
@@ -52,7 +53,8 @@ std::uint8_t* begin_copy(Core& core, const Call& call, const Global& tensor, con
     footprint.repeat({loop.count, writes ? loop.destination_stride : loop.source_stride});
   }
   core.begin(call, writes ? Pipe::mte3 : Pipe::mte2, Op::copy, Type::u8, count);
-  core.access_global(tensor, footprint, writes, bursts.any_address ? 1 : element_bytes).is_atomic = is_atomic;
+  core.access_global(tensor, footprint, writes, bursts.any_address ? 1 : element_bytes).is_atomic =
+      is_atomic;
   return host_pointer(address);
 }
 
@@ -126,13 +128,15 @@ void copy(const Call& call, const Global& to, const Local& from, const Bursts& b
   if (is_empty(bursts, loops)) return;
   const AtomicMode atomic = core.registers.atomic_mode.get(core.findings, call);
   if (atomic.is_on()) core.launch.scheduler.wait_for_turn(core.index);
-  std::uint8_t* const destination = begin_copy(core, call, to, bursts, loops, element_bytes, true, atomic.is_on());
+  std::uint8_t* const destination =
+      begin_copy(core, call, to, bursts, loops, element_bytes, true, atomic.is_on());
   Port src(core, "src", from, Direction::reads);
   const std::int64_t pitch =
       bursts.compact ? bursts.bytes : round_up(bursts.bytes, block_bytes) + bursts.source_gap;
   for_each_pass(loops, [&](std::int64_t ub_at, std::int64_t global_at) {
     for (std::int64_t i = 0; i < bursts.count; ++i) {
-      std::uint8_t* const burst = destination + global_at + i * (bursts.bytes + bursts.destination_gap);
+      std::uint8_t* const burst =
+          destination + global_at + i * (bursts.bytes + bursts.destination_gap);
       if (atomic.is_on()) {
         copy_atomically(core, atomic, src, ub_at + i * pitch, burst, bursts.bytes);
       } else {

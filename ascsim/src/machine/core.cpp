@@ -127,7 +127,7 @@ void Core::issue(const Call& call, Pipe pipe, Op op) {
 }
 
 GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, bool writes,
-                         int alignment) {
+                              int alignment) {
   const Call& call = instruction.call;
   const GlobalMemory& memory = launch.memory;
   const int region = memory.find(static_cast<std::int64_t>(tensor.begin));

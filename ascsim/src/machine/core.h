@@ -79,7 +79,8 @@ class Core {
   void issue(const Call& call, Pipe pipe, Op op);
 
   // Checks the bounds of an access to global memory, and adds it to the instruction.
-  GmAccess& access_global(const Global& tensor, const Footprint& footprint, bool writes, int alignment);
+  GmAccess& access_global(const Global& tensor, const Footprint& footprint, bool writes,
+                          int alignment);
   // What was never written, of these bytes of the instruction's global memory.
   [[nodiscard]] std::vector<Range> unwritten(Range read) const;
   // Notes a use of Select's scratch, by Select or by anything else.

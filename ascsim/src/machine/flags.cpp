@@ -60,7 +60,8 @@ void Flags::set(const Call& call, Event event, int id) {
                fmt::format("sets flag {} of {}, which is already set", id, name_of(event)),
                "wait for it first, or take another id from AllocEventID: queues use these flags "
                "too, and FetchEventID reserves nothing",
-               &raised.back().call, Severity::warning});
+               &raised.back().call,
+               Severity::warning});
   }
   raised.push_back({call, signal(call, event.from)});
 }
@@ -69,11 +70,11 @@ void Flags::wait(const Call& call, Event event, int id) {
   if (event.from == event.to) return barrier(call, event.to);
   std::vector<Raised>& raised = flag(call, event, id).raised;
   if (raised.empty()) {
-    return hang(
-        call, {Kind::deadlock,
-               {},
-               fmt::format("waits for flag {} of {}, which is not set", id, name_of(event)),
-               "set the same event and id earlier on every path, a loop's first pass included"});
+    return hang(call,
+                {Kind::deadlock,
+                 {},
+                 fmt::format("waits for flag {} of {}, which is not set", id, name_of(event)),
+                 "set the same event and id earlier on every path, a loop's first pass included"});
   }
   await(call, event.to, raised.front().signal);
   raised.erase(raised.begin());
@@ -81,11 +82,12 @@ void Flags::wait(const Call& call, Event event, int id) {
   if (!raised.empty() && core_.findings.enabled() &&
       core_.order.finished(event.to, event.from) >= raised.front().signal.clock[from]) {
     hang(call, {Kind::deadlock,
-                      {},
-                      fmt::format("comes after a wait for PIPE_{}, which a second set of flag {} of {} "
-                                  "holds until this call",
-                                  name_of(event.from), id, name_of(event)),
-                      "give the two sets different ids, from AllocEventID", &raised.front().call});
+                {},
+                fmt::format("comes after a wait for PIPE_{}, which a second set of flag {} of {} "
+                            "holds until this call",
+                            name_of(event.from), id, name_of(event)),
+                "give the two sets different ids, from AllocEventID",
+                &raised.front().call});
   }
 }
 
@@ -104,9 +106,9 @@ int Flags::free_id(const Call& call, Event event, bool reserve) {
     }
   }
   hang(call, {Kind::flag_misuse,
-                               {},
-                               fmt::format("all {} ids of {} are taken", ids, name_of(event)),
-                               "return ids with ReleaseEventID, or use fewer queue buffers"});
+              {},
+              fmt::format("all {} ids of {} are taken", ids, name_of(event)),
+              "return ids with ReleaseEventID, or use fewer queue buffers"});
   return 0;
 }
 
@@ -131,7 +133,8 @@ void Flags::lock(const Call& call, Pipe pipe, int id, bool locks) {
     return hang(call, {locks ? Kind::deadlock : Kind::flag_misuse,
                        {},
                        fmt::format("mutex {} is {}locked", id, locks ? "already " : "not "),
-                       "pair each Lock with the Unlock of the same pipe", locks ? &*state.holder : nullptr});
+                       "pair each Lock with the Unlock of the same pipe",
+                       locks ? &*state.holder : nullptr});
   }
   state.holder = locks ? std::optional(call) : std::nullopt;
   if (!locks) {
@@ -152,7 +155,9 @@ int Flags::reserve_mutex(const Call& call) {
 void Flags::finish() {
   for (const Mutex& state : mutexes_) {
     if (!state.holder) continue;
-    core_.findings.report(*state.holder, {Kind::flag_misuse, {}, "leaves its mutex locked for the next kernel",
+    core_.findings.report(*state.holder, {Kind::flag_misuse,
+                                          {},
+                                          "leaves its mutex locked for the next kernel",
                                           "unlock it before the kernel ends"});
   }
   for (int i = 0; i < std::ssize(flags_); ++i) {

@@ -20,7 +20,8 @@ Port::Port(Core& core, const char* name, const Local& tensor, Direction directio
 
 void Port::move_to(const Local& tensor, int alignment) {
   tensor_ = tensor;
-  limit_ = std::min({tensor.end, core_.ub.usable, core_.arch() == 2201 ? select_scratch : core_.ub.size});
+  limit_ = std::min(
+      {tensor.end, core_.ub.usable, core_.arch() == 2201 ? select_scratch : core_.ub.size});
   const Call& call = core_.instruction.call;
   core_.queues.check_live(call, access_.name, tensor);
   if (tensor.address % alignment != 0) {
@@ -177,7 +178,9 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
   const auto address = find_overlap(access_, source.access_, sharing, may_accumulate);
   if (!address) return;
   // A source of one block has been read whole before anything can be written.
-  const Severity severity = source.access_.blocks.size() == 1 && sharing != Sharing::none ? Severity::warning : Severity::error;
+  const Severity severity = source.access_.blocks.size() == 1 && sharing != Sharing::none
+                                ? Severity::warning
+                                : Severity::error;
   core_.findings.report(
       core_.instruction.call,
       {Kind::overlap, in_ub(*address),
@@ -186,7 +189,8 @@ void Port::check_overlap(const Port& source, Sharing sharing, bool may_accumulat
        sharing == Sharing::exact
            ? "use separate memory, or work exactly in place, where no repeat reads an earlier "
              "one's result"
-           : "use separate memory", nullptr, severity});
+           : "use separate memory",
+       nullptr, severity});
 }
 
 }  // namespace ascsim::detail

@@ -119,12 +119,14 @@ std::int64_t Queues::take(const Call& call, PoolId id, std::int64_t bytes) {
   return address;
 }
 
-PoolId Queues::init_pool(const Call& call, PoolId parent, std::int64_t bytes, const PoolId* shared) {
+PoolId Queues::init_pool(const Call& call, PoolId parent, std::int64_t bytes,
+                         const PoolId* shared) {
   if (shared != nullptr) {
     const Pool& other = pool(call, *shared);
     check_range(call, "len, in the memory of another pool,", bytes, 0, other.end - other.begin);
   }
-  const std::int64_t begin = shared != nullptr ? pool(call, *shared).begin : take(call, parent, bytes);
+  const std::int64_t begin =
+      shared != nullptr ? pool(call, *shared).begin : take(call, parent, bytes);
   pools_.push_back({begin, place(call, begin, bytes).end, begin});
   return {static_cast<int>(pools_.size()) - 1, epoch_};
 }
@@ -153,7 +155,8 @@ Local Queues::init_buffer(const Call& call, PoolId id, std::int64_t bytes) {
 QueueId Queues::init_queue(const Call& call, PoolId id, Event event, int depth, std::int64_t count,
                            std::int64_t bytes) {
   const int index = static_cast<int>(queues_.size());
-  queues_.push_back({event, depth, static_cast<int>(slots_.size()), static_cast<int>(count), id.index});
+  queues_.push_back(
+      {event, depth, static_cast<int>(slots_.size()), static_cast<int>(count), id.index});
   for (std::int64_t i = 0; i < count; ++i) {
     Local tensor = init_buffer(call, id, bytes);
     tensor.buffer = static_cast<int>(slots_.size());
@@ -317,11 +320,10 @@ void Queues::check_live(const Call& call, const char* name, const Local& tensor)
   const Severity severity = same_use ? Severity::warning : Severity::error;
   const Call* const freer = same_use ? &slot->last_call : nullptr;
   if (!core_.findings.is_new(Kind::use_after_free, call, freer, severity)) return;
-  core_.findings.report(
-      call, {Kind::use_after_free, in_ub(tensor.address),
-             fmt::format("{} has been given back to its queue{}", name,
-                         same_use ? "" : ", which has handed it out again"),
-             "call FreeTensor after the last use", freer, severity});
+  core_.findings.report(call, {Kind::use_after_free, in_ub(tensor.address),
+                               fmt::format("{} has been given back to its queue{}", name,
+                                           same_use ? "" : ", which has handed it out again"),
+                               "call FreeTensor after the last use", freer, severity});
 }
 
 void open_pipe(const Call& call, void* pipe, bool resets_state) {

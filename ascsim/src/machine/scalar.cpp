@@ -25,7 +25,8 @@ std::uint8_t* access_global(const Call& call, const Global& place, std::size_t b
   const auto address = static_cast<std::int64_t>(place.address);
   core.begin(call, Pipe::s, writes ? Op::store : Op::load).variant = variant;
   core.access_global(place, {address, static_cast<std::int64_t>(bytes)}, writes,
-                     alignment_of(bytes)).skips_cache = skips_cache;
+                     alignment_of(bytes))
+      .skips_cache = skips_cache;
   core.issue();
   return host_pointer(address);
 }
@@ -48,11 +49,11 @@ void trap(const Call& call, const char* condition) {
 }
 
 void unsimulated(const Call& call, const char* /*mark*/) {
-  Core::enter_reg(call).findings.stop(
-      call, {Kind::unsimulated,
-             {},
-             "ascsim does not simulate this",
-             "run a case that takes another path; ascsim has the vector cores' calls, but not the cube or SIMT"});
+  Core::enter_reg(call).findings.stop(call, {Kind::unsimulated,
+                                             {},
+                                             "ascsim does not simulate this",
+                                             "run a case that takes another path; ascsim has the "
+                                             "vector cores' calls, but not the cube or SIMT"});
 }
 
 std::uint8_t*& system_workspace() { return Core::running("GetSysWorkSpacePtr").system_workspace; }
@@ -62,7 +63,8 @@ void start_operator(std::initializer_list<std::uint8_t*> arguments,
   std::vector<std::uint8_t*> all(arguments);
   if (all.size() >= 2) system_workspace() = all.end()[-2];  // The last is the tiling data.
   if (std::ranges::any_of(units, [&](auto unit) { return unit(all.data()); })) return;
-  throw std::invalid_argument(fmt::format("the kernel has no instance for tiling key {}", tiling_key()));
+  throw std::invalid_argument(
+      fmt::format("the kernel has no instance for tiling key {}", tiling_key()));
 }
 
 void check_range(const Call& call, const char* name, std::int64_t value, std::int64_t least,
@@ -95,10 +97,13 @@ Local tensor_at(const Call& call, std::uint64_t pointer) {
   Core& core = Core::enter(call);
   const std::int64_t address = static_cast<std::int64_t>(pointer) - core.ub.memory.range().begin;
   if (address < 0 || address > core.ub.size) {
-    core.findings.stop(call, {Kind::out_of_bounds, {}, "the address is not in UB",
+    core.findings.stop(call, {Kind::out_of_bounds,
+                              {},
+                              "the address is not in UB",
                               "take it from a LocalTensor's GetPhyAddr, and check the offset"});
   }
-  Local tensor = core.vector_function.exposed({address, address + 1}).value_or(Local{0, core.ub.size});
+  Local tensor =
+      core.vector_function.exposed({address, address + 1}).value_or(Local{0, core.ub.size});
   tensor.address = address;
   return tensor;
 }

@@ -11,7 +11,8 @@
 namespace ascsim::detail {
 namespace {
 
-constexpr std::array atomic_types{Type::other, Type::f32, Type::f16, Type::i16, Type::i32, Type::i8, Type::bf16};
+constexpr std::array atomic_types{Type::other, Type::f32, Type::f16, Type::i16,
+                                  Type::i32,   Type::i8,  Type::bf16};
 
 Setting<bool>& control_bit(SpecialRegisters& registers, int bit) {
   switch (bit) {
@@ -31,13 +32,14 @@ bool is_narrow_float(Type type) { return is_float(type) && size_of(type) <= 2; }
 void report_unset(Findings& findings, const Call& call, const char* name,
                   const std::optional<Call>& spoiler) {
   findings.report(
-      call, {Kind::unset_state,
-             {},
-             fmt::format("depends on {}, which is as {} left it", name,
-                         spoiler ? spoiler->name : "the core's last kernel"),
-             spoiler ? "set it again after that call"
-                     : "set it first; InitSocState, or constructing the TPipe, sets most such state",
-             spoiler ? &*spoiler : nullptr});
+      call,
+      {Kind::unset_state,
+       {},
+       fmt::format("depends on {}, which is as {} left it", name,
+                   spoiler ? spoiler->name : "the core's last kernel"),
+       spoiler ? "set it again after that call"
+               : "set it first; InitSocState, or constructing the TPipe, sets most such state",
+       spoiler ? &*spoiler : nullptr});
 }
 
 void SpecialRegisters::reset() {
@@ -60,7 +62,8 @@ Arithmetic SpecialRegisters::apply(Findings& findings, const Call& call, Arithme
   }
   if (arithmetic.saturates) {  // A cast of 3510.
     if (overrides_sat_mode.get(findings, call)) {
-      arithmetic.saturates = is_integer(to) ? !integer_casts_wrap.get(findings, call) : floats_saturate;
+      arithmetic.saturates =
+          is_integer(to) ? !integer_casts_wrap.get(findings, call) : floats_saturate;
     }
     arithmetic.keeps_nan = keeps_nan.peek() && to >= Type::f8_e4m3 && to <= Type::f8_e8m0;
   } else if (!is_integer(to)) {

@@ -89,7 +89,7 @@ struct SpecialRegisters {
   Vector last_sum = never_written();      // Of ReduceSum in count form.
   Vector last_extreme = never_written();  // Of ReduceRepeat: a value, and its index.
   std::array<std::int64_t, 4> merged{};   // Of MrgSort.
-  std::int64_t kept = 0;  // By GatherMask.
+  std::int64_t kept = 0;                  // By GatherMask.
   Squeezed squeezed;
 };
 

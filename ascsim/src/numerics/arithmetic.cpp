@@ -37,8 +37,7 @@ void evaluate_numbers(const Arithmetic& arithmetic, const Numerics& numerics, Nu
     case Op::exp_sub: return each([&](int i) { return special.exp(in_type(type, a[i] - b[i])); });
     case Op::leaky_relu:
       return each([&](int i) { return std::signbit(a[i]) ? a[i] * b[i] : a[i]; });
-    case Op::iota:
-      return each([&](int i) { return a[i] + static_cast<double>(first_lane + i); });
+    case Op::iota: return each([&](int i) { return a[i] + static_cast<double>(first_lane + i); });
     case Op::abs: return each([&](int i) { return std::abs(a[i]); });
     case Op::neg: return each([&](int i) { return -a[i]; });
     case Op::relu: return each([&](int i) { return maximum(a[i], 0); });
@@ -79,7 +78,8 @@ void evaluate_complex(const Arithmetic& arithmetic, int lanes, Vector& d, const 
     if (arithmetic.op == Op::mul) z *= w;
     if (arithmetic.op == Op::div) z /= w;
     if (arithmetic.op == Op::cast && arithmetic.to == arithmetic.from) {
-      z = {round_to_integer(z.real(), arithmetic.round), round_to_integer(z.imag(), arithmetic.round)};
+      z = {round_to_integer(z.real(), arithmetic.round),
+           round_to_integer(z.imag(), arithmetic.round)};
     }
     x[2 * i] = z.real();
     x[2 * i + 1] = z.imag();

@@ -48,9 +48,10 @@ void evaluate_integers(const Arithmetic& arithmetic, int lanes, Vector& d, const
   const Integer least = is_signed(to) ? -most - 1 : 0;
   const bool saturates = arithmetic.saturates.value_or(to != from);
   for (int i = 0; i < lanes; ++i) {
-    Integer result = evaluate_integer(
-        arithmetic.op, bits_in(to), to_integer(to, get_element(d.bytes, i, to)),
-        to_integer(from, get_element(a.bytes, i, from)), to_integer(from, get_element(b.bytes, i, from)));
+    Integer result =
+        evaluate_integer(arithmetic.op, bits_in(to), to_integer(to, get_element(d.bytes, i, to)),
+                         to_integer(from, get_element(a.bytes, i, from)),
+                         to_integer(from, get_element(b.bytes, i, from)));
     if (arithmetic.op == Op::iota) result += first_lane + i;
     if (arithmetic.then_relu) result = std::max<Integer>(result, 0);
     if (saturates) result = std::clamp(result, least, most);
@@ -66,7 +67,8 @@ void evaluate_shift(const Arithmetic& arithmetic, int lanes, Vector& d, const Ve
     const auto places = std::min<std::uint64_t>(get_lane(b.bytes, i, width), 8ULL * width);
     const auto shift = [&](std::uint64_t bits, bool rounded) -> std::uint64_t {
       if (arithmetic.op == Op::shift_left) return places < 64 ? bits << places : 0;
-      return (to_integer(arithmetic.to, bits) + (rounded ? (Integer{1} << places) / 2 : 0)) >> places;
+      return (to_integer(arithmetic.to, bits) + (rounded ? (Integer{1} << places) / 2 : 0)) >>
+             places;
     };
     const std::uint64_t unknown = get_lane(a.unknown, i, width);
     const bool is_lost = (rounds && unknown != 0) || is_unknown(b, i, width);

@@ -13,7 +13,9 @@ namespace {
 template <typename Integer>
 struct IntegerCodec {
   using Bits = std::make_unsigned_t<Integer>;
-  static double decode(std::uint64_t bits) { return static_cast<double>(static_cast<Integer>(bits)); }
+  static double decode(std::uint64_t bits) {
+    return static_cast<double>(static_cast<Integer>(bits));
+  }
   static Bits encode(double number, Round round) {
     using Limits = std::numeric_limits<Integer>;
     if (std::isnan(number)) return 0;
@@ -103,7 +105,8 @@ std::uint64_t to_bits(Type type, double number, Round round) {
 }
 
 double in_type(Type type, double number) {
-  return to_number(type, is_float(type) ? to_bits(type, number) : static_cast<std::int64_t>(number));
+  return to_number(type,
+                   is_float(type) ? to_bits(type, number) : static_cast<std::int64_t>(number));
 }
 
 double largest(Type type) { return to_number(type, to_bits(type, 0x1p200, Round::trunc)); }

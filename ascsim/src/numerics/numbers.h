@@ -52,7 +52,8 @@ inline std::uint64_t get_element(const Bytes& bytes, int lane, Type type) {
 inline void set_element(Bytes& bytes, int lane, Type type, std::uint64_t bits) {
   if (bits_in(type) != 4) return set_lane(bytes, lane, size_of(type), bits);
   const int shift = lane % 2 * 4;
-  bytes[lane / 2] = static_cast<std::uint8_t>((bytes[lane / 2] & 0xF0 >> shift) | (bits & 0xF) << shift);
+  bytes[lane / 2] =
+      static_cast<std::uint8_t>((bytes[lane / 2] & 0xF0 >> shift) | (bits & 0xF) << shift);
 }
 
 constexpr std::uint64_t all_bits = ~std::uint64_t{0};

@@ -17,7 +17,7 @@ std::span<Partial> to_partials(Type type, const Vector& from, const ByteMask& ac
   for (int i = 0; i < lanes; ++i) {
     storage[i] = active.has(i * width)
                      ? Partial{numbers[i], first_index + i, true, is_unknown(from, i, width),
- width == 8 ? get_lane(from.bytes, i, 8) : 0}
+                               width == 8 ? get_lane(from.bytes, i, 8) : 0}
                      : Partial{};
   }
   return std::span(storage).first(lanes);
@@ -68,7 +68,8 @@ void put_result(const Reduce& reduce, const Partial& result, Vector& to, int slo
     number = reduce.reduction == Reduction::max ? -infinity : infinity;
   }
   const int width = size_of(reduce.type);
-  const std::uint64_t value = width == 8 && result.active ? result.bits : to_bits(reduce.type, number);
+  const std::uint64_t value =
+      width == 8 && result.active ? result.bits : to_bits(reduce.type, number);
   const auto index = static_cast<std::uint32_t>(result.index);
   if (reduce.output == Extreme::value) return set_lane(to, slot, width, value, result.unknown);
   if (reduce.output == Extreme::index) return set_lane(to, slot, 4, index, result.unknown);

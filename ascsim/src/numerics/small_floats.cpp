@@ -82,8 +82,8 @@ std::uint8_t SmallFloat::encode(double number, Round round) const {
   if (std::isnan(number)) return nan;
   const double magnitude = std::abs(number);
   const auto value_of = [&](std::uint8_t bits) { return values_[bits]; };
-  const auto next = std::ranges::upper_bound(ascending_.begin() + 1, ascending_.end(), magnitude, {},
-                                             value_of);
+  const auto next =
+      std::ranges::upper_bound(ascending_.begin() + 1, ascending_.end(), magnitude, {}, value_of);
   const std::uint8_t below = next[-1];
   const bool is_last = next == ascending_.end();
   // The step past the largest number is that of its binade.
@@ -92,7 +92,8 @@ std::uint8_t SmallFloat::encode(double number, Round round) const {
   const double lost = (magnitude - values_[below]) / step;
   const bool negative = std::signbit(number);
   bool up = lost > 0.5 || (lost == 0.5 && below % 2 == 1);
-  if (round == Round::floor || round == Round::ceil) up = lost > 0 && negative == (round == Round::floor);
+  if (round == Round::floor || round == Round::ceil)
+    up = lost > 0 && negative == (round == Round::floor);
   if (round == Round::nearest_away || round == Round::hybrid) up = lost >= 0.5;
   if (round == Round::trunc) up = std::isinf(number);
 

@@ -74,8 +74,10 @@ void compute(const Call& call, const Arithmetic& arithmetic, RegTarget target, R
   if (target.is_pair || a.is_pair) return compute_pairs(call, arithmetic, target, a, b, mask);
   Register& dst = *target.reg;
   // Elements of four bits move in twos, and so do those that they are cast to or from.
-  const int together = std::min(bits_in(arithmetic.to), bits_in(arithmetic.from)) == 4 &&
-                       arithmetic.op == Op::cast ? 2 : 1;
+  const int together =
+      std::min(bits_in(arithmetic.to), bits_in(arithmetic.from)) == 4 && arithmetic.op == Op::cast
+          ? 2
+          : 1;
   const int to = (together * bits_in(arithmetic.to) + 7) / 8;
   const int from = (together * bits_in(arithmetic.from) + 7) / 8;
   const int wide = std::max(to, from);
@@ -207,7 +209,8 @@ void squeeze(const Call& call, int width, Register& dst, const Register& src, co
   }
   if (!activity.unsure.empty()) result.unknown.fill(0xFF);
   if (counts) squeezed(call).counted += kept;
-  commit_routed(call, Op::rearrange, width, dst, src, result, route, edge_of(&mask, ByteMask::all(), 0));
+  commit_routed(call, Op::rearrange, width, dst, src, result, route,
+                edge_of(&mask, ByteMask::all(), 0));
 }
 
 void unsqueeze(const Call& call, int width, Register& dst, const Register& mask) {
@@ -218,7 +221,8 @@ void unsqueeze(const Call& call, int width, Register& dst, const Register& mask)
     set_lane(result, i, width, before, !activity.unsure.empty());
     if (activity.active.has(i * width)) ++before;
   }
-  commit(call, Op::rearrange, type_of_width(width), dst, result, {edge_of(&mask, ByteMask::all(), 0)});
+  commit(call, Op::rearrange, type_of_width(width), dst, result,
+         {edge_of(&mask, ByteMask::all(), 0)});
 }
 
 Squeezed& squeezed(const Call& call) { return Core::enter_reg(call).registers.squeezed; }
@@ -227,7 +231,8 @@ void move_mask(const Call& call, Register& dst, int width) {
   Core& core = Core::enter_reg(call);
   const MaskWords& words = core.registers.mask.get(core.findings, call);
   Vector bits{};
-  for (int i = 0; i < vector_bytes / width; ++i) bits.bytes[i * width] = words[i / 64] >> i % 64 & 1;
+  for (int i = 0; i < vector_bytes / width; ++i)
+    bits.bytes[i * width] = words[i / 64] >> i % 64 & 1;
   commit(call, Op::compare, type_of_width(width), dst, bits, {});
 }
 

@@ -96,7 +96,8 @@ class Transfer {
                "write every index that the mask covers");
         continue;
       }
-      const auto index = static_cast<std::uint32_t>(get_lane(indices.value.bytes, i, indexing.index));
+      const auto index =
+          static_cast<std::uint32_t>(get_lane(indices.value.bytes, i, indexing.index));
       add(route, i * indexing.lane, std::int64_t{index} * indexing.scale + indexing.offset,
           indexing.element);
     }
@@ -231,8 +232,8 @@ void store_mask(const Call& call, Pattern pattern, void* address, const Register
       .store(value, src.producer, ByteMask::all(), route, false);
 }
 
-void gather(const Call& call, Indexing indexing, Register& dst, const void* base, const Register& indices,
-            const Register& mask) {
+void gather(const Call& call, Indexing indexing, Register& dst, const void* base,
+            const Register& indices, const Register& mask) {
   Transfer transfer(call, base, block_bytes);
   const Activity activity(&mask, indexing.lane);
   const Edge index_edge = edge_of_indices(indices, activity, indexing);
@@ -243,8 +244,8 @@ void gather(const Call& call, Indexing indexing, Register& dst, const void* base
   activity.taint(dst.value);
 }
 
-void scatter(const Call& call, Indexing indexing, void* base, const Register& src, const Register& indices,
-             const Register& mask) {
+void scatter(const Call& call, Indexing indexing, void* base, const Register& src,
+             const Register& indices, const Register& mask) {
   Transfer transfer(call, base, block_bytes);
   const Activity activity(&mask, indexing.lane);
   const Route route = transfer.follow(indices, activity, indexing);

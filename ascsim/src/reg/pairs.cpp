@@ -11,7 +11,10 @@ namespace {
 class Halves {
  public:
   Halves(const Call& call, RegSource source, int width)
-      : call_(call), source_(source), part_(width / 2), registers_{{{call, nullptr}, {call, nullptr}}} {
+      : call_(call),
+        source_(source),
+        part_(width / 2),
+        registers_{{{call, nullptr}, {call, nullptr}}} {
     if (source.reg == nullptr) return;
     if (source.is_pair) {
       interleave(call, true, part_, registers_[0], registers_[1], source.reg[0], source.reg[1]);
@@ -22,7 +25,9 @@ class Halves {
   }
 
   Register& operator[](int half) { return registers_.at(half); }
-  RegSource source(int half) { return source_.reg == nullptr ? source_ : RegSource{&(*this)[half]}; }
+  RegSource source(int half) {
+    return source_.reg == nullptr ? source_ : RegSource{&(*this)[half]};
+  }
 
   void put_into(RegTarget dst) {
     if (dst.is_pair) {
@@ -65,7 +70,8 @@ void compare_pairs(const Call& call, Relation relation, Type type, Register& dst
   Halves second(call, b, size_of(type));
   Halves active(call, {&mask}, size_of(type));
   for (const int half : {0, 1}) {
-    compare(call, relation, type, result[half], first.source(half), second.source(half), active[half]);
+    compare(call, relation, type, result[half], first.source(half), second.source(half),
+            active[half]);
   }
   result.put_into({&dst});
 }
@@ -76,7 +82,8 @@ void reduce_pair(const Call& call, const Reduce& how, RegTarget dst, RegSource s
   Halves values(call, src, size_of(type));
   Halves active(call, {&mask}, size_of(type));
   for (const int half : {0, 1}) {
-    reduce(call, {how.reduction, type}, Group::repeat, {&values[half]}, {&values[half]}, active[half]);
+    reduce(call, {how.reduction, type}, Group::repeat, {&values[half]}, {&values[half]},
+           active[half]);
   }
   const Op op = std::array{Op::add, Op::max, Op::min}[static_cast<int>(how.reduction)];
   compute(call, {op, type, type}, {&values[0]}, {&values[0]}, {&values[1]}, {});

@@ -29,7 +29,8 @@ std::string output_of(std::vector<std::string> command) {
   std::vector<char*> arguments(command.size() + 1);
   std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   std::string output;
@@ -88,7 +89,8 @@ std::vector<void*> capture_stack(const void* outer) {
   const auto visit = [](_Unwind_Context* frame, void* state) {
     auto& [end, stack] = *static_cast<Walk*>(state);
     if (_Unwind_GetCFA(frame) > end) return _URC_END_OF_STACK;
-    stack.push_back(reinterpret_cast<void*>(_Unwind_GetIP(frame)));  // NOLINT(performance-no-int-to-ptr)
+    stack.push_back(
+        reinterpret_cast<void*>(_Unwind_GetIP(frame)));  // NOLINT(performance-no-int-to-ptr)
     return _URC_NO_REASON;
   };
   _Unwind_Backtrace(visit, &walk);
@@ -103,10 +105,12 @@ std::vector<Location> callers_of(const Location& call, const std::vector<void*>&
     Dl_info info{};
     void* found = nullptr;
     if (dladdr1(address, &info, &found, RTLD_DL_LINKMAP) == 0) continue;
-    if (found != object && object != nullptr) add_frames(object->l_name, std::exchange(addresses, {}), frames);
+    if (found != object && object != nullptr)
+      add_frames(object->l_name, std::exchange(addresses, {}), frames);
     object = static_cast<const link_map*>(found);
     // One byte back is within the call, where the return address may be on the next line.
-    addresses.push_back(fmt::format("{:#x}", reinterpret_cast<ElfW(Addr)>(address) - object->l_addr - 1));
+    addresses.push_back(
+        fmt::format("{:#x}", reinterpret_cast<ElfW(Addr)>(address) - object->l_addr - 1));
   }
   if (object != nullptr) add_frames(object->l_name, addresses, frames);
 

@@ -27,7 +27,8 @@ Suppressions::Suppressions(const std::string& path) {
     if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (line.find_first_of(std::string_view("\0\r", 2)) != std::string::npos) {
-      throw std::invalid_argument(fmt::format("{}: save it as UTF-8, with LF or CRLF line ends", path));
+      throw std::invalid_argument(
+          fmt::format("{}: save it as UTF-8, with LF or CRLF line ends", path));
     }
     line.erase(std::min(line.find('#'), line.size()));
     line.erase(line.find_last_not_of(" \t") + 1);
@@ -41,7 +42,8 @@ Suppressions::Rule Suppressions::parse(const std::string& text, const std::strin
   getline(words >> rule.kind >> std::ws, rule.file);
   // As it may have been copied from a finding.
   std::erase_if(rule.kind, [](char c) { return c == '[' || c == ']'; });
-  for (char& c : rule.kind) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : rule.kind)
+    c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (rule.file.ends_with(':')) rule.file.pop_back();
   if (rule.kind != "*" && std::ranges::find(kind_names, rule.kind) == kind_names.end()) {
     throw std::invalid_argument(fmt::format("{}: the kind is '{}'; expected * or one of {}", place,
@@ -68,10 +70,14 @@ bool Suppressions::hide(const Finding& finding) const {
   return std::ranges::any_of(rules_, [&](const Rule& rule) {
     const auto is_named = [&](const Location& place) {
       const std::string file = shown_path(place.file);
-      const auto matches = [&](const std::string& pattern) { return fnmatch(pattern.c_str(), file.c_str(), 0) == 0; };
-      return (rule.line == 0 || rule.line == place.line) && (matches(rule.file) || matches("*/" + rule.file));
+      const auto matches = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), file.c_str(), 0) == 0;
+      };
+      return (rule.line == 0 || rule.line == place.line) &&
+             (matches(rule.file) || matches("*/" + rule.file));
     };
-    return (rule.kind == "*" || rule.kind == name_of(finding.kind)) && std::ranges::any_of(places, is_named);
+    return (rule.kind == "*" || rule.kind == name_of(finding.kind)) &&
+           std::ranges::any_of(places, is_named);
   });
 }
 

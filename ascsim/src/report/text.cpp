@@ -39,7 +39,8 @@ std::string detail::shown_path(const std::string& file) {
 const char* name_of(Kind kind) { return detail::kind_names.at(static_cast<std::size_t>(kind)); }
 
 bool Report::ok() const {
-  return std::ranges::all_of(findings, [](const Finding& finding) { return finding.severity == Severity::warning; });
+  return std::ranges::all_of(
+      findings, [](const Finding& finding) { return finding.severity == Severity::warning; });
 }
 
 const char* name_of(Bound bound) {
@@ -51,8 +52,8 @@ std::string to_string(const Finding& finding) {
   const Location& where = finding.where;
   std::string text = fmt::format(
       "{}: {}: [{}] {}: {}\n    on {}{}\n", where.line == 0 ? "ascsim" : place_of(where),
- finding.severity == Severity::warning ? "warning" : "error",
-      name_of(finding.kind), where.call, finding.problem,
+      finding.severity == Severity::warning ? "warning" : "error", name_of(finding.kind),
+      where.call, finding.problem,
       where.core < 0 ? "some core" : fmt::format("core {}", where.core), describe(finding.address));
   for (const Location& caller : finding.callers) {
     text += fmt::format("    in {} at {}\n", caller.call, place_of(caller));

@@ -9,7 +9,9 @@
 namespace ascsim::detail {
 namespace {
 
-std::int64_t repeats_for(std::int64_t bytes) { return round_up(bytes, vector_bytes) / vector_bytes; }
+std::int64_t repeats_for(std::int64_t bytes) {
+  return round_up(bytes, vector_bytes) / vector_bytes;
+}
 
 template <typename Step>
 Array for_each_repeat(const Array& shape, Type type, int lanes, Step step) {
@@ -54,7 +56,11 @@ Array in_one_type(const Array& a, const Array& b, Step step) {
 Array::Array(double number) : Array(typed(number, Type::f64)) {}
 
 Array::Array(Routine* owner, Type element, std::int64_t elements)
-    : routine(owner), type(element), count(elements), bytes(count * width()), unknown(bytes.size()) {}
+    : routine(owner),
+      type(element),
+      count(elements),
+      bytes(count * width()),
+      unknown(bytes.size()) {}
 
 Vector Array::lanes(std::int64_t first, int how_many) const {
   Vector values{};
@@ -94,7 +100,8 @@ bool Array::is_unknown(std::int64_t index) const {
   return routine != nullptr && any_set(&unknown[index * width()], width());
 }
 
-Routine::Routine(const HighLevel& high) : core(Core::enter(high.call)), call(high.call), work_(high.work) {
+Routine::Routine(const HighLevel& high)
+    : core(Core::enter(high.call)), call(high.call), work_(high.work) {
   if (core.arch() != 2201) return;
   core.registers.mask.reset();
   core.registers.counter_mode.reset();
@@ -102,7 +109,8 @@ Routine::Routine(const HighLevel& high) : core(Core::enter(high.call)), call(hig
 
 // On 2201 the operands are those of the first and last steps, and take no time of their own.
 Instruction& Routine::begin_access(std::int64_t bytes) {
-  Instruction& instruction = core.begin(call, Pipe::v, Op::move, Type::u8, core.arch() == 2201 ? 0 : repeats_for(bytes));
+  Instruction& instruction =
+      core.begin(call, Pipe::v, Op::move, Type::u8, core.arch() == 2201 ? 0 : repeats_for(bytes));
   instruction.variant = Variant::fused;
   return instruction;
 }
@@ -113,7 +121,8 @@ void Routine::end_step() {
 }
 
 Array Routine::load(const char* name, const Term& term, Matrix shape) {
-  Array array(term.tensor ? this : nullptr, term.type, term.tensor ? shape.rows * shape.columns : 1);
+  Array array(term.tensor ? this : nullptr, term.type,
+              term.tensor ? shape.rows * shape.columns : 1);
   const int width = array.width();
   if (!term.tensor) {
     array.set_lanes(0, 1, filled(term.scalar, width));
@@ -123,7 +132,8 @@ Array Routine::load(const char* name, const Term& term, Matrix shape) {
   Port port(core, name, *term.tensor, Direction::reads, array.count == 1 ? width : block_bytes);
   for (std::int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
     const std::int64_t at = row * shape.columns * width;
-    port.read(row * shape.pitch * width, &array.bytes[at], &array.unknown[at], shape.columns * width);
+    port.read(row * shape.pitch * width, &array.bytes[at], &array.unknown[at],
+              shape.columns * width);
   }
   core.issue();
   return array;
@@ -138,7 +148,8 @@ void Routine::store(const char* name, const Term& term, const Array& array, Matr
   Port port(core, name, *term.tensor, Direction::writes, result.count == 1 ? width : block_bytes);
   for (std::int64_t row = 0; row < shape.rows && shape.columns > 0; ++row) {
     const std::int64_t at = row * shape.columns * width;
-    port.write(row * shape.pitch * width, &result.bytes[at], &result.unknown[at], shape.columns * width);
+    port.write(row * shape.pitch * width, &result.bytes[at], &result.unknown[at],
+               shape.columns * width);
   }
   end_step();
   if (core.arch() == 3510) core.issue(call, Pipe::v, Op::move);  // The vector function's own cost.
@@ -148,8 +159,9 @@ void Routine::use_workspace(std::int64_t bytes) {
   if (core.arch() != 2201 || bytes == 0) return;
   const Local work = work_ != nullptr ? *work_ : core.queues.stack_buffer(call);
   if (work.end - work.address < block_bytes) {
-    core.findings.report(call, {Kind::out_of_bounds, in_ub(work.address), "has no room for its workspace",
-                                "leave some UB unallocated, or pass a sharedTmpBuffer"});
+    core.findings.report(call,
+                         {Kind::out_of_bounds, in_ub(work.address), "has no room for its workspace",
+                          "leave some UB unallocated, or pass a sharedTmpBuffer"});
     return;
   }
   spoil({Type::u8, work}, std::min(bytes, work.end - work.address));
@@ -159,13 +171,15 @@ void Routine::spoil(const Term& term, std::int64_t count) {
   if (!term.tensor) return;
   core.order.barrier(Pipe::v);
   begin_access(0);
-  Port(core, "its workspace", *term.tensor, Direction::writes).write_unknown(0, count * size_of(term.type));
+  Port(core, "its workspace", *term.tensor, Direction::writes)
+      .write_unknown(0, count * size_of(term.type));
   end_step();
 }
 
 void Routine::charge(Op op, Type type, std::int64_t repeats, Variant variant) {
   if (repeats == 0) return;
-  core.begin(call, Pipe::v, op, type, repeats).variant = core.arch() == 2201 ? variant : Variant::fused;
+  core.begin(call, Pipe::v, op, type, repeats).variant =
+      core.arch() == 2201 ? variant : Variant::fused;
   core.issue();
   if (core.arch() == 2201) core.flags.barrier(call, Pipe::v);
 }
@@ -181,7 +195,9 @@ Array cast(const Array& a, Type to, Round round) {
   return run_step({Op::cast, to, a.type, round}, a, Array(nullptr, a.type, 1), 0.0);
 }
 
-Array round_whole(const Array& a, Round round) { return run_step({Op::cast, a.type, a.type, round}, a, 0.0, 0.0); }
+Array round_whole(const Array& a, Round round) {
+  return run_step({Op::cast, a.type, a.type, round}, a, 0.0, 0.0);
+}
 
 Array typed(double number, Type type) {
   Array scalar(nullptr, type, 1);
@@ -200,12 +216,14 @@ Array multiply_add(const Array& a, const Array& b, const Array& c) {
 Array compare(const Array& a, Relation relation, const Array& b) {
   return in_one_type(a, b, [&](const Array& x, const Array& y) {
     const Array& shape = x.routine != nullptr ? x : y;
-    if (shape.routine != nullptr) shape.routine->charge(Op::compare, x.type, repeats_for(std::ssize(shape.bytes)));
-    return for_each_repeat(shape, Type::boolean, vector_bytes / x.width(), [&](std::int64_t first, int active) {
-      Vector outcome{};
-      evaluate(relation, x.type, 3510, outcome, x.lanes(first, active), y.lanes(first, active));
-      return outcome;
-    });
+    if (shape.routine != nullptr)
+      shape.routine->charge(Op::compare, x.type, repeats_for(std::ssize(shape.bytes)));
+    return for_each_repeat(
+        shape, Type::boolean, vector_bytes / x.width(), [&](std::int64_t first, int active) {
+          Vector outcome{};
+          evaluate(relation, x.type, 3510, outcome, x.lanes(first, active), y.lanes(first, active));
+          return outcome;
+        });
   });
 }
 
@@ -222,7 +240,8 @@ Array where(const Array& condition, const Array& a, const Array& b) {
   });
 }
 
-Array pick(const Array& a, std::int64_t count, const std::function<std::int64_t(std::int64_t)>& from, Op by) {
+Array pick(const Array& a, std::int64_t count,
+           const std::function<std::int64_t(std::int64_t)>& from, Op by) {
   Array result(a.routine, a.type, count);
   // A basic call repeats a row by a stride of 0, at no cost.
   if (by != Op::move) a.routine->charge(by, a.type, repeats_for(std::ssize(result.bytes)));
@@ -236,7 +255,8 @@ Array fold(const Array& a, Reduction reduction, std::int64_t rows, bool each_row
   Array result(a.routine, a.type, each_row ? rows : columns);
   // Element by element down to one repeat for each row, which a reduction then takes.
   const std::int64_t row_repeats = repeats_for(columns * a.width());
-  a.routine->charge(Op::add, a.type, each_row ? rows * (row_repeats - 1) : (rows - 1) * row_repeats);
+  a.routine->charge(Op::add, a.type,
+                    each_row ? rows * (row_repeats - 1) : (rows - 1) * row_repeats);
   if (each_row) a.routine->charge(Op::reduce, a.type, rows, variant_of(reduce, Group::repeat));
   std::vector<Partial> parts(each_row ? columns : rows);
   for (std::int64_t i = 0; i < result.count && !parts.empty(); ++i) {

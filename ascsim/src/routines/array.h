@@ -17,7 +17,8 @@ class Routine;
 
 // An intermediate result. One with a single element may stand for a scalar.
 struct Array {
-  // A scalar, which takes the type of what it meets. Implicit, so that a formula can have plain numbers.
+  // A scalar, which takes the type of what it meets. Implicit, so that a formula can have plain
+  // numbers.
   Array(double number);
   Array(Routine* owner, Type element, std::int64_t elements);
 
@@ -80,8 +81,8 @@ Array multiply_add(const Array& a, const Array& b, const Array& c);
 Array compare(const Array& a, Relation relation, const Array& b);
 Array where(const Array& condition, const Array& a, const Array& b);
 // Element i is a[from(i)]. Whole blocks, or one element for each, move faster than a Gather.
-Array pick(const Array& a, std::int64_t count, const std::function<std::int64_t(std::int64_t)>& from,
-           Op by = Op::rearrange);
+Array pick(const Array& a, std::int64_t count,
+           const std::function<std::int64_t(std::int64_t)>& from, Op by = Op::rearrange);
 // Pairwise, to one element for each of `rows` rows, or else for each column.
 Array fold(const Array& a, Reduction reduction, std::int64_t rows, bool each_row);
 

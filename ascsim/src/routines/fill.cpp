@@ -10,7 +10,8 @@ namespace ascsim::detail {
 namespace {
 
 // A second fill with one value rewrites what the first is still copying, to no effect.
-bool is_filled_with(const Core& core, std::int64_t address, std::int64_t bytes, const Vector& pattern) {
+bool is_filled_with(const Core& core, std::int64_t address, std::int64_t bytes,
+                    const Vector& pattern) {
   for (std::int64_t i = 0; i < bytes; ++i) {
     if (core.ub.bytes[address + i] != pattern.bytes[i % vector_bytes]) return false;
   }
@@ -24,14 +25,16 @@ void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t
   const Local stack = core.queues.stack_buffer(call);
   const std::int64_t room = std::min<std::int64_t>(stack.end - stack.address, 255 * vector_bytes);
   if (room < block_bytes) {
-    core.findings.stop(call, {Kind::out_of_bounds, in_ub(stack.address), "has no room for its workspace",
-                              "leave some UB unallocated, or call it before InitBuffer"});
+    core.findings.stop(call,
+                       {Kind::out_of_bounds, in_ub(stack.address), "has no room for its workspace",
+                        "leave some UB unallocated, or call it before InitBuffer"});
   }
   const Vector pattern = filled(value, width);
   if (!is_filled_with(core, stack.address, room, pattern)) {
     const Type type = width == 8 ? Type::u64 : Type::u32;
-    elementwise(call, {Op::move, type, type}, {Repeats::Mask::count, static_cast<std::uint64_t>(room / size_of(type))},
-                {stack}, {Source::From::scalar, {}, get_lane(pattern.bytes, 0, size_of(type))});
+    elementwise(call, {Op::move, type, type},
+                {Repeats::Mask::count, static_cast<std::uint64_t>(room / size_of(type))}, {stack},
+                {Source::From::scalar, {}, get_lane(pattern.bytes, 0, size_of(type))});
   }
   core.flags.synchronize(call, {Pipe::v, Pipe::mte3});
   for (; bytes > 0; bytes -= room, dst.address += room) {

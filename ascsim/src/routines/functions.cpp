@@ -9,7 +9,9 @@
 namespace ascsim::detail {
 namespace {
 
-Array logistic_times(const Array& x, const Array& exponent) { return x / (formula::exp(exponent * -1) + 1); }
+Array logistic_times(const Array& x, const Array& exponent) {
+  return x / (formula::exp(exponent * -1) + 1);
+}
 
 // By tanh, as x / (1 + exp(-2 sqrt(2 / pi) (x + 0.044715 x^3))).
 Array gelu(const Array& x) { return logistic_times(x, (x * x * x * 0.044715 + x) * 1.5957691216); }
@@ -17,7 +19,8 @@ Array gelu(const Array& x) { return logistic_times(x, (x * x * x * 0.044715 + x)
 Array is_true(const Array& x) { return compare(x, Relation::ne, 0); }
 
 // Of floats, which are computed in float. These take their arguments as x, y and z.
-Array evaluate_function(Function function, bool careful, const Array& x, const Array& y, const Array& z) {
+Array evaluate_function(Function function, bool careful, const Array& x, const Array& y,
+                        const Array& z) {
   using namespace formula;
   switch (function) {
     case Function::exp: return exp(x);
@@ -78,11 +81,13 @@ Array evaluate_function(Function function, bool careful, const Array& x, const A
 // On 2201, those that are a single basic call need no workspace, and lose nothing in place.
 bool is_one_step(Function function, Type type) {
   const bool rounds = function >= Function::floor && function <= Function::trunc;
-  return function == Function::log || function == Function::log10 || function == Function::at_least ||
-         function == Function::at_most || (type == Type::f32 && (rounds || function == Function::log2));
+  return function == Function::log || function == Function::log10 ||
+         function == Function::at_least || function == Function::at_most ||
+         (type == Type::f32 && (rounds || function == Function::log2));
 }
 
-void check_apart(Routine& routine, const Term& dst, const Term& src, std::int64_t count, bool reads_once) {
+void check_apart(Routine& routine, const Term& dst, const Term& src, std::int64_t count,
+                 bool reads_once) {
   if (!src.tensor || !dst.tensor) return;
   const auto range_of = [&](const Term& term) {
     return Range{term.tensor->address, term.tensor->address + count * size_of(term.type)};
@@ -92,8 +97,8 @@ void check_apart(Routine& routine, const Term& dst, const Term& src, std::int64_
   if (!to.meets(from)) return;
   routine.core.findings.report(
       routine.call, {Kind::overlap, in_ub(std::max(to.begin, from.begin)),
-                     "dst overlaps a source, which this call does not allow", "use separate memory", nullptr,
-                     to == from && reads_once ? Severity::warning : Severity::error});
+                     "dst overlaps a source, which this call does not allow", "use separate memory",
+                     nullptr, to == from && reads_once ? Severity::warning : Severity::error});
 }
 
 }  // namespace
@@ -105,7 +110,8 @@ void apply_function(const HighLevel& high, Function function, std::int64_t count
   const bool one_step = is_one_step(function, dst.type);
   const bool reads_once = one_step || function == Function::tanh || routine.core.arch() == 3510;
   std::vector<Array> values;
-  if (function == Function::progression) values.push_back(widened(indices(routine, dst.type, count)));
+  if (function == Function::progression)
+    values.push_back(widened(indices(routine, dst.type, count)));
   for (const Term& term : arguments) {
     check_apart(routine, dst, term, count, reads_once);
     const Array value = routine.load("src", term, count);
@@ -114,7 +120,8 @@ void apply_function(const HighLevel& high, Function function, std::int64_t count
   values.resize(3, 0.0);
   const bool works_in_dst = function == Function::swish || function == Function::progression;
   if (!one_step && !works_in_dst) routine.use_workspace(count * size_of(dst.type));
-  routine.store("dst", dst, evaluate_function(function, high.careful, values[0], values[1], values[2]));
+  routine.store("dst", dst,
+                evaluate_function(function, high.careful, values[0], values[1], values[2]));
 }
 
 }  // namespace ascsim::detail

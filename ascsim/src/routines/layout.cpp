@@ -12,18 +12,23 @@ namespace ascsim::detail {
 namespace {
 
 std::int64_t elements_in(const Extents& shape) {
-  return std::accumulate(shape.sizes.begin(), shape.sizes.begin() + shape.rank, std::int64_t{1}, std::multiplies());
+  return std::accumulate(shape.sizes.begin(), shape.sizes.begin() + shape.rank, std::int64_t{1},
+                         std::multiplies());
 }
 
 // For each row, its columns by falling score. It takes a Sort32, and then merges of four lists.
-std::vector<std::int64_t> ranking(Routine& routine, const Array& scores, std::int64_t columns, bool largest) {
+std::vector<std::int64_t> ranking(Routine& routine, const Array& scores, std::int64_t columns,
+                                  bool largest) {
   std::vector<std::int64_t> order(scores.count);
   std::iota(order.begin(), order.end(), 0);
   for (auto row = order.begin(); row != order.end(); row += columns) {
-    std::ranges::stable_sort(row, row + columns, sorts_before,
-                             [&](std::int64_t i) { return largest ? scores.number(i) : -scores.number(i); });
-    for (std::int64_t run = records_per_repeat; run == records_per_repeat || run < 4 * columns; run *= 4) {
-      routine.charge(Op::sort, scores.type, round_up(columns, records_per_repeat) / records_per_repeat);
+    std::ranges::stable_sort(row, row + columns, sorts_before, [&](std::int64_t i) {
+      return largest ? scores.number(i) : -scores.number(i);
+    });
+    for (std::int64_t run = records_per_repeat; run == records_per_repeat || run < 4 * columns;
+         run *= 4) {
+      routine.charge(Op::sort, scores.type,
+                     round_up(columns, records_per_repeat) / records_per_repeat);
     }
   }
   return order;
@@ -34,7 +39,8 @@ void taint_rows(Array& result, const Array& scores, std::int64_t rows) {
   const std::int64_t from = std::ssize(scores.unknown) / rows;
   const std::int64_t to = std::ssize(result.unknown) / rows;
   for (std::int64_t row = 0; row < rows; ++row) {
-    if (any_set(&scores.unknown[row * from], from)) std::fill_n(&result.unknown[row * to], to, 0xFF);
+    if (any_set(&scores.unknown[row * from], from))
+      std::fill_n(&result.unknown[row * to], to, 0xFF);
   }
 }
 
@@ -44,11 +50,12 @@ void broadcast(const HighLevel& high, const Term& dst, const Term& src, Extents 
   Routine routine(high);
   for (int axis = 0; axis < to.rank; ++axis) {
     if (from.sizes[axis] == to.sizes[axis] || from.sizes[axis] == 1) continue;
-    routine.core.findings.stop(
-        high.call, {Kind::bad_parameter,
-                    {},
-                    fmt::format("axis {} has {} elements in src and {} in dst", axis, from.sizes[axis], to.sizes[axis]),
-                    "give src one element on each axis where the shapes differ"});
+    routine.core.findings.stop(high.call,
+                               {Kind::bad_parameter,
+                                {},
+                                fmt::format("axis {} has {} elements in src and {} in dst", axis,
+                                            from.sizes[axis], to.sizes[axis]),
+                                "give src one element on each axis where the shapes differ"});
   }
   const std::int64_t count = elements_in(to);
   if (count == 0) return;
@@ -56,13 +63,16 @@ void broadcast(const HighLevel& high, const Term& dst, const Term& src, Extents 
   const bool is_aligned = row_bytes % block_bytes == 0 || elements_in(from) == 1;
   const bool repeats_rows = from.sizes[to.rank - 1] > 1 && elements_in(from) < count;
   if (!is_aligned && repeats_rows && routine.core.arch() == 2201) {
-    routine.core.findings.report(high.call, {Kind::misaligned, {}, fmt::format("repeats rows of {} bytes", row_bytes),
+    routine.core.findings.report(high.call, {Kind::misaligned,
+                                             {},
+                                             fmt::format("repeats rows of {} bytes", row_bytes),
                                              "pad them to a multiple of 32"});
   }
   const auto source_of = [&](std::int64_t index) {
     std::int64_t source = 0;
     std::int64_t stride = 1;
-    for (int axis = to.rank - 1; axis >= 0; index /= to.sizes[axis], stride *= from.sizes[axis], --axis) {
+    for (int axis = to.rank - 1; axis >= 0;
+         index /= to.sizes[axis], stride *= from.sizes[axis], --axis) {
       if (from.sizes[axis] > 1) source += index % to.sizes[axis] * stride;
     }
     return source;
@@ -80,8 +90,8 @@ void transpose(const HighLevel& high, const Term& dst, const Term& src, std::int
   routine.use_workspace(block_bytes);
   const std::int64_t plane = rows * columns;
   routine.store("dst", dst, pick(source, source.count, [&](std::int64_t i) {
-    return i / plane * plane + i % rows * columns + i % plane / rows;
-  }));
+                  return i / plane * plane + i % rows * columns + i % plane / rows;
+                }));
 }
 
 void interleave(const Call& call, bool zips, std::int64_t count, const Term& dst0, const Term& dst1,
@@ -91,10 +101,11 @@ void interleave(const Call& call, bool zips, std::int64_t count, const Term& dst
   Array both = routine.load("src0", src0, has_two ? count : 2 * count);
   if (has_two) both.append(routine.load("src1", src1, count));
   for (const std::int64_t half : {0, 1}) {
-    routine.store(half == 0 ? "dst0" : "dst1", half == 0 ? dst0 : dst1, pick(both, count, [&](std::int64_t i) {
-      const std::int64_t at = half * count + i;
-      return zips ? at % 2 * count + at / 2 : 2 * i + half;
-    }));
+    routine.store(half == 0 ? "dst0" : "dst1", half == 0 ? dst0 : dst1,
+                  pick(both, count, [&](std::int64_t i) {
+                    const std::int64_t at = half * count + i;
+                    return zips ? at % 2 * count + at / 2 : 2 * i + half;
+                  }));
   }
 }
 
@@ -124,14 +135,20 @@ void top_k(const HighLevel& high, const Ranking& tensors, Matrix shape) {
   check_range(high.call, "k", k, 1, shape.columns);
   if (shape.rows < 1 || k < 1 || k > shape.columns) return;
   const Array scores = routine.load("src", src, shape);
-  const Array names = given.tensor ? routine.load("srcIndex", given, {shape.rows, shape.columns, is_small ? shape.pitch : 0})
-                                   : indices(routine, Type::i32, shape.columns);
+  const Array names =
+      given.tensor
+          ? routine.load("srcIndex", given, {shape.rows, shape.columns, is_small ? shape.pitch : 0})
+          : indices(routine, Type::i32, shape.columns);
   routine.use_workspace(shape.pitch * record_bytes);
   const std::vector<std::int64_t> order = ranking(routine, scores, shape.columns, largest);
   const auto put = [&](const char* name, const Term& term, const Array& all) {
-    Array best = pick(all, shape.rows * k, [&](std::int64_t i) { return order[i / k * shape.columns + i % k] % all.count; }, Op::compress);
+    Array best = pick(
+        all, shape.rows * k,
+        [&](std::int64_t i) { return order[i / k * shape.columns + i % k] % all.count; },
+        Op::compress);
     taint_rows(best, scores, shape.rows);
-    routine.store(name, term, best, {shape.rows, k, tensors.is_small ? k : round_up(k, block_bytes / all.width())});
+    routine.store(name, term, best,
+                  {shape.rows, k, tensors.is_small ? k : round_up(k, block_bytes / all.width())});
   };
   put("dstValue", values, scores);
   put("dstIndex", places, names);

@@ -48,9 +48,10 @@ Array erfc_of_positive(const Array& positive) {
   const Array x = min(positive, 10.2);
   const Array t = 2 / (x + 2);
   const Array high = nearest(x * 64) * (1.0 / 64);
-  const Array p = polynomial(
-      2 * t - 1, {-0.671794079, 0.672643263, 0.0473428073, -0.0468962961, -0.00986436338, 0.00882438394,
-                  0.00171064035, -0.00230870854, -3.8445621e-05, 0.000528572127, -0.000147773736});
+  const Array p =
+      polynomial(2 * t - 1, {-0.671794079, 0.672643263, 0.0473428073, -0.0468962961, -0.00986436338,
+                             0.00882438394, 0.00171064035, -0.00230870854, -3.8445621e-05,
+                             0.000528572127, -0.000147773736});
   return t * exp(p - (x - high) * (x + high)) * exp(high * high * -1);
 }
 
@@ -72,9 +73,13 @@ Array integer_power(const Array& x, const Array& y) {
 
 Array sine(const Array& x, double shift, bool careful) {
   // 1 / pi, in pieces whose products with a float are exact.
-  static constexpr std::array pieces{0x1.45f306c0p-2, 0x1.c9c882a0p-30, 0x1.4fe13aa0p-60, 0x1.e8fa9a60p-88, 0x1.dc0db620p-117, 0x1.2b327880p-146, 0x1.c820ff20p-176};
+  static constexpr std::array pieces{0x1.45f306c0p-2,  0x1.c9c882a0p-30,  0x1.4fe13aa0p-60,
+                                     0x1.e8fa9a60p-88, 0x1.dc0db620p-117, 0x1.2b327880p-146,
+                                     0x1.c820ff20p-176};
   const Array wide = cast(x, Type::f64);
-  const auto reduced = [](const Array& half_turns) { return half_turns - 2 * nearest(half_turns * 0.5); };
+  const auto reduced = [](const Array& half_turns) {
+    return half_turns - 2 * nearest(half_turns * 0.5);
+  };
   Array half_turns = reduced(wide * pieces[0]) + shift;
   for (std::size_t i = 1; i < (careful ? pieces.size() : 2); ++i) {
     half_turns = half_turns + (careful ? reduced(wide * pieces[i]) : wide * pieces[i]);
@@ -88,9 +93,10 @@ Array sine(const Array& x, double shift, bool careful) {
 
 Array atan(const Array& x) {
   const Array size = abs(x);
-  const Array angle = odd_polynomial(
-      min(size, 1 / size), {0.999999997, -0.333332763, 0.199980753, -0.142600161, 0.109323415,
-                            -0.08349725, 0.0570895563, -0.0303518651, 0.0104876494, -0.00170117009});
+  const Array angle =
+      odd_polynomial(min(size, 1 / size),
+                     {0.999999997, -0.333332763, 0.199980753, -0.142600161, 0.109323415,
+                      -0.08349725, 0.0570895563, -0.0303518651, 0.0104876494, -0.00170117009});
   return with_sign(where(size > 1, pi / 2 - angle, angle), x);
 }
 
@@ -119,7 +125,8 @@ Array asinh(const Array& x) {
   const Array size = abs(x);
   const Array square = x * x;
   return with_sign(where(size > 1e9, log(size) + std::numbers::ln2,
-                         log1p(size + square / (sqrt(square + 1) + 1))), x);
+                         log1p(size + square / (sqrt(square + 1) + 1))),
+                   x);
 }
 
 Array acosh(const Array& x) {
@@ -152,7 +159,8 @@ Array hypot(const Array& x, const Array& y) {
 Array power(const Array& x, const Array& y) {
   if (is_integer(x.type)) return integer_power(x, y);
   const Array size = abs(x);
-  const Array unit = where(size == 1, 1, cast(exp(cast(y, Type::f64) * log(cast(size, Type::f64))), Type::f32));
+  const Array unit =
+      where(size == 1, 1, cast(exp(cast(y, Type::f64) * log(cast(size, Type::f64))), Type::f32));
   const Array is_whole = nearest(y) == y;
   const Array of_negative = where(is_whole, unit, where(size == HUGE_VAL, unit, NAN));
   const Array magnitude = where(x < 0, of_negative, unit);
@@ -160,12 +168,15 @@ Array power(const Array& x, const Array& y) {
 }
 
 Array fmod(const Array& x, const Array& y, bool careful) {
-  const auto remainder = [](const Array& a, const Array& b) { return a - round_whole(a / b, Round::trunc) * b; };
+  const auto remainder = [](const Array& a, const Array& b) {
+    return a - round_whole(a / b, Round::trunc) * b;
+  };
   if (!careful) return where(abs(y) == HUGE_VAL, x + x * 0, remainder(x, y));
   // Quotients of 29 bits keep every step exact.
   Array rest = cast(abs(x), Type::f64);
   const Array divisor = cast(abs(y), Type::f64);
-  for (int shift = 9 * 29; shift >= 0; shift -= 29) rest = remainder(rest, divisor * std::ldexp(1, shift));
+  for (int shift = 9 * 29; shift >= 0; shift -= 29)
+    rest = remainder(rest, divisor * std::ldexp(1, shift));
   return where(abs(y) == HUGE_VAL, x + x * 0, with_sign(cast(rest, Type::f32), x));
 }
 

@@ -8,7 +8,8 @@ namespace {
 Array product_of(const Array& a, std::int64_t rows, bool each_row) {
   const std::int64_t columns = a.count / rows;
   const auto factor = [&](std::int64_t k) {
-    return pick(a, each_row ? rows : columns, [&](std::int64_t i) { return each_row ? i * columns + k : k * columns + i; });
+    return pick(a, each_row ? rows : columns,
+                [&](std::int64_t i) { return each_row ? i * columns + k : k * columns + i; });
   };
   Array product = factor(0);
   for (std::int64_t k = 1; k < (each_row ? columns : rows); ++k) product = product * factor(k);
@@ -68,7 +69,8 @@ void softmax(const HighLevel& high, const Softmax& tensors, Matrix shape) {
   }
   put("max", tensors.max, max);
   put("sum", tensors.sum, sum);
-  routine.store("dst", tensors.dst, tensors.divides ? y / along_rows(sum, shape.columns) : y, shape);
+  routine.store("dst", tensors.dst, tensors.divides ? y / along_rows(sum, shape.columns) : y,
+                shape);
 }
 
 void normalize(const HighLevel& high, const Normalization& tensors, Matrix shape) {
@@ -82,7 +84,8 @@ void normalize(const HighLevel& high, const Normalization& tensors, Matrix shape
     mean = is_given ? routine.load("mean", tensors.given_mean, shape.rows) : row_means(x, shape);
     x = x - along_rows(mean, shape.columns);
   }
-  const Array variance = is_given ? routine.load("variance", tensors.given_variance, shape.rows) : row_means(x * x, shape);
+  const Array variance = is_given ? routine.load("variance", tensors.given_variance, shape.rows)
+                                  : row_means(x * x, shape);
   const Array rstd = 1 / formula::sqrt(variance + tensors.epsilon);
   const auto weights = [&](const char* name, const Term& term) {
     return for_every_row(widened(routine.load(name, term, shape.columns)), shape.rows);
@@ -124,7 +127,8 @@ void welford_finalize(const HighLevel& high, const Moments& to, const Moments& f
       samples.counts.tensor
           ? cast(routine.load("counts", samples.counts, count), Type::f32)
           : where(indices(routine, Type::f32, count) < static_cast<double>(samples.head),
-                  typed(static_cast<double>(samples.head_count), Type::f32), static_cast<double>(samples.tail_count));
+                  typed(static_cast<double>(samples.head_count), Type::f32),
+                  static_cast<double>(samples.tail_count));
   routine.use_workspace(count * 4);
   const Array mean = fold(means * weights * samples.mean_scale, Reduction::sum, 1, true);
   const Array deviation = means - along_rows(mean, count);

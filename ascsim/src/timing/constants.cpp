@@ -19,7 +19,7 @@ constexpr Constants ascend_910b1{
             .start_ns = 1000,      // CANN
             .per_core_ns = 130,    // fitted: mean core time less MTE2 time, of copy_a2_*
             .completion_ns = 500,  // CANN
-            .meeting_ns = 180,  // assumed: a write to L2 and a read from it
+            .meeting_ns = 180,     // assumed: a write to L2 and a read from it
         },
     .scalar =
         {
@@ -65,7 +65,7 @@ constexpr Constants ascend_950pr{
             .start_ns = 1000,      // CANN
             .per_core_ns = 18,     // fitted: task time less MTE2 time, of copy_950_*
             .completion_ns = 500,  // CANN
-            .meeting_ns = 250,  // assumed, as on 2201
+            .meeting_ns = 250,     // assumed, as on 2201
         },
     .scalar =
         {

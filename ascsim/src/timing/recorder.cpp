@@ -19,7 +19,8 @@ void Recorder::add(const Instruction& instruction) {
   if (instruction.global) return add_copy(instruction, *instruction.global);
   const VectorCost cost = cost_of_call(chip_, instruction);
   program_.conflict_cycles += cost.conflict_cycles;
-  if (instruction.variant != Variant::fused) return add_vector(instruction.call, cost.cycles + std::exchange(fused_cycles_, 0));
+  if (instruction.variant != Variant::fused)
+    return add_vector(instruction.call, cost.cycles + std::exchange(fused_cycles_, 0));
   fused_cycles_ += cost.cycles;
 }
 
@@ -47,7 +48,8 @@ void Recorder::add_scalar(const Instruction& instruction) {
     if (instruction.variant == Variant::tiling_data) {
       // A core's start includes fetching it, which leaves the copy to the stack.
       cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
-    } else if (instruction.op == Op::load && (instruction.global->skips_cache || misses_scalar_cache(*instruction.global))) {
+    } else if (instruction.op == Op::load &&
+               (instruction.global->skips_cache || misses_scalar_cache(*instruction.global))) {
       cycles += chip_.copy.l2_latency_ns * chip_.cycles_per_ns;
     }
   } else if (is_access && auto_sync_ && std::exchange(vector_is_ahead_, false)) {

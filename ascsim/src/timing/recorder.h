@@ -41,7 +41,7 @@ class Recorder {
   const GlobalMemory& memory_;
   bool auto_sync_;
   Program& program_;
-  double fused_cycles_ = 0;  // Of the steps that the next vector call ends.
+  double fused_cycles_ = 0;                // Of the steps that the next vector call ends.
   bool vector_is_ahead_ = false;           // Of the scalar pipe's last wait for it.
   std::deque<std::int64_t> scalar_lines_;  // In the scalar cache, the oldest first.
 };

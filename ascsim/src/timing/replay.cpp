@@ -127,7 +127,8 @@ class TimedCore {
     if (action.kind == ActionKind::await) return fired_ns_[action.first];
     if (action.kind != ActionKind::meet) return 0;
     double last_ns = 0;
-    for (const auto [block, signal] : std::span(program().remote_signals).subspan(action.first, action.count)) {
+    for (const auto [block, signal] :
+         std::span(program().remote_signals).subspan(action.first, action.count)) {
       if (shared_.fired_ns[block][signal] == unknown) return unknown;
       last_ns = std::max(last_ns, shared_.fired_ns[block][signal]);
     }

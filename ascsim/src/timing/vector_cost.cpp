@@ -154,7 +154,8 @@ VectorCost cost_of_call(const Constants& chip, const Instruction& instruction) {
   }
   VectorCost cost{chip.vector.call + chip.registers.load + rate.latency + chip.registers.store};
   // The rates of these allow for the banks.
-  if (instruction.op == Op::gather || instruction.op == Op::compress || instruction.op == Op::sort) {
+  if (instruction.op == Op::gather || instruction.op == Op::compress ||
+      instruction.op == Op::sort) {
     return {cost.cycles + static_cast<double>(instruction.repeats) * rate.cycles};
   }
   Ports ports(chip, instruction);

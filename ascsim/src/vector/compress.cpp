@@ -31,7 +31,8 @@ std::int64_t compress(const Call& call, const Compression& compression, const Lo
   core.begin(call, Pipe::v, Op::compress, compression.type, compression.times * pieces);
   Port from(core, "src0", src.tensor, Direction::reads);
   std::optional<Port> pattern;
-  if (compression.bits) pattern.emplace(core, "src1Pattern", compression.bits->tensor, Direction::reads);
+  if (compression.bits)
+    pattern.emplace(core, "src1Pattern", compression.bits->tensor, Direction::reads);
   Port out(core, "dst", dst, Direction::writes);
 
   Vector element{};

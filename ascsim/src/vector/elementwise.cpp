@@ -95,7 +95,7 @@ void activation_in_steps(Core& core, const Call& call, Op op, Type type, std::in
 
 Round check_round(const Call& call, Round round, unsigned allowed) {
   static constexpr std::array names = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
-                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD", "CAST_HYBRID"};
+                                       "CAST_ROUND", "CAST_TRUNC", "CAST_ODD",   "CAST_HYBRID"};
   const auto index = static_cast<std::size_t>(round);
   if (index < names.size() && (allowed >> index & 1U) != 0) return round;
   std::vector<const char*> choices;
@@ -114,7 +114,7 @@ void elementwise(const Call& call, const Arithmetic& arithmetic, const Repeats& 
                  const Strided& dst, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
   if (arithmetic.op >= Op::shift_left && arithmetic.op <= Op::shift_right_rounded &&
- b.from == Source::From::scalar) {
+      b.from == Source::From::scalar) {
     check_range(call, "the shift", static_cast<std::int64_t>(to_number(arithmetic.to, b.scalar)), 0,
                 core.arch() == 2201 ? 8 * size_of(arithmetic.to) : UINT32_MAX);
   }

@@ -29,7 +29,8 @@ std::array<std::int64_t, 4> merge_once(const Merge& merge, std::vector<Port>& li
     if (fetch(i)) open.push_back(i);
   }
   while (!open.empty() && (!merge.stops_when_exhausted || open.size() == lists.size())) {
-    const auto best = std::ranges::min_element(open, sorts_before, [&](auto i) { return scores[i]; });
+    const auto best =
+        std::ranges::min_element(open, sorts_before, [&](auto i) { return scores[i]; });
     out.store(heads[*best], 0, offset + done++ * record_bytes, record_bytes, 0);
     ++taken[*best];
     if (!fetch(*best)) open.erase(best);
@@ -74,7 +75,9 @@ void merge(const Call& call, const Merge& lists, const Local& dst) {
   Core& core = Core::enter(call);
   const int valid = lists.valid_bits;
   if (valid != 3 && valid != 7 && valid != 15) {
-    core.findings.report(call, {Kind::bad_parameter, {}, "validBit is not 3, 7 or 15",
+    core.findings.report(call, {Kind::bad_parameter,
+                                {},
+                                "validBit is not 3, 7 or 15",
                                 "set the bits of the first two, three or four lists"});
   }
   Instruction& instruction = core.begin(call, Pipe::v, Op::sort, lists.type, 0);

@@ -63,7 +63,7 @@ Status run(const core::Call& given, const Context& context, Launcher* on_2201, L
   show(op.tensors.size() + 1, plan.data.data(), plan.data.size());
   const ascsim::Report report =
       (chip.arch == 2201 ? on_2201 : on_3510)(chip.name, options, plan.blocks, arguments);
-  if (!report.ok()) {
+  if (!report.findings.empty()) {  // Our own kernels are allowed no warning.
     return {StatusCode::device_error,
             fmt::format("{}: the simulator found a fault in the kernel on {}\n{}", op.name,
                         chip.name, to_string(report))};

@@ -16,7 +16,8 @@ inline void barrier_of_cores(const Call& call, Channel::Of channel, int64_t core
 }
 
 // The calls that keep their flags in the kernel's own memory need so many blocks of it.
-inline void check_flag_memory(const Call& call, const GlobalTensor<int32_t>& memory, int64_t blocks) {
+inline void check_flag_memory(const Call& call, const GlobalTensor<int32_t>& memory,
+                              int64_t blocks) {
   int32_t last = 0;
   access_uncached(call, place(memory[blocks * 8 - 1]), &last, sizeof last, false);
 }
@@ -32,8 +33,8 @@ Channel flag_channel(const Call& call, int64_t id, ASCSIM_SITE) {
 template <typename T>
 T update(const Call& call, Atomic operation, T* address, T value, T expected = {}) {
   constexpr unsigned types = on_3510(set_of<int32_t, uint32_t, float> | long_ints);
-  const uint64_t former = update_atomically(call, operation, require<T, types>(), global_at(address),
-                                            bits_of(value), bits_of(expected));
+  const uint64_t former = update_atomically(call, operation, require<T, types>(),
+                                            global_at(address), bits_of(value), bits_of(expected));
   std::memcpy(&value, &former, sizeof value);
   return value;
 }
@@ -60,19 +61,22 @@ template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flagId, ASCSIM_SITE) {
   static_assert(pipe != PIPE_ALL, "a flag is set by one pipe");
   if constexpr (pipe > PIPE_ALL) ASCSIM_LACKS(a flag of the cube core);
-  sim::post(ASCSIM_CALL, sim::flag_channel<modeId>(ASCSIM_CALL, flagId, site), sim::block_index(), static_cast<sim::Pipe>(pipe));
+  sim::post(ASCSIM_CALL, sim::flag_channel<modeId>(ASCSIM_CALL, flagId, site), sim::block_index(),
+            static_cast<sim::Pipe>(pipe));
 }
 
 // On 2201 it stalls every pipe, and the mode is that with which this core has set the flag.
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t flagId, ASCSIM_SITE) {
-  const auto stalled = __NPU_ARCH__ == 3510 && pipe < PIPE_ALL ? static_cast<sim::Pipe>(pipe) : sim::Pipe::s;
+  const auto stalled =
+      __NPU_ARCH__ == 3510 && pipe < PIPE_ALL ? static_cast<sim::Pipe>(pipe) : sim::Pipe::s;
   sim::meet_at_flag(ASCSIM_CALL, sim::flag_channel<modeId>(ASCSIM_CALL, flagId, site), stalled);
 }
 
 template <bool isAIVOnly = true>
-void IBSet(const GlobalTensor<int32_t>& /*gmWorkspace*/, const LocalTensor<int32_t>& /*ubWorkspace*/,
-           int32_t blockIdx, int32_t eventID, ASCSIM_SITE) {
+void IBSet(const GlobalTensor<int32_t>& /*gmWorkspace*/,
+           const LocalTensor<int32_t>& /*ubWorkspace*/, int32_t blockIdx, int32_t eventID,
+           ASCSIM_SITE) {
   sim::barrier_all(ASCSIM_CALL);
   sim::post(ASCSIM_CALL, {sim::Channel::Of::event, eventID}, blockIdx, sim::Pipe::mte3);
 }
@@ -85,29 +89,33 @@ void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>
   sim::check_flag_memory(ASCSIM_CALL, gmWorkspace, eventID * sim::block_count() + blockIdx + 1);
 }
 
-inline void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& gmWorkspace, LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
+inline void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& gmWorkspace,
+                                          LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
   sim::barrier_all(ASCSIM_CALL);
   sim::check_flag_memory(ASCSIM_CALL, gmWorkspace, sim::block_count());
 }
 
-inline void WaitPreBlock(GlobalTensor<int32_t>& /*gmWorkspace*/, LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
+inline void WaitPreBlock(GlobalTensor<int32_t>& /*gmWorkspace*/,
+                         LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
   sim::barrier_all(ASCSIM_CALL);
   sim::meet_previous(ASCSIM_CALL);
 }
 
-inline void NotifyNextBlock(GlobalTensor<int32_t>& /*gmWorkspace*/, LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
+inline void NotifyNextBlock(GlobalTensor<int32_t>& /*gmWorkspace*/,
+                            LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
   sim::barrier_all(ASCSIM_CALL);
   sim::post(ASCSIM_CALL, {sim::Channel::Of::sequence}, sim::block_index(), sim::Pipe::mte3);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_ATOMIC(Name, operation) \
-  template <typename T> \
-  void SetAtomic##Name(ASCSIM_SITE) { \
-    sim::set_atomic_mode(ASCSIM_CALL, sim::require<T, sim::atomic_types>(), sim::Atomic::operation); \
-  } \
-  template <typename T> \
-  T Atomic##Name(T* address, sim::Given<T> value, ASCSIM_SITE) { \
+#define ASCSIM_ATOMIC(Name, operation)                                       \
+  template <typename T>                                                      \
+  void SetAtomic##Name(ASCSIM_SITE) {                                        \
+    sim::set_atomic_mode(ASCSIM_CALL, sim::require<T, sim::atomic_types>(),  \
+                         sim::Atomic::operation);                            \
+  }                                                                          \
+  template <typename T>                                                      \
+  T Atomic##Name(T* address, sim::Given<T> value, ASCSIM_SITE) {             \
     return sim::update(ASCSIM_CALL, sim::Atomic::operation, address, value); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -131,7 +139,11 @@ void SetAtomicType(ASCSIM_SITE) {
   sim::set_atomic_mode(ASCSIM_CALL, sim::require<T, sim::atomic_types>(), std::nullopt);
 }
 
-inline void DisableDmaAtomic(ASCSIM_SITE) { sim::set_atomic_mode(ASCSIM_CALL, sim::Type::other, std::nullopt); }
-inline void SetAtomicNone(ASCSIM_SITE) { sim::set_atomic_mode(ASCSIM_CALL, sim::Type::other, std::nullopt); }
+inline void DisableDmaAtomic(ASCSIM_SITE) {
+  sim::set_atomic_mode(ASCSIM_CALL, sim::Type::other, std::nullopt);
+}
+inline void SetAtomicNone(ASCSIM_SITE) {
+  sim::set_atomic_mode(ASCSIM_CALL, sim::Type::other, std::nullopt);
+}
 
 ASCSIM_END_API

@@ -129,15 +129,13 @@ void copy_padded(const Call& call, const GlobalTensor<T>& dst, const LocalTensor
 template <typename T>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::counted_burst<T>(ASCSIM_CALL, count),
-            {sizeof(T)});
+            sim::counted_burst<T>(ASCSIM_CALL, count), {sizeof(T)});
 }
 
 template <typename T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, sim::U32 count, ASCSIM_SITE) {
   sim::copy(ASCSIM_CALL, sim::place(dst), sim::place(src),
-            sim::counted_burst<T>(ASCSIM_CALL, count),
-            sizeof(T));
+            sim::counted_burst<T>(ASCSIM_CALL, count), sizeof(T));
 }
 
 template <typename T>

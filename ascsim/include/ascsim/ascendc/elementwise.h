@@ -20,7 +20,7 @@ ASCSIM_BEGIN_API
   template <typename T, bool isSetMask = true ASCSIM_UNWRAP more>                         \
   void Name(const LocalTensor<T>& dst, __VA_ARGS__, sim::Mask mask, sim::U8 repeatTime,   \
             const Params& repeatParams, ASCSIM_SITE) {                                    \
-    sim::require_repeat_form<T>(); \
+    sim::require_repeat_form<T>();                                                        \
     sim::apply(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
                arithmetic, dst, a, b);                                                    \
   }
@@ -43,53 +43,66 @@ ASCSIM_BEGIN_API
 #define ASCSIM_CONFIGURED(KIND, Name, op, types, DEFAULT) KIND(Name, op, types)
 #endif
 
-#define ASCSIM_WITH_SCALAR(Name, op, types)                                          \
-  template <typename T, bool isSetMask = true>                                               \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue, \
-            sim::Count count, ASCSIM_SITE) {                                                 \
-    sim::apply(sim::Form::count<isSetMask>(ASCSIM_CALL, count),                              \
-               sim::on<T, sim::types>(sim::Op::op), dst, src, scalarValue);                  \
-  }                                                                                          \
-  template <typename T, bool isSetMask = true>                                               \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue, \
-            sim::Mask mask, sim::U8 repeatTime, const UnaryRepeatParams& repeatParams,       \
-            ASCSIM_SITE) {                                                                   \
-    sim::apply(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams),    \
-               sim::on<T, sim::types>(sim::Op::op), dst, src, scalarValue);                  \
+#define ASCSIM_WITH_SCALAR(Name, op, types)                                               \
+  template <typename T, bool isSetMask = true>                                            \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue,   \
+            sim::Count count, ASCSIM_SITE) {                                              \
+    sim::apply(sim::Form::count<isSetMask>(ASCSIM_CALL, count),                           \
+               sim::on<T, sim::types>(sim::Op::op), dst, src, scalarValue);               \
+  }                                                                                       \
+  template <typename T, bool isSetMask = true>                                            \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalarValue,   \
+            sim::Mask mask, sim::U8 repeatTime, const UnaryRepeatParams& repeatParams,    \
+            ASCSIM_SITE) {                                                                \
+    sim::apply(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
+               sim::on<T, sim::types>(sim::Op::op), dst, src, scalarValue);               \
   }
 
 // 3510 takes the scalar on either side, converts it, and takes a tensor in its place.
 #if __NPU_ARCH__ == 3510
-#define ASCSIM_FLEXIBLE_TEMPLATE \
-  template <typename T = BinaryDefaultType, bool isSetMask = true, const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
-#define ASCSIM_FLEXIBLE_APPLY(form, op, types) \
-  sim::apply(form, sim::on<U, sim::types>(sim::Op::op), dst, sim::left_of<U, config.scalarTensorIndex>(src0, src1), sim::right_of<U, config.scalarTensorIndex>(src0, src1))
-#define ASCSIM_FLEXIBLE(Name, op, types) \
-  ASCSIM_FLEXIBLE_TEMPLATE \
-  void Name(const LocalTensor<U>& dst, const S& src0, const V& src1, sim::Count count, ASCSIM_SITE) { \
-    ASCSIM_FLEXIBLE_APPLY(sim::Form::count(ASCSIM_CALL, count), op, types); \
-  } \
-  ASCSIM_FLEXIBLE_TEMPLATE \
-  void Name(const LocalTensor<U>& dst, const S& src0, const V& src1, sim::Mask mask, sim::U8 repeatTime, const UnaryRepeatParams& repeatParams, ASCSIM_SITE) { \
-    ASCSIM_FLEXIBLE_APPLY(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), op, types); \
+#define ASCSIM_FLEXIBLE_TEMPLATE                                                        \
+  template <typename T = BinaryDefaultType, bool isSetMask = true,                      \
+            const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, \
+            typename V>
+#define ASCSIM_FLEXIBLE_APPLY(form, op, types)                      \
+  sim::apply(form, sim::on<U, sim::types>(sim::Op::op), dst,        \
+             sim::left_of<U, config.scalarTensorIndex>(src0, src1), \
+             sim::right_of<U, config.scalarTensorIndex>(src0, src1))
+#define ASCSIM_FLEXIBLE(Name, op, types)                                                       \
+  ASCSIM_FLEXIBLE_TEMPLATE                                                                     \
+  void Name(const LocalTensor<U>& dst, const S& src0, const V& src1, sim::Count count,         \
+            ASCSIM_SITE) {                                                                     \
+    ASCSIM_FLEXIBLE_APPLY(sim::Form::count(ASCSIM_CALL, count), op, types);                    \
+  }                                                                                            \
+  ASCSIM_FLEXIBLE_TEMPLATE                                                                     \
+  void Name(const LocalTensor<U>& dst, const S& src0, const V& src1, sim::Mask mask,           \
+            sim::U8 repeatTime, const UnaryRepeatParams& repeatParams, ASCSIM_SITE) {          \
+    ASCSIM_FLEXIBLE_APPLY(                                                                     \
+        sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), op, types); \
   }
 #else
 #define ASCSIM_FLEXIBLE ASCSIM_WITH_SCALAR
 #endif
 
 // A binary call, and then Relu.
-#define ASCSIM_WITH_RELU(Name, op, types) \
-  ASCSIM_FORMS(Name, (), BinaryRepeatParams, sim::with_relu(sim::on<T, sim::types>(sim::Op::op)), src0, src1, const LocalTensor<T>& src0, const LocalTensor<T>& src1)
+#define ASCSIM_WITH_RELU(Name, op, types)                                                         \
+  ASCSIM_FORMS(Name, (), BinaryRepeatParams, sim::with_relu(sim::on<T, sim::types>(sim::Op::op)), \
+               src0, src1, const LocalTensor<T>& src0, const LocalTensor<T>& src1)
 
 // A binary call whose result has a narrower type.
-#define ASCSIM_NARROWING(Name, op, relu) \
-  template <typename T, typename U> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, sim::Count count, ASCSIM_SITE) { \
-    sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::narrowing<T, U>(sim::Op::op, relu), dst, src0, src1); \
-  } \
-  template <typename T, typename U, bool isSetMask = true> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, sim::Mask mask, sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) { \
-    sim::apply(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), sim::narrowing<T, U>(sim::Op::op, relu), dst, src0, src1); \
+#define ASCSIM_NARROWING(Name, op, relu)                                                           \
+  template <typename T, typename U>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,     \
+            sim::Count count, ASCSIM_SITE) {                                                       \
+    sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::narrowing<T, U>(sim::Op::op, relu), dst, \
+               src0, src1);                                                                        \
+  }                                                                                                \
+  template <typename T, typename U, bool isSetMask = true>                                         \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,     \
+            sim::Mask mask, sim::U8 repeatTime, const BinaryRepeatParams& repeatParams,            \
+            ASCSIM_SITE) {                                                                         \
+    sim::apply(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams),          \
+               sim::narrowing<T, U>(sim::Op::op, relu), dst, src0, src1);                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -102,7 +115,8 @@ constexpr Arithmetic with_relu(Arithmetic arithmetic) {
 
 template <typename T, typename U>
 constexpr Arithmetic narrowing(Op op, bool relu) {
-  static_assert((set_of<T> & (sizeof(U) == 4 ? set_of<half> : short_ints)) != 0 && SupportType<U, float, half, int16_t>(),
+  static_assert((set_of<T> & (sizeof(U) == 4 ? set_of<half> : short_ints)) != 0 &&
+                    SupportType<U, float, half, int16_t>(),
                 "this call makes half from float, or 8-bit integers from half or int16_t");
   const Arithmetic arithmetic{op, type_of<T>, type_of<U>};
   return relu ? with_relu(arithmetic) : arithmetic;
@@ -166,21 +180,25 @@ ASCSIM_BINARY(AbsSub, abs_sub, floats)
 ASCSIM_BINARY(FusedAbsSub, abs_sub, floats)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define ASCSIM_MIXED(Name, First, arithmetic) \
-  template <typename T, typename U> \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<First>& src0, const LocalTensor<U>& src1, sim::Count count, ASCSIM_SITE) { \
-    sim::apply(sim::Form::count(ASCSIM_CALL, count), arithmetic, dst, src0, src1); \
+#define ASCSIM_MIXED(Name, First, arithmetic)                                                      \
+  template <typename T, typename U>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<First>& src0, const LocalTensor<U>& src1, \
+            sim::Count count, ASCSIM_SITE) {                                                       \
+    sim::apply(sim::Form::count(ASCSIM_CALL, count), arithmetic, dst, src0, src1);                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 ASCSIM_MIXED(ShiftLeft, T, (sim::on<T, sim::shift_types>(sim::Op::shift_left)))
 ASCSIM_MIXED(ShiftRight, T, (sim::on<T, sim::shift_types>(sim::Op::shift_right)))
-ASCSIM_MIXED(ExpSub, U, (sim::Arithmetic{sim::Op::exp_sub, sim::require<T, sim::set_of<float>>(), sim::require<U, sim::floats>()}))
+ASCSIM_MIXED(ExpSub, U,
+             (sim::Arithmetic{sim::Op::exp_sub, sim::require<T, sim::set_of<float>>(),
+                              sim::require<U, sim::floats>()}))
 #undef ASCSIM_MIXED
 
 template <typename T, typename U, typename = std::enable_if_t<sim::is_complex(sim::type_of<U>)>>
 void Abs(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim::Count count, ASCSIM_SITE) {
   static_assert(std::is_same_v<U, Complex<T>>, "dst has the type of the parts");
-  sim::apply(sim::Form::count(ASCSIM_CALL, count), {sim::Op::abs, sim::type_of<T>, sim::type_of<U>}, dst, src, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count), {sim::Op::abs, sim::type_of<T>, sim::type_of<U>},
+             dst, src, nullptr);
 }
 
 template <typename T, RoundMode roundMode>
@@ -195,7 +213,8 @@ template <typename T>
 void Mull(const LocalTensor<T>& dst0, const LocalTensor<T>& dst1, const LocalTensor<T>& src0,
           const LocalTensor<T>& src1, sim::Count count, ASCSIM_SITE) {
   constexpr unsigned types = sim::set_of<int32_t, uint32_t>;
-  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, types>(sim::Op::mul_high), dst1, src0, src1);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, types>(sim::Op::mul_high), dst1, src0,
+             src1);
   Mul(dst0, src0, src1, count, site);
 }
 #endif
@@ -239,8 +258,8 @@ Arithmetic cast(const Call& call, RoundMode mode) {
 template <typename T, typename U>
 void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
                sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::accumulation<T, U, sim::fused_types & ~sim::bf16>(), dst,
-             src0, src1);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count),
+             sim::accumulation<T, U, sim::fused_types & ~sim::bf16>(), dst, src0, src1);
 }
 
 template <typename T, typename U, bool isSetMask = true>

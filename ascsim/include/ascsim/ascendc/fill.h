@@ -27,7 +27,8 @@ struct CopyRepeatParams {
 
 struct GatherRepeatParams {
   constexpr GatherRepeatParams() = default;
-  constexpr GatherRepeatParams(sim::U8 dstBlk, sim::U16 dstRep) : dstRepStride(dstRep), dstBlkStride(dstBlk) {}
+  constexpr GatherRepeatParams(sim::U8 dstBlk, sim::U16 dstRep)
+      : dstRepStride(dstRep), dstBlkStride(dstBlk) {}
 
   sim::U16 dstRepStride = 8;
   sim::U8 dstBlkStride = 1;
@@ -38,7 +39,10 @@ enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
 struct GatherMaskParams {
   constexpr GatherMaskParams() = default;
   constexpr GatherMaskParams(sim::U8 block, sim::U16 times, sim::U16 src0Repeat, sim::U8 src1Repeat)
-      : src0BlockStride(block), repeatTimes(times), src0RepeatStride(src0Repeat), src1RepeatStride(src1Repeat) {}
+      : src0BlockStride(block),
+        repeatTimes(times),
+        src0RepeatStride(src0Repeat),
+        src1RepeatStride(src1Repeat) {}
 
   sim::U8 src0BlockStride = 1;
   sim::U16 repeatTimes = 0;
@@ -48,8 +52,8 @@ struct GatherMaskParams {
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count),
-             sim::on<T, sim::move_types>(sim::Op::move), dst, scalarValue, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, sim::move_types>(sim::Op::move), dst,
+             scalarValue, nullptr);
 }
 
 template <typename T, bool isSetMask = true>
@@ -62,13 +66,13 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalarValue, sim::Mask mask, 
 
 template <typename T>
 void CreateVecIndex(const LocalTensor<T>& dst, const T& firstValue, sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count),
-             sim::on<T, sim::index_types>(sim::Op::iota), dst, firstValue, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, sim::index_types>(sim::Op::iota), dst,
+             firstValue, nullptr);
 }
 
 template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, const T& firstValue, sim::Mask mask, sim::U8 repeatTime,
-                    sim::U16 dstBlkStride, sim::U8 dstRepStride, ASCSIM_SITE) {
+void CreateVecIndex(const LocalTensor<T>& dst, const T& firstValue, sim::Mask mask,
+                    sim::U8 repeatTime, sim::U16 dstBlkStride, sim::U8 dstRepStride, ASCSIM_SITE) {
   const UnaryRepeatParams params(dstBlkStride, 0, dstRepStride, 0);
   sim::apply(sim::Form::repeat<true>(ASCSIM_CALL, mask, repeatTime, params),
              sim::on<T, sim::index_types>(sim::Op::iota), dst, firstValue, nullptr);
@@ -103,38 +107,50 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
 }
 
 template <typename T>
-void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offset,
-             sim::U8 repeatTime, const GatherRepeatParams& repeatParams, ASCSIM_SITE) {
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+             const LocalTensor<uint32_t>& offset, sim::U8 repeatTime,
+             const GatherRepeatParams& repeatParams, ASCSIM_SITE) {
   const sim::Call call = ASCSIM_CALL;
   const sim::Strided to{sim::place(dst), repeatParams.dstBlkStride.checked(call, "dstBlkStride"),
                         repeatParams.dstRepStride.checked(call, "dstRepStride")};
-  sim::gather_blocks(call, repeatTime.checked(call, "repeatTime"), to, sim::place(src), sim::place(offset));
+  sim::gather_blocks(call, repeatTime.checked(call, "repeatTime"), to, sim::place(src),
+                     sim::place(offset));
 }
 
 namespace sim {
 
 template <typename T>
-uint64_t gather_by_mask(const Call& call, const LocalTensor<T>& dst, const LocalTensor<T>& src, bool counts,
-                        uint32_t count, const GatherMaskParams& p, int pattern, const Local* bits) {
-  Compression compression{require<T, common_types | on_3510(short_ints)>(), p.repeatTimes.checked(call, "repeatTimes"), {}, pattern};
+uint64_t gather_by_mask(const Call& call, const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                        bool counts, uint32_t count, const GatherMaskParams& p, int pattern,
+                        const Local* bits) {
+  Compression compression{require<T, common_types | on_3510(short_ints)>(),
+                          p.repeatTimes.checked(call, "repeatTimes"),
+                          {},
+                          pattern};
   if (counts) compression.count = count;
-  if (bits != nullptr) compression.bits = Strided{*bits, 1, p.src1RepeatStride.checked(call, "src1RepeatStride")};
+  if (bits != nullptr)
+    compression.bits = Strided{*bits, 1, p.src1RepeatStride.checked(call, "src1RepeatStride")};
   return compress(call, compression, place(dst),
-                  {place(src), p.src0BlockStride.checked(call, "src0BlockStride"), p.src0RepeatStride.checked(call, "src0RepeatStride")});
+                  {place(src), p.src0BlockStride.checked(call, "src0BlockStride"),
+                   p.src0RepeatStride.checked(call, "src0RepeatStride")});
 }
 
 }  // namespace sim
 
 template <typename T, typename U, GatherMaskMode mode = GatherMaskMode::VERSION_V2>
-void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<U>& src1Pattern,
-                bool reduceMode, uint32_t mask, const GatherMaskParams& gatherMaskParams, uint64_t& rsvdCnt, ASCSIM_SITE) {
-  rsvdCnt = sim::gather_by_mask(ASCSIM_CALL, dst, src0, reduceMode, mask, gatherMaskParams, 0, &sim::place(src1Pattern));
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                const LocalTensor<U>& src1Pattern, bool reduceMode, uint32_t mask,
+                const GatherMaskParams& gatherMaskParams, uint64_t& rsvdCnt, ASCSIM_SITE) {
+  rsvdCnt = sim::gather_by_mask(ASCSIM_CALL, dst, src0, reduceMode, mask, gatherMaskParams, 0,
+                                &sim::place(src1Pattern));
 }
 
 template <typename T, GatherMaskMode mode = GatherMaskMode::VERSION_V2>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t src1Pattern,
-                bool reduceMode, uint32_t mask, const GatherMaskParams& gatherMaskParams, uint64_t& rsvdCnt, ASCSIM_SITE) {
-  rsvdCnt = sim::gather_by_mask(ASCSIM_CALL, dst, src0, reduceMode, mask, gatherMaskParams, src1Pattern, nullptr);
+                bool reduceMode, uint32_t mask, const GatherMaskParams& gatherMaskParams,
+                uint64_t& rsvdCnt, ASCSIM_SITE) {
+  rsvdCnt = sim::gather_by_mask(ASCSIM_CALL, dst, src0, reduceMode, mask, gatherMaskParams,
+                                src1Pattern, nullptr);
 }
 
 template <typename T, bool isSetMask = true>
@@ -145,30 +161,33 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, 
                         repeatParams.dstRepeatSize.checked(call, "dstRepeatSize", 4095)};
   const sim::Strided from{sim::place(src), repeatParams.srcStride.checked(call, "srcStride"),
                           repeatParams.srcRepeatSize.checked(call, "srcRepeatSize", 4095)};
-  sim::copy_repeats(call, sim::require<T, sim::move_types>(), mask.times<isSetMask>(call, repeatTime),
-                    to, from);
+  sim::copy_repeats(call, sim::require<T, sim::move_types>(),
+                    mask.times<isSetMask>(call, repeatTime), to, from);
 }
 
 #if __NPU_ARCH__ == 3510
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Count count, ASCSIM_SITE) {
-  sim::apply(sim::Form::count(ASCSIM_CALL, count),
-             sim::on<T, sim::move_types>(sim::Op::move), dst, src, nullptr);
+  sim::apply(sim::Form::count(ASCSIM_CALL, count), sim::on<T, sim::move_types>(sim::Op::move), dst,
+             src, nullptr);
 }
 
 template <typename T>
-void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& dstOffset,
-             uint32_t dstBaseAddr, sim::Count count, ASCSIM_SITE) {
-  sim::scatter(ASCSIM_CALL, sim::require<T, sim::move_types>(), sim::counted(ASCSIM_CALL, count), sim::place(dst),
-               sim::strided(src), sim::place(dstOffset), dstBaseAddr);
+void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+             const LocalTensor<uint32_t>& dstOffset, uint32_t dstBaseAddr, sim::Count count,
+             ASCSIM_SITE) {
+  sim::scatter(ASCSIM_CALL, sim::require<T, sim::move_types>(), sim::counted(ASCSIM_CALL, count),
+               sim::place(dst), sim::strided(src), sim::place(dstOffset), dstBaseAddr);
 }
 
 template <typename T>
-void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& dstOffset,
-             uint32_t dstBaseAddr, sim::Mask mask, sim::U8 repeatTime, sim::U8 srcRepStride, ASCSIM_SITE) {
+void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+             const LocalTensor<uint32_t>& dstOffset, uint32_t dstBaseAddr, sim::Mask mask,
+             sim::U8 repeatTime, sim::U8 srcRepStride, ASCSIM_SITE) {
   const sim::Call call = ASCSIM_CALL;
-  sim::scatter(call, sim::require<T, sim::move_types>(), mask.times<true>(call, repeatTime), sim::place(dst),
-               {sim::place(src), 1, srcRepStride.checked(call, "srcRepStride")}, sim::place(dstOffset), dstBaseAddr);
+  sim::scatter(call, sim::require<T, sim::move_types>(), mask.times<true>(call, repeatTime),
+               sim::place(dst), {sim::place(src), 1, srcRepStride.checked(call, "srcRepStride")},
+               sim::place(dstOffset), dstBaseAddr);
 }
 
 // Fills dst with the first element of src.

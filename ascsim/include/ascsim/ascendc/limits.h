@@ -7,9 +7,12 @@ ASCSIM_BEGIN_API
 
 template <typename T>
 class NumericLimits {
-  using Format = std::conditional_t<std::is_same_v<T, half>, sim::Float16, std::conditional_t<sizeof(T) == 2, sim::BFloat16, sim::Float32>>;
+  using Format =
+      std::conditional_t<std::is_same_v<T, half>, sim::Float16,
+                         std::conditional_t<sizeof(T) == 2, sim::BFloat16, sim::Float32>>;
   using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
-  static constexpr bool is_integer = sim::is_integer(sim::require<T, sim::common_types | sim::short_ints>());
+  static constexpr bool is_integer =
+      sim::is_integer(sim::require<T, sim::common_types | sim::short_ints>());
 
   // Of an integer type, `whole`.
   static constexpr T with_bits([[maybe_unused]] uint32_t bits, [[maybe_unused]] T whole) {
@@ -22,9 +25,11 @@ class NumericLimits {
 
  public:
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_LIMIT(Name, bits, whole) \
+#define ASCSIM_LIMIT(Name, bits, whole)                                                  \
   static constexpr T Name() { return with_bits(bits, std::numeric_limits<T>::whole()); } \
-  static void Name(const LocalTensor<T>& dst, uint32_t count, ASCSIM_SITE) { Duplicate(dst, Name(), count, site); }
+  static void Name(const LocalTensor<T>& dst, uint32_t count, ASCSIM_SITE) {             \
+    Duplicate(dst, Name(), count, site);                                                 \
+  }
   // NOLINTEND(bugprone-macro-parentheses)
   ASCSIM_LIMIT(Max, Format::infinity - 1, max)
   ASCSIM_LIMIT(Lowest, Format::sign | (Format::infinity - 1), min)

@@ -34,9 +34,10 @@ struct RightSide {
 
 }  // namespace sim
 
-#define ASCSIM_OPERATOR(symbol, op, relation, types) \
-  template <typename T> \
-  sim::Expression<T> operator symbol(const LocalTensor<T>& a, const sim::Given<sim::RightSide<T>>& b) { \
+#define ASCSIM_OPERATOR(symbol, op, relation, types)                                             \
+  template <typename T>                                                                          \
+  sim::Expression<T> operator symbol(const LocalTensor<T>& a,                                    \
+                                     const sim::Given<sim::RightSide<T>>& b) {                   \
     return {sim::on<T, sim::types>(sim::Op::op), sim::Relation::relation, a, b.tensor, b.where}; \
   }
 ASCSIM_OPERATOR(+, add, eq, add_types)

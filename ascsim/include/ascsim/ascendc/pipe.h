@@ -153,7 +153,8 @@ class Allocator {
     if constexpr (!is_in_ub(src == TPosition::GM ? dst : src)) ASCSIM_LACKS(InitBuffer of the cube);
     const Call call = ASCSIM_CALL;
     const int64_t count = num.checked(call, "num", 64, 1);
-    que.id_ = init_queue(call, pool_, event_between(src, dst), depth, count, len.checked(call, "len"));
+    que.id_ =
+        init_queue(call, pool_, event_between(src, dst), depth, count, len.checked(call, "len"));
     return true;
   }
   template <TPosition pos>
@@ -187,7 +188,10 @@ class TBufPool : public sim::Allocator {
 // NOLINTBEGIN(readability-convert-member-functions-to-static): the core holds a TPipe's state.
 class TPipe : public sim::Allocator {
  public:
-  TPipe(ASCSIM_SITE) : site_(site) { pool_.index = 0; sim::open_pipe(ASCSIM_CALL, this, true); }
+  TPipe(ASCSIM_SITE) : site_(site) {
+    pool_.index = 0;
+    sim::open_pipe(ASCSIM_CALL, this, true);
+  }
   TPipe(const TPipe&) = default;
   TPipe& operator=(const TPipe&) = default;
   ~TPipe() {

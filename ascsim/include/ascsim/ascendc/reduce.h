@@ -154,11 +154,14 @@ T GetAccVal(ASCSIM_SITE) {
 }
 
 // Its bits.
-inline int64_t GetAccVal(ASCSIM_SITE) { return static_cast<int64_t>(sim::bits_of(GetAccVal<float>(site))); }
+inline int64_t GetAccVal(ASCSIM_SITE) {
+  return static_cast<int64_t>(sim::bits_of(GetAccVal<float>(site)));
+}
 
 template <typename T>
 void GetReduceRepeatMaxMinSpr(T& maxMinValue, T& maxMinIndex, ASCSIM_SITE) {
-  sim::get_last_extreme(ASCSIM_CALL, &maxMinValue, &maxMinIndex, sim::size_of(sim::require<T, sim::floats>()));
+  sim::get_last_extreme(ASCSIM_CALL, &maxMinValue, &maxMinIndex,
+                        sim::size_of(sim::require<T, sim::floats>()));
 }
 
 template <typename T>

@@ -92,7 +92,8 @@ struct Strides {
       : dst{p.dstBlkStride.checked(call, "dstBlkStride"),
             p.dstRepStride.checked(call, "dstRepStride")},
         src0{p.srcBlkStride.checked(call, "srcBlkStride"),
-             p.srcRepStride.checked(call, "srcRepStride")}, src1(src0) {}
+             p.srcRepStride.checked(call, "srcRepStride")},
+        src1(src0) {}
   Strides(const Call& call, const BinaryRepeatParams& p)
       : dst{p.dstBlkStride.checked(call, "dstBlkStride"),
             p.dstRepStride.checked(call, "dstRepStride")},
@@ -164,16 +165,17 @@ Source flexible(const S& operand) {
 
 template <typename T, int index, typename A, typename B>
 Source left_of(const A& a, const B& /*b*/) {
-  return flexible<T, index == 0 && is_tensor<B>>(a);
+  return flexible < T, index == 0 && is_tensor < B >> (a);
 }
 template <typename T, int index, typename A, typename B>
 Source right_of(const A& /*a*/, const B& b) {
-  return flexible<T, index == 1 && is_tensor<A>>(b);
+  return flexible < T, index == 1 && is_tensor < A >> (b);
 }
 
 template <typename T>
 constexpr void require_repeat_form() {
-  static_assert(sizeof(T) == 2 || sizeof(T) == 4, "elements of this size need the form with a count");
+  static_assert(sizeof(T) == 2 || sizeof(T) == 4,
+                "elements of this size need the form with a count");
 }
 
 // Each of `a` and `b` is a tensor, a scalar or nullptr.

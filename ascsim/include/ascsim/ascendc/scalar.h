@@ -27,7 +27,8 @@ constexpr float ToFloat(const T& value) {
 
 template <typename T, typename U, RoundMode roundMode>
 U Cast(T valueIn) {
-  static_assert(std::is_same_v<T, float> && SupportType<U, half, int32_t>(), "this casts float to half or int32_t");
+  static_assert(std::is_same_v<T, float> && SupportType<U, half, int32_t>(),
+                "this casts float to half or int32_t");
   const uint64_t bits = sim::to_bits(sim::type_of<U>, valueIn, static_cast<sim::Round>(roundMode));
   return static_cast<U>(sim::to_number(sim::type_of<U>, bits));
 }
@@ -54,7 +55,9 @@ template <int countValue>
 constexpr int64_t GetSFFValue(uint64_t valueIn) {
   return __builtin_ffsll(static_cast<int64_t>(countValue == 1 ? valueIn : ~valueIn)) - 1;
 }
-constexpr int64_t CountLeadingZero(uint64_t valueIn) { return valueIn == 0 ? 64 : __builtin_clzll(valueIn); }
+constexpr int64_t CountLeadingZero(uint64_t valueIn) {
+  return valueIn == 0 ? 64 : __builtin_clzll(valueIn);
+}
 constexpr int64_t CountBitsCntSameAsSignBit(int64_t valueIn) {
   return valueIn == 0 || valueIn == -1 ? -1 : __builtin_clrsbll(valueIn);
 }
@@ -86,15 +89,18 @@ template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, doubl
 auto sqrt(T x) {
   return static_cast<std::conditional_t<std::is_integral_v<T>, double, T>>(__builtin_sqrt(x));
 }
-template <typename T, typename = std::enable_if_t<AscendC::SupportType<T, float, half, int32_t, int64_t>()>>
+template <typename T,
+          typename = std::enable_if_t<AscendC::SupportType<T, float, half, int32_t, int64_t>()>>
 constexpr T abs(T x) {
   return x <= 0 ? T(0) - x : x;
 }
-template <typename T, typename U, typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
+template <typename T, typename U,
+          typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
 constexpr std::common_type_t<T, U> min(T a, U b) {
   return b < a ? b : a;
 }
-template <typename T, typename U, typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
+template <typename T, typename U,
+          typename = std::enable_if_t<std::is_scalar_v<T> && std::is_scalar_v<U>>>
 constexpr std::common_type_t<T, U> max(T a, U b) {
   return a < b ? b : a;
 }

@@ -12,7 +12,8 @@ enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_T
 namespace sim {
 
 template <typename T, typename U, typename A, typename B>
-void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst, const A& a, const B& b) {
+void compare_into(const Form& form, CMPMODE mode, const LocalTensor<U>& dst, const A& a,
+                  const B& b) {
   static_assert(std::is_integral_v<U>, "a comparison's bits go to a tensor of integers");
   compare(form.call, static_cast<Relation>(mode), require<T, compare_types>(), form.repeats,
           &place(dst), source(a, form.strides.src0), source(b, form.strides.src1));
@@ -34,14 +35,15 @@ void select_into(const Form& form, SELMODE mode, const LocalTensor<T>& dst,
   template <typename T, typename U>                                                              \
   void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
             CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {                                    \
-    sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, src0, src1);           \
+    sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, src0, src1);        \
   }                                                                                              \
   template <typename T, typename U, bool isSetMask = true>                                       \
   void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const Second& src1,           \
             CMPMODE cmpMode, sim::Mask mask, sim::U8 repeatTime, const Params& repeatParams,     \
             ASCSIM_SITE) {                                                                       \
-    sim::compare_into<T>(sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), \
-                      cmpMode, dst, src0, src1);                                                 \
+    sim::compare_into<T>(                                                                        \
+        sim::Form::repeat<isSetMask>(ASCSIM_CALL, mask, repeatTime, repeatParams), cmpMode, dst, \
+        src0, src1);                                                                             \
   }
 
 // Its isSetMask is reserved: it always takes the mask that it is given.
@@ -71,15 +73,18 @@ ASCSIM_SELECT(T)
 // With the scalar first, or a tensor in its place.
 template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, bool isSetMask = true,
           const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
-void Compares(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+void Compares(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode,
+              sim::Count count, ASCSIM_SITE) {
   using T = typename std::conditional_t<sim::is_tensor<S>, S, V>::PrimType;
-  sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst, sim::left_of<T, config.scalarTensorIndex>(src0, src1),
+  sim::compare_into<T>(sim::Form::count(ASCSIM_CALL, count), cmpMode, dst,
+                       sim::left_of<T, config.scalarTensorIndex>(src0, src1),
                        sim::right_of<T, config.scalarTensorIndex>(src0, src1));
 }
 
 template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType, bool isSetMask = true,
           const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename V>
-void CompareScalar(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode, sim::Count count, ASCSIM_SITE) {
+void CompareScalar(const LocalTensor<U>& dst, const S& src0, const V& src1, CMPMODE cmpMode,
+                   sim::Count count, ASCSIM_SITE) {
   Compares<T0, T1, isSetMask, config, U, S, V>(dst, src0, src1, cmpMode, count, site);
 }
 
@@ -94,8 +99,9 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const sim:
 template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             sim::U8 repeatTime, const BinaryRepeatParams& repeatParams, ASCSIM_SITE) {
-  sim::select_into(sim::Form::repeat<false>(ASCSIM_CALL, MASK_PLACEHOLDER, repeatTime, repeatParams),
-                   SELMODE::VSEL_TENSOR_SCALAR_MODE, dst, selMask, src0, nullptr);
+  sim::select_into(
+      sim::Form::repeat<false>(ASCSIM_CALL, MASK_PLACEHOLDER, repeatTime, repeatParams),
+      SELMODE::VSEL_TENSOR_SCALAR_MODE, dst, selMask, src0, nullptr);
 }
 
 #undef ASCSIM_COMPARE

@@ -10,7 +10,8 @@ namespace Simt {
 
 struct Dim3 {
   template <typename X = int, typename Y = int, typename Z = int>
-  constexpr Dim3(X along_x = 1, Y along_y = 1, Z along_z = 1, ASCSIM_SITE) : x(along_x), y(along_y), z(along_z), where(site) {}
+  constexpr Dim3(X along_x = 1, Y along_y = 1, Z along_z = 1, ASCSIM_SITE)
+      : x(along_x), y(along_y), z(along_z), where(site) {}
   uint32_t x, y, z;
   sim::Site where;
 };
@@ -23,14 +24,16 @@ void VF_CALL(const Dim3& threads, const Args&... /*arguments*/) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define ASCSIM_SIMT_INDEX(Name) \
-  template <int axis = 0> \
-  uint32_t Name(ASCSIM_SITE) { ASCSIM_LACKS(Name); }
+  template <int axis = 0>       \
+  uint32_t Name(ASCSIM_SITE) {  \
+    ASCSIM_LACKS(Name);         \
+  }
 // The result has the type of the first argument, or of what that points to.
-#define ASCSIM_SIMT(Name) \
-  template <typename T, typename... Args> \
+#define ASCSIM_SIMT(Name)                                                                   \
+  template <typename T, typename... Args>                                                   \
   std::remove_cv_t<std::remove_pointer_t<T>> Name(T /*first*/, const Args&... /*others*/) { \
-    const auto site = ::AscendC::sim::Site::here(); \
-    ASCSIM_LACKS(Name); \
+    const auto site = ::AscendC::sim::Site::here();                                         \
+    ASCSIM_LACKS(Name);                                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 ASCSIM_SIMT_INDEX(GetThreadIdx)

@@ -36,7 +36,8 @@ using std::integral_constant, std::bool_constant, std::true_type, std::false_typ
 template <typename T, typename... Types>
 inline constexpr bool is_one_of_v = SupportType<T, Types...>();
 template <typename T>
-inline constexpr bool is_floating_point_v = is_one_of_v<std::remove_cv_t<T>, half, bfloat16_t, float, double>;
+inline constexpr bool is_floating_point_v =
+    is_one_of_v<std::remove_cv_t<T>, half, bfloat16_t, float, double>;
 template <typename T>
 using is_floating_point = std::bool_constant<is_floating_point_v<T>>;
 template <typename T>

@@ -90,7 +90,8 @@ constexpr unsigned add_relu_types = floats | set_of<int16_t> | on_3510(long_ints
 constexpr unsigned bit_types = set_of<int16_t, uint16_t> | on_3510(all_ints);
 constexpr unsigned not_types = bit_types | on_3510(floats);
 constexpr unsigned shift_types = ints | on_3510(all_ints);
-constexpr unsigned compare_types = floats | set_of<int32_t> | on_3510(bf16 | all_ints | set_of<double>);
+constexpr unsigned compare_types =
+    floats | set_of<int32_t> | on_3510(bf16 | all_ints | set_of<double>);
 constexpr unsigned select_types = floats | on_3510(bf16 | all_ints | complex_types);
 constexpr unsigned move_types = common_types | on_3510(any_type);
 constexpr unsigned index_types = floats | signed_ints | on_3510(set_of<int8_t, int64_t>);
@@ -130,7 +131,8 @@ constexpr unsigned cast_modes(Type target, Type from) {
     case Type::i32:
       return to(set_of<float>, five_or_none) | to(set_of<half>, none | five | odd) |
              to(set_of<int16_t, int64_t> | on_3510(set_of<uint8_t, uint16_t>), none);
-    case Type::i64: return to(set_of<int32_t>, none) | to(set_of<float> | on_3510(set_of<double>), five);
+    case Type::i64:
+      return to(set_of<int32_t>, none) | to(set_of<float> | on_3510(set_of<double>), five);
     case Type::f16:
       return to(set_of<float>, none) | to(short_ints | set_of<int4b_t>, five_or_none) |
              to(signed_ints | on_3510(bf16), five) | to(on_3510(set_of<hifloat8_t>), hifloat);
@@ -138,9 +140,11 @@ constexpr unsigned cast_modes(Type target, Type from) {
       return to(set_of<float>, none) |
              to(set_of<int32_t> | on_3510(set_of<half, fp8_e8m0_t> | fp4_types), five);
     case Type::f32:
-      return to(set_of<half>, none | five | odd) | to(signed_ints | bf16 | set_of<float, int64_t>, five) |
-             to(on_3510(fp8_types), rint) | to(on_3510(set_of<hifloat8_t>), hifloat);
-    case Type::f64: return on_3510(to(bf16 | set_of<float>, five) | to(set_of<int32_t, int64_t>, trunc));
+      return to(set_of<half>, none | five | odd) |
+             to(signed_ints | bf16 | set_of<float, int64_t>, five) | to(on_3510(fp8_types), rint) |
+             to(on_3510(set_of<hifloat8_t>), hifloat);
+    case Type::f64:
+      return on_3510(to(bf16 | set_of<float>, five) | to(set_of<int32_t, int64_t>, trunc));
     case Type::f8_e4m3:
     case Type::f8_e5m2: return to(on_3510(set_of<float>), none);
     case Type::hif8: return to(on_3510(floats), none);
@@ -148,7 +152,8 @@ constexpr unsigned cast_modes(Type target, Type from) {
     case Type::f4_e2m1:
     case Type::f4_e1m2: return to(on_3510(bf16), none);
     case Type::c32: return to(on_3510(set_of<complex64>), none);
-    case Type::c64: return on_3510(to(set_of<complex32>, none | five | odd) | to(set_of<complex64>, five));
+    case Type::c64:
+      return on_3510(to(set_of<complex32>, none | five | odd) | to(set_of<complex64>, five));
     default: return 0;
   }
 }

@@ -5,7 +5,16 @@
 #include "ascsim/detail/control.h"
 
 // The first four are in the order of ascsim::detail::Pipe.
-enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_M, PIPE_MTE1, PIPE_FIX };
+enum pipe_t : uint8_t {
+  PIPE_S,
+  PIPE_V,
+  PIPE_MTE2,
+  PIPE_MTE3,
+  PIPE_ALL,
+  PIPE_M,
+  PIPE_MTE1,
+  PIPE_FIX
+};
 
 // NOLINTNEXTLINE(performance-enum-size): an id that is out of range must not wrap into it.
 enum event_t : int32_t {
@@ -96,15 +105,19 @@ using MutexID = uint8_t;
 struct Mutex {
   template <pipe_t pipe>
   static void Lock(MutexID id, ASCSIM_SITE) {
-    if constexpr (pipe < PIPE_ALL) sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, true);
+    if constexpr (pipe < PIPE_ALL)
+      sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, true);
   }
   template <pipe_t pipe>
   static void Unlock(MutexID id, ASCSIM_SITE) {
-    if constexpr (pipe < PIPE_ALL) sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, false);
+    if constexpr (pipe < PIPE_ALL)
+      sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, false);
   }
 };
 
-inline MutexID AllocMutexID(ASCSIM_SITE) { return static_cast<MutexID>(sim::reserve_mutex(ASCSIM_CALL)); }
+inline MutexID AllocMutexID(ASCSIM_SITE) {
+  return static_cast<MutexID>(sim::reserve_mutex(ASCSIM_CALL));
+}
 inline void ReleaseMutexID(MutexID id, ASCSIM_SITE) { sim::release_mutex(ASCSIM_CALL, id); }
 #endif
 

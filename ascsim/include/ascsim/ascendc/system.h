@@ -34,8 +34,9 @@ namespace sim {
 
 template <int first, int last>
 constexpr void require_control_bits() {
-  constexpr bool is_of_3510 = (first == 6 && last == 8) || (first == 9 && last == 10) ||
-                              (first == last && (first == 50 || first == 53 || first == 59 || first == 60));
+  constexpr bool is_of_3510 =
+      (first == 6 && last == 8) || (first == 9 && last == 10) ||
+      (first == last && (first == 50 || first == 53 || first == 59 || first == 60));
   static_assert((first == 48 && last == 48) || (__NPU_ARCH__ == 3510 && is_of_3510),
                 "a vector core of this architecture has no such field in its CTRL register");
 }
@@ -126,6 +127,8 @@ constexpr AscendC::sim::BuiltinVariable<ascsim::detail::block_count> block_num{}
 #define ASSERT(condition) ASCSIM_ASSERT("ASSERT", condition, )
 #define ASCENDC_ASSERT(condition, ...) ASCSIM_ASSERT("ASCENDC_ASSERT", condition, )
 #define ASCENDC_DEBUG_ASSERT(condition, ...) ASCSIM_ASSERT("ASCENDC_DEBUG_ASSERT", condition, )
-#define PRELOAD(length) {}
+#define PRELOAD(length) \
+  {                     \
+  }
 #define KERNEL_LOG(...) void()
 #define ascendc_assert(...) ASCSIM_ASSERT("ascendc_assert", __VA_ARGS__, )

@@ -28,7 +28,8 @@ struct ShapeInfo {
   ShapeInfo() = default;
   ShapeInfo(uint8_t dims, const uint32_t* sizes, DataFormat format = DataFormat::ND)
       : ShapeInfo(dims, sizes, dims, sizes, format) {}
-  ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims, const uint32_t* originalSizes, DataFormat format)
+  ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims,
+            const uint32_t* originalSizes, DataFormat format)
       : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
     for (int i = 0; i < dims && i < 8; ++i) shape[i] = sizes[i];
     for (int i = 0; i < originalDims && i < 8; ++i) originalShape[i] = originalSizes[i];
@@ -44,7 +45,9 @@ struct ShapeInfo {
 
 namespace sim {
 
-constexpr bool is_in_ub(TPosition position) { return position >= TPosition::VECIN && position <= TPosition::VECCALC; }
+constexpr bool is_in_ub(TPosition position) {
+  return position >= TPosition::VECIN && position <= TPosition::VECCALC;
+}
 
 inline Global global_at(const volatile void* pointer) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
@@ -119,7 +122,8 @@ class LocalTensor {
 
   LocalTensor() = default;
   LocalTensor(TPosition pos, uint32_t addr, uint32_t tileSize, ASCSIM_SITE)
-      : LocalTensor(sim::place_tensor(site.call("LocalTensor"), addr, sim::bytes_of<T>(tileSize)), pos) {
+      : LocalTensor(sim::place_tensor(site.call("LocalTensor"), addr, sim::bytes_of<T>(tileSize)),
+                    pos) {
     if (!sim::is_in_ub(pos)) sim::unsimulated(site.call("a LocalTensor of the cube"), "");
   }
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): it writes the elements, as in CANN.
@@ -150,7 +154,8 @@ class LocalTensor {
   auto operator()(uint32_t index, ASCSIM_SITE) const { return at(index, ASCSIM_CALL); }
 
   [[nodiscard]] auto GetPhyAddr(uint32_t offset = 0, ASCSIM_SITE) const {
-    void* const address = static_cast<char*>(sim::host_address(ASCSIM_CALL, place_)) + sim::bytes_of<T>(offset);
+    void* const address =
+        static_cast<char*>(sim::host_address(ASCSIM_CALL, place_)) + sim::bytes_of<T>(offset);
 #ifdef ASCSIM_AS_ON_CHIP
     return reinterpret_cast<uint64_t>(address);
 #else
@@ -224,7 +229,8 @@ class GlobalTensor {
 
   [[nodiscard]] const T* GetPhyAddr() const { return GetPhyAddr(0); }
   [[nodiscard]] T* GetPhyAddr(uint64_t offset) const {
-    return reinterpret_cast<T*>(place_.address + sim::bytes_of<T>(offset));  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(place_.address +
+                                sim::bytes_of<T>(offset));  // NOLINT(performance-no-int-to-ptr)
   }
   // Unlike a LocalTensor's, it does not shrink with an offset.
   [[nodiscard]] uint64_t GetSize(ASCSIM_SITE) const {

@@ -33,12 +33,16 @@ class TensorDesc {
 class ListTensorDesc {
  public:
   ListTensorDesc() = default;
-  ListTensorDesc(void* data, uint32_t /*length*/ = ~0U, uint32_t /*shapeSize*/ = ~0U) { Init(data); }
+  ListTensorDesc(void* data, uint32_t /*length*/ = ~0U, uint32_t /*shapeSize*/ = ~0U) {
+    Init(data);
+  }
   void Init(void* data, uint32_t /*length*/ = ~0U, uint32_t /*shapeSize*/ = ~0U) {
     words_.SetGlobalBuffer(static_cast<uint64_t*>(data));
   }
 
-  uint32_t GetSize(ASCSIM_SITE) const { return (words_.GetValue(0, site) / 8 - 1) / words_each(site); }
+  uint32_t GetSize(ASCSIM_SITE) const {
+    return (words_.GetValue(0, site) / 8 - 1) / words_each(site);
+  }
 
   template <typename T>
   T* GetDataPtr(uint32_t index, ASCSIM_SITE) const {
@@ -53,13 +57,18 @@ class ListTensorDesc {
     desc.index_ = index;
     desc.rank_ = rank(site);
     if (desc.shape_ == nullptr) sim::trap(ASCSIM_CALL, "desc has had SetShapeAddr");
-    for (uint64_t i = 0; i < desc.rank_; ++i) desc.shape_[i] = words_.GetValue(2 + index * words_each(site) + i, site);
+    for (uint64_t i = 0; i < desc.rank_; ++i)
+      desc.shape_[i] = words_.GetValue(2 + index * words_each(site) + i, site);
   }
 
  private:
-  [[nodiscard]] uint32_t rank(sim::Site site) const { return static_cast<uint32_t>(words_.GetValue(1, site)); }
+  [[nodiscard]] uint32_t rank(sim::Site site) const {
+    return static_cast<uint32_t>(words_.GetValue(1, site));
+  }
   // A list without shapes has a word of all ones in their place.
-  [[nodiscard]] uint64_t words_each(sim::Site site) const { return rank(site) == 0 ? 2 : rank(site) + 1; }
+  [[nodiscard]] uint64_t words_each(sim::Site site) const {
+    return rank(site) == 0 ? 2 : rank(site) + 1;
+  }
 
   GlobalTensor<uint64_t> words_;
 };

@@ -16,7 +16,8 @@ namespace sim {
 
 template <typename T>
 void read_tiling_into(T& tiling, const void* from, ASCSIM_SITE) {
-  get_tiling_data(site.call("GET_TILING_DATA"), global_at(from), static_cast<void*>(&tiling), sizeof(T));
+  get_tiling_data(site.call("GET_TILING_DATA"), global_at(from), static_cast<void*>(&tiling),
+                  sizeof(T));
 }
 
 template <typename T>
@@ -28,16 +29,21 @@ T read_tiling(const void* from, ASCSIM_SITE) {
 
 // Every block is a vector core here, so a key whose kernel type has a cube core cannot run.
 template <KernelMetaType type>
-void require_vector_cores(bool applies, ASCSIM_SITE) {
-  if constexpr (type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2)) {
+bool require_vector_cores(bool applies, ASCSIM_SITE) {
+  if constexpr (type == KERNEL_TYPE_AIC_ONLY ||
+                (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2)) {
     if (applies) ASCSIM_LACKS(a kernel type with a cube core);
   }
+  return applies;
 }
 
 }  // namespace sim
 ASCSIM_END_API
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(std::is_same_v<decltype(type), KernelMetaType>)
+#define KERNEL_TASK_TYPE_DEFAULT(type) ASCSIM_TYPE_ON_LINE(type, __LINE__)
+#define ASCSIM_TYPE_ON_LINE(type, line) ASCSIM_TYPE_NUMBERED(type, line)
+#define ASCSIM_TYPE_NUMBERED(type, number) \
+  [[maybe_unused]] const bool ascsim_type##number = ::AscendC::sim::require_vector_cores<type>(true)
 #define KERNEL_TASK_TYPE(key, type) ::AscendC::sim::require_vector_cores<type>(TILING_KEY_IS(key))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.

@@ -29,16 +29,17 @@ struct Nothing {
 ASCSIM_END_API
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_UNSIMULATED_AS(Name, ...) \
-  template <__VA_ARGS__, typename... Args> \
-  ::AscendC::sim::Nothing Name(::AscendC::sim::Anything first = ::AscendC::sim::Site::here(), const Args&... /*others*/) { \
-    const ::AscendC::sim::Site site = first.where; \
-    ASCSIM_LACKS(Name); \
+#define ASCSIM_UNSIMULATED_AS(Name, ...)                                                      \
+  template <__VA_ARGS__, typename... Args>                                                    \
+  ::AscendC::sim::Nothing Name(::AscendC::sim::Anything first = ::AscendC::sim::Site::here(), \
+                               const Args&... /*others*/) {                                   \
+    const ::AscendC::sim::Site site = first.where;                                            \
+    ASCSIM_LACKS(Name);                                                                       \
   }
 // With up to three types as its template arguments, or with values after none, one or two.
-#define ASCSIM_UNSIMULATED(Name) \
+#define ASCSIM_UNSIMULATED(Name)                                                 \
   ASCSIM_UNSIMULATED_AS(Name, typename = void, typename = void, typename = void) \
-  ASCSIM_UNSIMULATED_AS(Name, auto, auto...) \
-  ASCSIM_UNSIMULATED_AS(Name, typename, auto, auto...) \
+  ASCSIM_UNSIMULATED_AS(Name, auto, auto...)                                     \
+  ASCSIM_UNSIMULATED_AS(Name, typename, auto, auto...)                           \
   ASCSIM_UNSIMULATED_AS(Name, typename, typename, auto, auto...)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -17,7 +17,8 @@ ASCSIM_API std::uint64_t tiling_key();
 
 ASCSIM_API void reset_state(const Call& call);
 // Bits `first` to `last` of the CTRL register. Without a value, they take their default.
-ASCSIM_API void set_control(const Call& call, int first, int last, std::optional<std::int64_t> value);
+ASCSIM_API void set_control(const Call& call, int first, int last,
+                            std::optional<std::int64_t> value);
 ASCSIM_API std::int64_t get_control(const Call& call, int first, int last);
 ASCSIM_API void set_dequant_scale(const Call& call, double scale);
 ASCSIM_API std::uint8_t*& system_workspace();
@@ -63,7 +64,8 @@ struct QueueState {
 };
 
 ASCSIM_API Local place_tensor(const Call& call, std::int64_t address, std::int64_t bytes);
-ASCSIM_API PoolId init_pool(const Call& call, PoolId parent, std::int64_t bytes, const PoolId* shared);
+ASCSIM_API PoolId init_pool(const Call& call, PoolId parent, std::int64_t bytes,
+                            const PoolId* shared);
 ASCSIM_API void reset_pool(const Call& call, PoolId pool);
 // The UB that the TPipe has not given out.
 ASCSIM_API Local stack_buffer(const Call& call);

@@ -5,7 +5,16 @@
 
 namespace ascsim::detail {
 
-enum class Round : std::uint8_t { none, nearest_even, floor, ceil, nearest_away, trunc, odd, hybrid };
+enum class Round : std::uint8_t {
+  none,
+  nearest_even,
+  floor,
+  ceil,
+  nearest_away,
+  trunc,
+  odd,
+  hybrid
+};
 
 template <int ExponentBits, int FractionBits>
 struct FloatFormat {

@@ -55,12 +55,14 @@ ASCSIM_API void broadcast(const HighLevel& high, const Term& dst, const Term& sr
 // Swaps the rows and columns of each of `batch` matrices.
 ASCSIM_API void transpose(const HighLevel& high, const Term& dst, const Term& src,
                           std::int64_t batch, std::int64_t rows, std::int64_t columns);
-// Zips two sources of `count` elements each into two results, or the reverse. One source may hold both.
+// Zips two sources of `count` elements each into two results, or the reverse. One source may hold
+// both.
 ASCSIM_API void interleave(const Call& call, bool zips, std::int64_t count, const Term& dst0,
                            const Term& dst1, const Term& src0, const Term& src1);
 
 // Through the UB that the TPipe has left.
-ASCSIM_API void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value, int width);
+ASCSIM_API void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value,
+                            int width);
 
 enum class Fold : std::uint8_t { sum, max, min, mean, product };
 // To one element for each row, or else for each column.
@@ -106,7 +108,8 @@ struct Moments {
 };
 // Updates the first `count` of `length` columns, and copies the rest.
 ASCSIM_API void welford_update(const HighLevel& high, const Moments& to, const Moments& from,
-                               const Term& x, std::int64_t count, std::int64_t length, double reciprocal);
+                               const Term& x, std::int64_t count, std::int64_t length,
+                               double reciprocal);
 // The first `head` columns have had `head_count` samples each and the rest `tail_count`, unless
 // there are `counts`.
 struct Samples {

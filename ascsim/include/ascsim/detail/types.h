@@ -49,7 +49,8 @@ enum class Type : std::uint8_t {
 
 constexpr int bits_in(Type type) {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  constexpr int bits[] = {8, 8, 8, 16, 16, 32, 32, 64, 64, 4, 16, 16, 32, 64, 8, 8, 8, 8, 4, 4, 32, 64, 8};
+  constexpr int bits[] = {8,  8,  8, 16, 16, 32, 32, 64, 64, 4,  16, 16,
+                          32, 64, 8, 8,  8,  8,  4,  4,  32, 64, 8};
   return bits[static_cast<int>(type)];
 }
 // Two elements of four bits share a byte.

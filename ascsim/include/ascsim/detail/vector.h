@@ -74,7 +74,8 @@ ASCSIM_API void scatter(const Call& call, Type type, const Repeats& repeats, con
 ASCSIM_API void gather_blocks(const Call& call, std::int64_t times, const Strided& dst,
                               const Local& src, const Local& offsets);
 
-// GatherMask keeps the elements whose bit is set: in `bits`, or without them in fixed pattern 1 to 7.
+// GatherMask keeps the elements whose bit is set: in `bits`, or without them in fixed pattern 1
+// to 7.
 struct Compression {
   Type type;
   std::int64_t times;

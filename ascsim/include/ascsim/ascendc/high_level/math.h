@@ -7,12 +7,12 @@ ASCSIM_BEGIN_API
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameters.
 // The second algorithm is the careful one.
-#define ASCSIM_CHOICE(Name, first, second) \
+#define ASCSIM_CHOICE(Name, first, second)        \
   enum class Name##Algo : uint8_t{first, second}; \
-  struct Name##Config { \
-    Name##Algo algo = Name##Algo::first; \
-    uint32_t iterationNum = 11; \
-  }; \
+  struct Name##Config {                           \
+    Name##Algo algo = Name##Algo::first;          \
+    uint32_t iterationNum = 11;                   \
+  };                                              \
   inline constexpr Name##Config default##Name##Config {}
 ASCSIM_CHOICE(Sin, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION);
 ASCSIM_CHOICE(Cos, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION);
@@ -52,21 +52,26 @@ void function_of(HighLevel high, Function function, bool careful, WholeTensor si
 
 }  // namespace sim
 
-#define ASCSIM_FUNCTION(head, Name, function, types, careful, before, ...) \
-  ASCSIM_HIGH_LEVEL(head, Name, (const LocalTensor<T>& dst, ASCSIM_LIST before,), (sim::WholeTensor calCount = {},), \
-                    sim::function_of<(types)>(high, sim::Function::function, careful, calCount, site, dst, __VA_ARGS__))
+#define ASCSIM_FUNCTION(head, Name, function, types, careful, before, ...)                      \
+  ASCSIM_HIGH_LEVEL(head, Name, (const LocalTensor<T>& dst, ASCSIM_LIST before, ),              \
+                    (sim::WholeTensor calCount = {}, ),                                         \
+                    sim::function_of<(types)>(high, sim::Function::function, careful, calCount, \
+                                              site, dst, __VA_ARGS__))
 #define ASCSIM_CHOSEN(default_config) \
   (typename T, bool isReuseSource = false, const auto& config = default_config)
 #define ASCSIM_IS_CAREFUL (std::bool_constant<static_cast<int>(config.algo) == 1>())
-#define ASCSIM_OF_ONE_BY(Name, function, types, default_config) \
-  ASCSIM_FUNCTION(ASCSIM_CHOSEN(default_config), Name, function, types, ASCSIM_IS_CAREFUL, (const LocalTensor<T>& src), src)
+#define ASCSIM_OF_ONE_BY(Name, function, types, default_config)                            \
+  ASCSIM_FUNCTION(ASCSIM_CHOSEN(default_config), Name, function, types, ASCSIM_IS_CAREFUL, \
+                  (const LocalTensor<T>& src), src)
 #define ASCSIM_OF_ONE(Name, function) ASCSIM_OF_ONE_BY(Name, function, sim::floats, sim::no_choice)
-#define ASCSIM_OF_TWO_BY(Name, function, types, default_config, First, Second) \
-  ASCSIM_FUNCTION(ASCSIM_CHOSEN(default_config), Name, function, types, ASCSIM_IS_CAREFUL, (const First& src0, const Second& src1), src0, src1)
+#define ASCSIM_OF_TWO_BY(Name, function, types, default_config, First, Second)             \
+  ASCSIM_FUNCTION(ASCSIM_CHOSEN(default_config), Name, function, types, ASCSIM_IS_CAREFUL, \
+                  (const First& src0, const Second& src1), src0, src1)
 #define ASCSIM_OF_TWO(Name, function, types) \
   ASCSIM_OF_TWO_BY(Name, function, types, sim::no_choice, LocalTensor<T>, LocalTensor<T>)
-#define ASCSIM_GELU(Name, function) \
-  ASCSIM_FUNCTION((typename T, bool highPrecision = false, bool highPerformance = false), Name, function, sim::floats, false, (const LocalTensor<T>& src), src)
+#define ASCSIM_GELU(Name, function)                                                             \
+  ASCSIM_FUNCTION((typename T, bool highPrecision = false, bool highPerformance = false), Name, \
+                  function, sim::floats, false, (const LocalTensor<T>& src), src)
 // NOLINTEND(bugprone-macro-parentheses)
 
 ASCSIM_OF_ONE_BY(Sin, sin, sim::floats, defaultSinConfig)
@@ -106,50 +111,66 @@ ASCSIM_OF_TWO(Xor, bit_xor, (sim::set_of<int16_t, uint16_t>))
 ASCSIM_OF_TWO(GeGLU, geglu, sim::floats)
 ASCSIM_OF_TWO(ReGlu, reglu, sim::floats | sim::bf16)
 ASCSIM_FUNCTION((typename T, bool isReuseSource = false), SwiGLU, swiglu, sim::floats, false,
-                (const LocalTensor<T>& src0, const LocalTensor<T>& src1, float beta), src0, src1, beta)
+                (const LocalTensor<T>& src0, const LocalTensor<T>& src1, float beta), src0, src1,
+                beta)
 
 // CANN sums a Taylor series of this many terms, and ascsim takes the limit.
-ASCSIM_FUNCTION((typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), Exp, exp, sim::floats, false,
-                (const LocalTensor<T>& src), src)
+ASCSIM_FUNCTION((typename T, uint8_t taylorExpandLevel, bool isReuseSource = false), Exp, exp,
+                sim::floats, false, (const LocalTensor<T>& src), src)
 
-ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), ClampMax, (const LocalTensor<T>& dst, const LocalTensor<T>& src,),
-                  (T scalar, uint32_t calCount,),
-                  sim::function_of<sim::floats>(high, sim::Function::at_most, false, calCount, site, dst, src, scalar))
-ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), ClampMin, (const LocalTensor<T>& dst, const LocalTensor<T>& src,),
-                  (T scalar, uint32_t calCount,),
-                  sim::function_of<sim::floats>(high, sim::Function::at_least, false, calCount, site, dst, src, scalar))
-ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), AscendQuant, (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,),
-                  (float scale, float offset, sim::WholeTensor calCount = {},),
-                  sim::apply_function(high, sim::Function::quantize, calCount.count < 0 ? src.GetSize(site) : calCount.count, sim::term(dst),
-                                      {sim::term(src), sim::term_as<float>(scale), sim::term_as<float>(offset)}))
+ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), ClampMax,
+                  (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
+                  (T scalar, uint32_t calCount, ),
+                  sim::function_of<sim::floats>(high, sim::Function::at_most, false, calCount, site,
+                                                dst, src, scalar))
+ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), ClampMin,
+                  (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
+                  (T scalar, uint32_t calCount, ),
+                  sim::function_of<sim::floats>(high, sim::Function::at_least, false, calCount,
+                                                site, dst, src, scalar))
+ASCSIM_HIGH_LEVEL(
+    (typename T, bool isReuseSource = false), AscendQuant,
+    (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, ),
+    (float scale, float offset, sim::WholeTensor calCount = {}, ),
+    sim::apply_function(high, sim::Function::quantize,
+                        calCount.count < 0 ? src.GetSize(site) : calCount.count, sim::term(dst),
+                        {sim::term(src), sim::term_as<float>(scale), sim::term_as<float>(offset)}))
 
 template <typename T, bool isReuseSource = false>
-void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t dataSize, const T& beta, ASCSIM_SITE) {
-  sim::function_of<sim::floats>({ASCSIM_CALL}, sim::Function::swish, false, dataSize, site, dst, src, beta);
+void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t dataSize, const T& beta,
+           ASCSIM_SITE) {
+  sim::function_of<sim::floats>({ASCSIM_CALL}, sim::Function::swish, false, dataSize, site, dst,
+                                src, beta);
 }
 
 template <typename T>
 void Arange(const LocalTensor<T>& dst, T firstValue, T diffValue, int32_t count, ASCSIM_SITE) {
-  sim::function_of<sim::index_types>({ASCSIM_CALL}, sim::Function::progression, false, count, site, dst, firstValue, diffValue);
+  sim::function_of<sim::index_types>({ASCSIM_CALL}, sim::Function::progression, false, count, site,
+                                     dst, firstValue, diffValue);
 }
 
 template <typename T>
-void ArithProgression(const LocalTensor<T>& dst, T firstValue, T diffValue, int32_t count, ASCSIM_SITE) {
+void ArithProgression(const LocalTensor<T>& dst, T firstValue, T diffValue, int32_t count,
+                      ASCSIM_SITE) {
   Arange(dst, firstValue, diffValue, count, site);
 }
 
 #if __NPU_ARCH__ == 3510
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameters.
 // The calls that only 3510 has take their config first.
-#define ASCSIM_CONFIGURED(Name, function, types, before, ...) \
-  using Name##Config = sim::NoChoice; \
-  ASCSIM_FUNCTION((const sim::NoChoice& config = sim::no_choice, typename T, typename U = T, typename S = T), Name, function, types, false, before, __VA_ARGS__)
+#define ASCSIM_CONFIGURED(Name, function, types, before, ...)                                     \
+  using Name##Config = sim::NoChoice;                                                             \
+  ASCSIM_FUNCTION(                                                                                \
+      (const sim::NoChoice& config = sim::no_choice, typename T, typename U = T, typename S = T), \
+      Name, function, types, false, before, __VA_ARGS__)
 #define ASCSIM_TEST(Name, function) \
   ASCSIM_CONFIGURED(Name, function, sim::any_type, (const LocalTensor<U>& src), src)
-#define ASCSIM_LOGIC(Name, function) \
-  ASCSIM_CONFIGURED(Name, function, sim::set_of<bool>, (const LocalTensor<U>& src0, const LocalTensor<U>& src1), src0, src1)
-#define ASCSIM_BITWISE(Name, function) \
-  ASCSIM_CONFIGURED(Name, function, sim::all_ints, (const LocalTensor<T>& src0, const LocalTensor<T>& src1), src0, src1)
+#define ASCSIM_LOGIC(Name, function)                   \
+  ASCSIM_CONFIGURED(Name, function, sim::set_of<bool>, \
+                    (const LocalTensor<U>& src0, const LocalTensor<U>& src1), src0, src1)
+#define ASCSIM_BITWISE(Name, function)             \
+  ASCSIM_CONFIGURED(Name, function, sim::all_ints, \
+                    (const LocalTensor<T>& src0, const LocalTensor<T>& src1), src0, src1)
 // NOLINTEND(bugprone-macro-parentheses)
 
 ASCSIM_OF_TWO(Hypot, hypot, sim::floats | sim::bf16)
@@ -164,17 +185,25 @@ ASCSIM_BITWISE(BitwiseOr, bit_or)
 ASCSIM_BITWISE(BitwiseXor, bit_xor)
 ASCSIM_CONFIGURED(BitwiseNot, bit_not, sim::all_ints, (const LocalTensor<T>& src), src)
 ASCSIM_CONFIGURED(Rint, rint, sim::floats, (const LocalTensor<T>& src), src)
-ASCSIM_CONFIGURED(Fma, fma, sim::floats, (const LocalTensor<T>& src0, const LocalTensor<T>& src1, const LocalTensor<T>& src2), src0, src1, src2)
-ASCSIM_CONFIGURED(Clamp, clamp, sim::extremum_types, (const LocalTensor<T>& src, const U& min, const S& max), src, min, max)
+ASCSIM_CONFIGURED(Fma, fma, sim::floats,
+                  (const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+                   const LocalTensor<T>& src2),
+                  src0, src1, src2)
+ASCSIM_CONFIGURED(Clamp, clamp, sim::extremum_types,
+                  (const LocalTensor<T>& src, const U& min, const S& max), src, min, max)
 
 template <typename T, typename U>
-void IsFinite(const LocalTensor<U>& dst, const LocalTensor<T>& src, uint32_t calCount, ASCSIM_SITE) {
-  sim::function_of<sim::any_type>({ASCSIM_CALL}, sim::Function::is_finite, false, calCount, site, dst, src);
+void IsFinite(const LocalTensor<U>& dst, const LocalTensor<T>& src, uint32_t calCount,
+              ASCSIM_SITE) {
+  sim::function_of<sim::any_type>({ASCSIM_CALL}, sim::Function::is_finite, false, calCount, site,
+                                  dst, src);
 }
 
 template <typename T, typename U, typename S, typename V>
-void Where(const LocalTensor<T>& dst, const U& src0, const S& src1, const LocalTensor<V>& condition, uint32_t count, ASCSIM_SITE) {
-  sim::function_of<sim::any_type>({ASCSIM_CALL}, sim::Function::where, false, count, site, dst, src0, src1, condition);
+void Where(const LocalTensor<T>& dst, const U& src0, const S& src1, const LocalTensor<V>& condition,
+           uint32_t count, ASCSIM_SITE) {
+  sim::function_of<sim::any_type>({ASCSIM_CALL}, sim::Function::where, false, count, site, dst,
+                                  src0, src1, condition);
 }
 
 #undef ASCSIM_BITWISE

@@ -97,13 +97,15 @@ inline constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG{};
 namespace sim {
 
 template <unsigned Types, typename pattern, typename T>
-void fold_by_pattern(const HighLevel& high, Fold fold, const LocalTensor<T>& dst, const LocalTensor<T>& src,
-                     const uint32_t* shape, bool is_padded, bool spoils_src) {
+void fold_by_pattern(const HighLevel& high, Fold fold, const LocalTensor<T>& dst,
+                     const LocalTensor<T>& src, const uint32_t* shape, bool is_padded,
+                     bool spoils_src) {
   require<T, Types>();
   if (__NPU_ARCH__ == 2201) check_range(high.call, "srcInnerPad", is_padded ? 1 : 0, 1, 1);
   // 3510 takes the rows as adjacent, whatever it is told.
-  fold_matrix(high, fold, std::is_same_v<pattern, AscendC::Pattern::Reduce::AR>, term(dst), term(src),
-              {shape[0], shape[1], ASCSIM_BY_ARCH(padded<T>(shape[1]), shape[1])}, spoils_src);
+  fold_matrix(high, fold, std::is_same_v<pattern, AscendC::Pattern::Reduce::AR>, term(dst),
+              term(src), {shape[0], shape[1], ASCSIM_BY_ARCH(padded<T>(shape[1]), shape[1])},
+              spoils_src);
 }
 
 template <bool isDataFormatNZ>
@@ -122,22 +124,33 @@ Term term_unless(const LocalTensor<T>& tensor) {
 
 inline Samples samples_of(const WelfordFinalizePara& para, bool corrects, const Term& counts) {
   const bool is_even = para.tailCountLength == 0 && !counts.tensor;
-  return {para.abLength, is_even ? para.abLength : para.headCountLength, is_even ? para.rnLength : para.headCount,
-          para.tailCount, counts, para.rRec, corrects ? para.rRecWithCorrection : para.rRec};
+  return {para.abLength,
+          is_even ? para.abLength : para.headCountLength,
+          is_even ? para.rnLength : para.headCount,
+          para.tailCount,
+          counts,
+          para.rRec,
+          corrects ? para.rRecWithCorrection : para.rRec};
 }
 
 }  // namespace sim
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_BY_PATTERN(Name, fold, types) \
-  ASCSIM_HIGH_LEVEL((typename T, typename pattern, bool isReuseSource = false), Name, (const LocalTensor<T>& dst, const LocalTensor<T>& src,), \
-                    (const uint32_t* srcShape, bool srcInnerPad,), \
-                    sim::fold_by_pattern<(types), pattern>(high, sim::Fold::fold, dst, src, srcShape, srcInnerPad, isReuseSource))
-#define ASCSIM_SOFTMAX(more, Name, before, ...) \
-  ASCSIM_HIGH_LEVEL((typename T, ASCSIM_LIST more bool isReuseSource = false, bool isBasicBlock = false, bool isDataFormatNZ = false, \
-                     const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename U = T), Name, (const LocalTensor<T>& dst, ASCSIM_LIST before,), \
-                    (const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {},), using sim::term; \
-                    sim::softmax_of<isDataFormatNZ>(high, {term(dst), term(src), __VA_ARGS__}, config, tiling, shape, site))
+#define ASCSIM_BY_PATTERN(Name, fold, types)                                                \
+  ASCSIM_HIGH_LEVEL((typename T, typename pattern, bool isReuseSource = false), Name,       \
+                    (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),               \
+                    (const uint32_t* srcShape, bool srcInnerPad, ),                         \
+                    sim::fold_by_pattern<(types), pattern>(high, sim::Fold::fold, dst, src, \
+                                                           srcShape, srcInnerPad, isReuseSource))
+#define ASCSIM_SOFTMAX(more, Name, before, ...)                                                \
+  ASCSIM_HIGH_LEVEL((typename T, ASCSIM_LIST more bool isReuseSource = false,                  \
+                     bool isBasicBlock = false, bool isDataFormatNZ = false,                   \
+                     const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename U = T),       \
+                    Name, (const LocalTensor<T>& dst, ASCSIM_LIST before, ),                   \
+                    (const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, ),       \
+                    using sim::term;                                                           \
+                    sim::softmax_of<isDataFormatNZ>(high, {term(dst), term(src), __VA_ARGS__}, \
+                                                    config, tiling, shape, site))
 // NOLINTEND(bugprone-macro-parentheses)
 
 ASCSIM_BY_PATTERN(ReduceSum, sum, sim::sum_types)
@@ -148,69 +161,133 @@ ASCSIM_BY_PATTERN(ReduceMin, min, sim::extreme_types | sim::on_3510(sim::bf16 | 
 ASCSIM_BY_PATTERN(ReduceAny, max, (sim::set_of<uint8_t, float>))
 ASCSIM_BY_PATTERN(ReduceAll, min, (sim::set_of<uint8_t, float>))
 
-ASCSIM_HIGH_LEVEL((typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false), Sum,
-                  (const LocalTensor<T>& dst, const LocalTensor<T>& src,), (const SumParams& params,),
-                  sim::fold_matrix(high, sim::Fold::sum, true, sim::term(dst), sim::term(src), {params.outter, params.n, params.inner}, false))
-ASCSIM_HIGH_LEVEL((typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false, int32_t reduceDim = -1), Mean,
-                  (const LocalTensor<T>& dst, const LocalTensor<T>& src,), (const MeanParams& params,),
-                  high.careful = std::is_same_v<accType, float>;
-                  sim::fold_matrix(high, sim::Fold::mean, true, sim::term(dst), sim::term(src), {params.outter, params.n, params.inner}, false))
+ASCSIM_HIGH_LEVEL((typename T, int32_t reduceDim = -1, bool isReuseSource = false,
+                   bool isBasicBlock = false),
+                  Sum, (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
+                  (const SumParams& params, ),
+                  sim::fold_matrix(high, sim::Fold::sum, true, sim::term(dst), sim::term(src),
+                                   {params.outter, params.n, params.inner}, false))
+ASCSIM_HIGH_LEVEL((typename T, typename accType = T, bool isReuseSource = false,
+                   bool isBasicBlock = false, int32_t reduceDim = -1),
+                  Mean, (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
+                  (const MeanParams& params, ), high.careful = std::is_same_v<accType, float>;
+                  sim::fold_matrix(high, sim::Fold::mean, true, sim::term(dst), sim::term(src),
+                                   {params.outter, params.n, params.inner}, false))
 
 ASCSIM_SOFTMAX((), SoftMax, (const LocalTensor<T>& src), {})
-ASCSIM_SOFTMAX((), SoftMax, (const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<T>& src), term(sum), term(max))
-ASCSIM_SOFTMAX((), SimpleSoftMax, (const LocalTensor<U>& inSum, const LocalTensor<U>& inMax, const LocalTensor<T>& src),
+ASCSIM_SOFTMAX((), SoftMax,
+               (const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<T>& src),
+               term(sum), term(max))
+ASCSIM_SOFTMAX((), SimpleSoftMax,
+               (const LocalTensor<U>& inSum, const LocalTensor<U>& inMax,
+                const LocalTensor<T>& src),
                {}, {}, term(inSum), term(inMax), {}, true, true)
-ASCSIM_SOFTMAX((bool isUpdate = false,), SoftmaxFlashV2,
-               (const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
-                const LocalTensor<U>& inSum, const LocalTensor<U>& inMax),
-               term(sum), term(max), sim::term_unless<!isUpdate>(inSum), sim::term_unless<!isUpdate>(inMax), term(expMax), false)
+ASCSIM_SOFTMAX((bool isUpdate = false, ), SoftmaxFlashV2,
+               (const LocalTensor<U>& sum, const LocalTensor<U>& max, const LocalTensor<T>& src,
+                const LocalTensor<T>& expMax, const LocalTensor<U>& inSum,
+                const LocalTensor<U>& inMax),
+               term(sum), term(max), sim::term_unless<!isUpdate>(inSum),
+               sim::term_unless<!isUpdate>(inMax), term(expMax), false)
 
 #undef ASCSIM_BY_PATTERN
 #undef ASCSIM_SOFTMAX
 
-ASCSIM_HIGH_LEVEL((typename T, bool isBasicBlock = false), RmsNorm,
-                  (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma,), (T epsilon, const RmsNormTiling& tiling,),
-                  sim::normalize(high, {sim::term(dst), sim::term(src), sim::term(gamma), {}, epsilon, false},
-                                 {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}))
+ASCSIM_HIGH_LEVEL(
+    (typename T, bool isBasicBlock = false), RmsNorm,
+    (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma, ),
+    (T epsilon, const RmsNormTiling& tiling, ),
+    sim::normalize(high, {sim::term(dst), sim::term(src), sim::term(gamma), {}, epsilon, false},
+                   {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}))
 
-ASCSIM_HIGH_LEVEL((typename T, bool isReuseSource = false), LayerNorm,
-                  (const LocalTensor<T>& y, const LocalTensor<T>& mean, const LocalTensor<T>& variance, const LocalTensor<T>& x,
-                   const LocalTensor<T>& gamma, const LocalTensor<T>& beta,), (T epsilon, const LayerNormTiling& tiling,), using sim::term;
-                  sim::normalize(high, {term(y), term(x), term(gamma), term(beta), epsilon, true, {}, {}, term(mean), term(variance)},
-                                 {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}))
+ASCSIM_HIGH_LEVEL(
+    (typename T, bool isReuseSource = false), LayerNorm,
+    (const LocalTensor<T>& y, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
+     const LocalTensor<T>& x, const LocalTensor<T>& gamma, const LocalTensor<T>& beta, ),
+    (T epsilon, const LayerNormTiling& tiling, ), using sim::term;
+    sim::normalize(high,
+                   {term(y),
+                    term(x),
+                    term(gamma),
+                    term(beta),
+                    epsilon,
+                    true,
+                    {},
+                    {},
+                    term(mean),
+                    term(variance)},
+                   {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}))
 
-ASCSIM_HIGH_LEVEL((typename U, typename T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM), LayerNorm,
-                  (const LocalTensor<T>& y, const LocalTensor<float>& mean, const LocalTensor<float>& rstd, const LocalTensor<T>& x,
-                   const LocalTensor<U>& gamma, const LocalTensor<U>& beta, float epsilon,),
-                  (const LayerNormPara& para, const LayerNormSeparateTiling& /*tiling*/,), using sim::term; using sim::term_unless;
-                  sim::normalize(high, {term(y), term(x), term_unless<config.isNoGamma>(gamma), term_unless<config.isNoBeta>(beta), epsilon,
-                                        true, {}, {}, term(mean), term_unless<config.isOutputRstd>(rstd), term_unless<!config.isOutputRstd>(rstd)},
+ASCSIM_HIGH_LEVEL((typename U, typename T, bool isReuseSource = false,
+                   const LayerNormConfig& config = LNCFG_NORM),
+                  LayerNorm,
+                  (const LocalTensor<T>& y, const LocalTensor<float>& mean,
+                   const LocalTensor<float>& rstd, const LocalTensor<T>& x,
+                   const LocalTensor<U>& gamma, const LocalTensor<U>& beta, float epsilon, ),
+                  (const LayerNormPara& para, const LayerNormSeparateTiling& /*tiling*/, ),
+                  using sim::term;
+                  using sim::term_unless;
+                  sim::normalize(high,
+                                 {term(y),
+                                  term(x),
+                                  term_unless<config.isNoGamma>(gamma),
+                                  term_unless<config.isNoBeta>(beta),
+                                  epsilon,
+                                  true,
+                                  {},
+                                  {},
+                                  term(mean),
+                                  term_unless<config.isOutputRstd>(rstd),
+                                  term_unless<!config.isOutputRstd>(rstd)},
                                  {para.aLength, para.rLength, para.rLengthWithPadding}))
 
-ASCSIM_HIGH_LEVEL((typename U, typename T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM), Normalize,
-                  (const LocalTensor<T>& y, const LocalTensor<float>& rstd, const LocalTensor<float>& mean, const LocalTensor<float>& variance,
-                   const LocalTensor<T>& x, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,),
-                  (float epsilon, const NormalizePara& para,), using sim::term; using sim::term_unless;
-                  sim::normalize(high, {term(y), term(x), term_unless<config.isNoGamma>(gamma), term_unless<config.isNoBeta>(beta), epsilon,
-                                        true, term(mean), term(variance), {}, {}, term(rstd)},
+ASCSIM_HIGH_LEVEL((typename U, typename T, bool isReuseSource = false,
+                   const NormalizeConfig& config = NLCFG_NORM),
+                  Normalize,
+                  (const LocalTensor<T>& y, const LocalTensor<float>& rstd,
+                   const LocalTensor<float>& mean, const LocalTensor<float>& variance,
+                   const LocalTensor<T>& x, const LocalTensor<U>& gamma,
+                   const LocalTensor<U>& beta, ),
+                  (float epsilon, const NormalizePara& para, ), using sim::term;
+                  using sim::term_unless;
+                  sim::normalize(high,
+                                 {term(y),
+                                  term(x),
+                                  term_unless<config.isNoGamma>(gamma),
+                                  term_unless<config.isNoBeta>(beta),
+                                  epsilon,
+                                  true,
+                                  term(mean),
+                                  term(variance),
+                                  {},
+                                  {},
+                                  term(rstd)},
                                  {para.aLength, para.rLength, para.rLengthWithPadding}))
 
-ASCSIM_HIGH_LEVEL((typename T, typename U, bool isReuseSource = false, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG), WelfordUpdate,
-                  (const LocalTensor<U>& newMean, const LocalTensor<U>& newVariance, const LocalTensor<U>& mean, const LocalTensor<U>& variance,
-                   const LocalTensor<T>& x,), (const WelfordUpdateParam& para,), using sim::term;
-                  sim::welford_update(high, {term(newMean), term(newVariance)}, {term(mean), term(variance)}, term(x),
-                                      para.abComputeLength, config.isInplace ? para.abComputeLength : para.abLength, para.nRec))
+ASCSIM_HIGH_LEVEL((typename T, typename U, bool isReuseSource = false,
+                   const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG),
+                  WelfordUpdate,
+                  (const LocalTensor<U>& newMean, const LocalTensor<U>& newVariance,
+                   const LocalTensor<U>& mean, const LocalTensor<U>& variance,
+                   const LocalTensor<T>& x, ),
+                  (const WelfordUpdateParam& para, ), using sim::term;
+                  sim::welford_update(high, {term(newMean), term(newVariance)},
+                                      {term(mean), term(variance)}, term(x), para.abComputeLength,
+                                      config.isInplace ? para.abComputeLength : para.abLength,
+                                      para.nRec))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a list of parameters.
-#define ASCSIM_FINALIZE(more, counts) \
-  ASCSIM_HIGH_LEVEL((bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG), WelfordFinalize, \
-                    (const LocalTensor<float>& mean, const LocalTensor<float>& variance, const LocalTensor<float>& means, \
-                     const LocalTensor<float>& variances, ASCSIM_LIST more), (const WelfordFinalizePara& para,), using sim::term; \
-                    sim::welford_finalize(high, {term(mean), term(variance)}, {term(means), term(variances)}, \
-                                          sim::samples_of(para, config.isCorrection, counts)))
+#define ASCSIM_FINALIZE(more, counts)                                                             \
+  ASCSIM_HIGH_LEVEL(                                                                              \
+      (bool isReuseSource = false, const WelfordFinalizeConfig& config = WFFINALIZE_DEFAULT_CFG), \
+      WelfordFinalize,                                                                            \
+      (const LocalTensor<float>& mean, const LocalTensor<float>& variance,                        \
+       const LocalTensor<float>& means, const LocalTensor<float>& variances, ASCSIM_LIST more),   \
+      (const WelfordFinalizePara& para, ), using sim::term;                                       \
+      sim::welford_finalize(high, {term(mean), term(variance)}, {term(means), term(variances)},   \
+                            sim::samples_of(para, config.isCorrection, counts)))
 // NOLINTEND(bugprone-macro-parentheses)
 ASCSIM_FINALIZE((), {})
-ASCSIM_FINALIZE((const LocalTensor<int32_t>& counts,), term(counts))
+ASCSIM_FINALIZE((const LocalTensor<int32_t>& counts, ), term(counts))
 #undef ASCSIM_FINALIZE
 
 ASCSIM_END_API

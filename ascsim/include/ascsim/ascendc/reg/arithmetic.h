@@ -44,8 +44,10 @@ struct SqrtSpecificMode {
 }  // namespace Reg
 
 // CANN's own, which its examples use.
-inline constexpr Reg::CastTrait layoutZMrgZRndR{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
-inline constexpr Reg::CastTrait layoutZSatSMrgZRndR{Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+inline constexpr Reg::CastTrait layoutZMrgZRndR{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
+                                                Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+inline constexpr Reg::CastTrait layoutZSatSMrgZRndR{
+    Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
 inline constexpr Reg::CastTrait layoutZMrgZ{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
                                             Reg::MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
 inline constexpr Reg::CastTrait LayoutZMrgZRndRSatNS{
@@ -93,8 +95,9 @@ constexpr Arithmetic reg_cast() {
   static_assert(modes != 0, "this architecture has no such cast, or ascsim lacks it");
   // A cast that loses nothing ignores the mode; every other needs one.
   constexpr bool exact = modes == 1;
-  static_assert(exact || (mode == RoundMode::CAST_NONE && std::is_integral_v<From>) || (mode != RoundMode::UNKNOWN && mode != RoundMode::CAST_NONE &&
-                          (modes >> (static_cast<unsigned>(mode) & 7U) & 1U) != 0),
+  static_assert(exact || (mode == RoundMode::CAST_NONE && std::is_integral_v<From>) ||
+                    (mode != RoundMode::UNKNOWN && mode != RoundMode::CAST_NONE &&
+                     (modes >> (static_cast<unsigned>(mode) & 7U) & 1U) != 0),
                 "this cast has no such RoundMode");
   return {Op::cast, type_of<To>, type_of<From>, exact ? Round::none : static_cast<Round>(mode)};
 }
@@ -112,18 +115,19 @@ void reduce_lanes(const Call& call, RegTarget dst, RegSource src, RegMask mask) 
 namespace Reg {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_UNARY(Name, op, types)                                                         \
-  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>         \
-  void Name(U& dstReg, U& srcReg, MaskReg& mask, ASCSIM_SITE) {                               \
-    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode>(ASCSIM_CALL, sim::Op::op, sim::into(dstReg), \
-                                                            sim::from(srcReg), {}, mask);             \
+#define ASCSIM_UNARY(Name, op, types)                                                 \
+  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U> \
+  void Name(U& dstReg, U& srcReg, MaskReg& mask, ASCSIM_SITE) {                       \
+    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode>(                          \
+        ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg), {}, mask);    \
   }
 
-#define ASCSIM_BINARY(Name, op, types, can_merge)                                     \
-  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U> \
-  void Name(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {          \
-    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode, can_merge>(               \
-        ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg0), sim::from(srcReg1), mask);              \
+#define ASCSIM_BINARY(Name, op, types, can_merge)                                            \
+  template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>        \
+  void Name(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {                 \
+    sim::compute_lanes<sim::Actual<T, U>, sim::types, mode, can_merge>(                      \
+        ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg0), sim::from(srcReg1), \
+        mask);                                                                               \
   }
 
 #define ASCSIM_WITH_SCALAR(Name, op, types)                                                    \
@@ -131,21 +135,23 @@ namespace Reg {
             typename S>                                                                        \
   void Name(S& dstReg, S& srcReg, U scalarValue, MaskReg& mask, ASCSIM_SITE) {                 \
     using Actual = sim::Actual<T, S>;                                                          \
-    sim::compute_lanes<Actual, (types), mode>(ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg),     \
+    sim::compute_lanes<Actual, (types), mode>(ASCSIM_CALL, sim::Op::op, sim::into(dstReg),     \
+                                              sim::from(srcReg),                               \
                                               sim::scalar_as<Actual>(scalarValue), mask);      \
   }
 
-#define ASCSIM_EXP_SUB(Name)                                                                       \
-  template <typename T = DefaultType, typename U = DefaultType,                                    \
-            RegLayout layout = RegLayout::ZERO, MaskMergeMode mode = MaskMergeMode::ZEROING,       \
-            typename S, typename V>                                                                \
-  void Name(S& dstReg, V& srcReg0, V& srcReg1, MaskReg& mask, ASCSIM_SITE) {                       \
-    using From = sim::Actual<U, V>;                                                                \
-    const sim::Arithmetic arithmetic{sim::Op::exp_sub,                                             \
-                                     sim::require<sim::Actual<T, S>, sim::set_of<float>>(),        \
-                                     sim::require<From, sim::floats>()};                           \
-    sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg0), sim::from(srcReg1), sim::masked<mode>(mask), \
-                 sim::part_of<float, From, layout>());                                             \
+#define ASCSIM_EXP_SUB(Name)                                                                 \
+  template <typename T = DefaultType, typename U = DefaultType,                              \
+            RegLayout layout = RegLayout::ZERO, MaskMergeMode mode = MaskMergeMode::ZEROING, \
+            typename S, typename V>                                                          \
+  void Name(S& dstReg, V& srcReg0, V& srcReg1, MaskReg& mask, ASCSIM_SITE) {                 \
+    using From = sim::Actual<U, V>;                                                          \
+    const sim::Arithmetic arithmetic{sim::Op::exp_sub,                                       \
+                                     sim::require<sim::Actual<T, S>, sim::set_of<float>>(),  \
+                                     sim::require<From, sim::floats>()};                     \
+    sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg0),             \
+                 sim::from(srcReg1), sim::masked<mode>(mask),                                \
+                 sim::part_of<float, From, layout>());                                       \
   }
 
 #define ASCSIM_COMPARES(Name)                                                             \
@@ -153,7 +159,7 @@ namespace Reg {
   void Name(MaskReg& dst, U& srcReg, S scalarValue, MaskReg& mask, ASCSIM_SITE) {         \
     using Actual = sim::Actual<T, U>;                                                     \
     sim::compare(ASCSIM_CALL, static_cast<sim::Relation>(mode),                           \
-                 sim::require<Actual, sim::compare_types>(), dst, sim::from(srcReg),                   \
+                 sim::require<Actual, sim::compare_types>(), dst, sim::from(srcReg),      \
                  sim::scalar_as<Actual>(scalarValue), mask);                              \
   }
 
@@ -161,7 +167,7 @@ namespace Reg {
   template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U> \
   void Name(U& dstReg, const U& srcReg, const MaskReg& mask, ASCSIM_SITE) {                    \
     sim::reduce_lanes<ReduceType::type, sim::Actual<T, U>, sim::Group::group>(                 \
-        ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg), sim::masked<mode>(mask));                                 \
+        ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg), sim::masked<mode>(mask));           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -228,7 +234,8 @@ void Reduce(S& dstReg, const V& srcReg, const MaskReg& mask, ASCSIM_SITE) {
   using Result = sim::Actual<T, S>;
   using Element = sim::Actual<U, V>;
   if constexpr (sizeof(Result) != sizeof(Element)) {
-    static_assert(type == ReduceType::SUM && std::is_integral_v<Element> && sizeof(Element) == 2 && sizeof(Result) == 4,
+    static_assert(type == ReduceType::SUM && std::is_integral_v<Element> && sizeof(Element) == 2 &&
+                      sizeof(Result) == 4,
                   "only a sum of 16-bit integers has a wider result");
     // The even and the odd elements are widened, and added.
     S odd = dstReg;
@@ -239,8 +246,8 @@ void Reduce(S& dstReg, const V& srcReg, const MaskReg& mask, ASCSIM_SITE) {
     Add(dstReg, dstReg, odd, all, site);
     Reduce(dstReg, dstReg, all, site);
   } else {
-  sim::reduce_lanes<type, Element, sim::Group::repeat>(ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg),
-                                                                 sim::masked<mode>(mask));
+    sim::reduce_lanes<type, Element, sim::Group::repeat>(
+        ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg), sim::masked<mode>(mask));
   }
 }
 
@@ -253,8 +260,8 @@ void ReduceSum(S& dstReg, const V& srcReg, const MaskReg& mask, ASCSIM_SITE) {
 template <ReduceType type = ReduceType::SUM, typename T = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>
 void ReduceDataBlock(U& dstReg, const U& srcReg, const MaskReg& mask, ASCSIM_SITE) {
-  sim::reduce_lanes<type, sim::Actual<T, U>, sim::Group::block>(ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg),
-                                                                sim::masked<mode>(mask));
+  sim::reduce_lanes<type, sim::Actual<T, U>, sim::Group::block>(
+      ASCSIM_CALL, sim::into(dstReg), sim::from(srcReg), sim::masked<mode>(mask));
 }
 
 template <PairReduce type = PairReduce::SUM, typename T = DefaultType,
@@ -270,46 +277,51 @@ void Cast(S& dstReg, V& srcReg, MaskReg& mask, ASCSIM_SITE) {
   static_assert(!std::is_same_v<To, From>, "to round to an integer value, use Truncate");
   sim::Arithmetic arithmetic = sim::reg_cast<To, From, trait.roundMode>();
   if (sim::has_sat_mode(sim::type_of<To>, sim::type_of<From>)) {
-    arithmetic.saturates =
-        trait.satMode == SatMode::UNKNOWN ? sim::is_integer(sim::type_of<To>) : trait.satMode == SatMode::SAT;
+    arithmetic.saturates = trait.satMode == SatMode::UNKNOWN ? sim::is_integer(sim::type_of<To>)
+                                                             : trait.satMode == SatMode::SAT;
   }
-  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg), {}, sim::masked<trait.mrgMode>(mask),
-               sim::part_of<To, From, trait.layoutMode>());
+  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg), {},
+               sim::masked<trait.mrgMode>(mask), sim::part_of<To, From, trait.layoutMode>());
 }
 
-template <typename T = DefaultType, RoundMode roundMode, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+template <typename T = DefaultType, RoundMode roundMode,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
 void Truncate(S& dstReg, S& srcReg, MaskReg& mask, ASCSIM_SITE) {
   sim::Arithmetic arithmetic = sim::reg_cast<float, float, roundMode>();
   arithmetic.to = arithmetic.from = sim::require<sim::Actual<T, S>, sim::floats | sim::bf16>();
-  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg), {}, sim::masked<mode>(mask));
+  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg), {},
+               sim::masked<mode>(mask));
 }
 
 template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U>
 void Compare(MaskReg& dst, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {
   sim::compare(ASCSIM_CALL, static_cast<sim::Relation>(mode),
-               sim::require<sim::Actual<T, U>, sim::compare_types>(), dst, sim::from(srcReg0), sim::from(srcReg1), mask);
+               sim::require<sim::Actual<T, U>, sim::compare_types>(), dst, sim::from(srcReg0),
+               sim::from(srcReg1), mask);
 }
 
 template <typename T = DefaultType, typename U>
 void Select(U& dstReg, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {
   for (int i = 0; i < U::REG_NUM; ++i) {
-    sim::select(ASCSIM_CALL, sim::lane_width<T, U>, dstReg.reg[i], srcReg0.reg[i], srcReg1.reg[i], mask);
+    sim::select(ASCSIM_CALL, sim::lane_width<T, U>, dstReg.reg[i], srcReg0.reg[i], srcReg1.reg[i],
+                mask);
   }
 }
 
 template <typename T = DefaultType, typename U, typename S>
 void Duplicate(S& dstReg, U scalarValue, ASCSIM_SITE) {
   using Actual = sim::Actual<T, S>;
-  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>}, sim::into(dstReg),
-               sim::scalar_as<Actual>(scalarValue), {}, {});
+  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>},
+               sim::into(dstReg), sim::scalar_as<Actual>(scalarValue), {}, {});
 }
 
 template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U,
           typename S, typename = std::enable_if_t<!std::is_same_v<U, S>>>
 void Duplicate(S& dstReg, U scalarValue, MaskReg& mask, ASCSIM_SITE) {
   using Actual = sim::Actual<T, S>;
-  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>}, sim::into(dstReg),
-               sim::scalar_as<Actual>(scalarValue), {}, sim::masked<mode, true>(mask));
+  sim::compute(ASCSIM_CALL, {sim::Op::move, sim::type_of<Actual>, sim::type_of<Actual>},
+               sim::into(dstReg), sim::scalar_as<Actual>(scalarValue), {},
+               sim::masked<mode, true>(mask));
 }
 
 template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U,
@@ -318,18 +330,23 @@ void Arange(S& dstReg, U scalarValue, ASCSIM_SITE) {
   using Actual = sim::Actual<T, S>;
   constexpr bool rises = order == IndexOrder::INCREASE_ORDER;
   const sim::RegSource lowest = sim::scalar_as<Actual>(scalarValue);
-  sim::compute(ASCSIM_CALL, sim::on<Actual, sim::index_types>(sim::Op::iota), sim::into(dstReg), rises ? lowest : sim::RegSource{}, {}, {});
+  sim::compute(ASCSIM_CALL, sim::on<Actual, sim::index_types>(sim::Op::iota), sim::into(dstReg),
+               rises ? lowest : sim::RegSource{}, {}, {});
   if (rises) return;
   constexpr int last = sim::vector_bytes / sim::lane_width<T, S> - 1;
   sim::compute(ASCSIM_CALL, sim::on<Actual, sim::index_types>(sim::Op::sub), sim::into(dstReg),
-               sim::scalar_as<Actual>(static_cast<Actual>(scalarValue) + last), sim::from(dstReg), {});
+               sim::scalar_as<Actual>(static_cast<Actual>(scalarValue) + last), sim::from(dstReg),
+               {});
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_SHIFT(Name, op) \
-  template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V> \
-  void Name(S& dstReg, S& srcReg0, V& srcReg1, MaskReg& mask, ASCSIM_SITE) { \
-    sim::compute_lanes<sim::Actual<T, S>, sim::all_ints, mode>(ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg0), sim::from(srcReg1), mask); \
+#define ASCSIM_SHIFT(Name, op)                                                               \
+  template <typename T = DefaultType, typename U = DefaultType,                              \
+            MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>             \
+  void Name(S& dstReg, S& srcReg0, V& srcReg1, MaskReg& mask, ASCSIM_SITE) {                 \
+    sim::compute_lanes<sim::Actual<T, S>, sim::all_ints, mode>(                              \
+        ASCSIM_CALL, sim::Op::op, sim::into(dstReg), sim::from(srcReg0), sim::from(srcReg1), \
+        mask);                                                                               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 ASCSIM_SHIFT(ShiftLeft, shift_left)
@@ -341,24 +358,28 @@ template <typename T = DefaultType, typename U>
 void Mull(U& dstReg0, U& dstReg1, U& srcReg0, U& srcReg1, MaskReg& mask, ASCSIM_SITE) {
   U high = dstReg1;
   sim::compute_lanes<sim::Actual<T, U>, sim::set_of<int32_t, uint32_t>, MaskMergeMode::ZEROING>(
-      ASCSIM_CALL, sim::Op::mul_high, sim::into(high), sim::from(srcReg0), sim::from(srcReg1), mask);
+      ASCSIM_CALL, sim::Op::mul_high, sim::into(high), sim::from(srcReg0), sim::from(srcReg1),
+      mask);
   Mul<T>(dstReg0, srcReg0, srcReg1, mask, site);
   dstReg1 = high;
 }
 
-template <typename T0 = DefaultType, typename T1 = DefaultType, typename T2, RegLayout layout = RegLayout::ZERO, typename T3, typename T4>
+template <typename T0 = DefaultType, typename T1 = DefaultType, typename T2,
+          RegLayout layout = RegLayout::ZERO, typename T3, typename T4>
 void MulsCast(T3& dstReg, T4& srcReg, T2 scalarValue, MaskReg& mask, ASCSIM_SITE) {
-  const sim::Arithmetic arithmetic{sim::Op::mul, sim::require<sim::Actual<T0, T3>, sim::set_of<half>>(),
-                                   sim::require<sim::Actual<T1, T4>, sim::set_of<float>>(), sim::Round::nearest_away};
-  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg), sim::scalar_as<float>(scalarValue), {&mask}, sim::part_of<half, float, layout>());
+  const sim::Arithmetic arithmetic{
+      sim::Op::mul, sim::require<sim::Actual<T0, T3>, sim::set_of<half>>(),
+      sim::require<sim::Actual<T1, T4>, sim::set_of<float>>(), sim::Round::nearest_away};
+  sim::compute(ASCSIM_CALL, arithmetic, sim::into(dstReg), sim::from(srcReg),
+               sim::scalar_as<float>(scalarValue), {&mask}, sim::part_of<half, float, layout>());
 }
 
 // Logic on masks, bit by bit.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define ASCSIM_MASK_LOGIC(Name, op)                                                                \
   inline void Name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) {       \
-    sim::compute(ASCSIM_CALL, {sim::Op::op, sim::Type::u8, sim::Type::u8}, {&dst}, {&src0}, {&src1},  \
-                 {&mask});                                                                         \
+    sim::compute(ASCSIM_CALL, {sim::Op::op, sim::Type::u8, sim::Type::u8}, {&dst}, {&src0},        \
+                 {&src1}, {&mask});                                                                \
   }                                                                                                \
   inline void Mask##Name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, ASCSIM_SITE) { \
     Name(dst, src0, src1, mask, site);                                                             \

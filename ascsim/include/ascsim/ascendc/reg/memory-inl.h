@@ -38,7 +38,8 @@ void ASCSIM_LOAD(U& dstReg0, U& dstReg1, T* srcAddr, AddrReg offset, ASCSIM_SITE
 
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 void ASCSIM_LOAD(U& dstReg, T* srcAddr, uint32_t dataBlockStride, MaskReg& mask, ASCSIM_SITE) {
-  sim::load_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg.reg[0], srcAddr, dataBlockStride, mask);
+  sim::load_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstReg.reg[0], srcAddr, dataBlockStride,
+                   mask);
 }
 
 template <typename T = DefaultType, DataCopyMode dataMode, PostLiteral postMode, typename U>
@@ -78,7 +79,8 @@ void ASCSIM_STORE(T* dstAddr, U& srcReg0, U& srcReg1, AddrReg offset, MaskReg& /
 
 template <typename T = DefaultType, DataCopyMode dataMode, typename U>
 void ASCSIM_STORE(T* dstAddr, U& srcReg, uint32_t dataBlockStride, MaskReg& mask, ASCSIM_SITE) {
-  sim::store_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstAddr, srcReg.reg[0], dataBlockStride, mask);
+  sim::store_blocks(ASCSIM_CALL, sizeof(sim::Actual<T, U>), dstAddr, srcReg.reg[0], dataBlockStride,
+                    mask);
 }
 
 template <typename T = DefaultType, DataCopyMode dataMode, PostLiteral postMode, typename U>
@@ -129,7 +131,8 @@ template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MOD
 void ASCSIM_LOAD_UNALIGNED(U& dstReg, UnalignRegForLoad& ureg, T*& srcAddr,
                            uint32_t postUpdateStride, ASCSIM_SITE) {
   static_assert(postMode == PostLiteral::POST_MODE_UPDATE, "this call always moves the pointer");
-  sim::load_any(ASCSIM_CALL, dstReg, ureg, sim::stepped<postMode>(srcAddr, postUpdateStride), postUpdateStride);
+  sim::load_any(ASCSIM_CALL, dstReg, ureg, sim::stepped<postMode>(srcAddr, postUpdateStride),
+                postUpdateStride);
 }
 
 template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE,
@@ -138,19 +141,25 @@ void ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T*& dstAddr, U& srcReg,
                                                     UnalignRegForStore& ureg,
                                                     uint32_t postUpdateStride, ASCSIM_SITE) {
   static_assert(postMode == PostLiteral::POST_MODE_UPDATE, "this call always moves the pointer");
-  sim::store_any(ASCSIM_CALL, sim::stepped<postMode>(dstAddr, postUpdateStride), srcReg, ureg, postUpdateStride);
+  sim::store_any(ASCSIM_CALL, sim::stepped<postMode>(dstAddr, postUpdateStride), srcReg, ureg,
+                 postUpdateStride);
 }
 
 // What Squeeze has kept, after all that it had kept before.
-template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE, typename U>
-sim::IfVector<U> ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T* dstAddr, U& srcReg, UnalignRegForStore& ureg, ASCSIM_SITE) {
+template <typename T = DefaultType, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE,
+          typename U>
+sim::IfVector<U> ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T* dstAddr, U& srcReg,
+                                                                UnalignRegForStore& ureg,
+                                                                ASCSIM_SITE) {
   auto& [counted, stored] = sim::squeezed(ASCSIM_CALL);
   const int64_t before = std::exchange(stored, counted);
-  sim::store_any(ASCSIM_CALL, dstAddr + before / sizeof(T), srcReg, ureg, (counted - before) / sizeof(T));
+  sim::store_any(ASCSIM_CALL, dstAddr + before / sizeof(T), srcReg, ureg,
+                 (counted - before) / sizeof(T));
 }
 
 template <typename T>
-void ASCSIM_SPELLING(StoreUnAlignPost, DataCopyUnAlignPost)(T* dstAddr, UnalignRegForStore& ureg, ASCSIM_SITE) {
+void ASCSIM_SPELLING(StoreUnAlignPost, DataCopyUnAlignPost)(T* dstAddr, UnalignRegForStore& ureg,
+                                                            ASCSIM_SITE) {
   sim::finish_unaligned(ASCSIM_CALL, dstAddr + sim::squeezed(ASCSIM_CALL).stored / sizeof(T), ureg);
 }
 
@@ -166,7 +175,8 @@ void ASCSIM_SPELLING(Gather, DataCopyGather)(T3& dstReg, T1* baseAddr, T4& index
                                              ASCSIM_SITE) {
   const T4 indices = index;  // It may be dstReg.
   for (int i = 0; i < T3::REG_NUM; ++i) {
-    sim::gather(ASCSIM_CALL, sim::indexing<T1, T3, T4>(i), dstReg.reg[i], baseAddr, indices.reg[0], mask);
+    sim::gather(ASCSIM_CALL, sim::indexing<T1, T3, T4>(i), dstReg.reg[i], baseAddr, indices.reg[0],
+                mask);
   }
 }
 
@@ -174,7 +184,8 @@ template <typename T = DefaultType, typename U = DefaultType, typename S, typena
 void ASCSIM_SPELLING(Scatter, DataCopyScatter)(T* baseAddr, S& srcReg, V& index, MaskReg& mask,
                                                ASCSIM_SITE) {
   for (int i = 0; i < S::REG_NUM; ++i) {
-    sim::scatter(ASCSIM_CALL, sim::indexing<T, S, V>(i), baseAddr, srcReg.reg[i], index.reg[0], mask);
+    sim::scatter(ASCSIM_CALL, sim::indexing<T, S, V>(i), baseAddr, srcReg.reg[i], index.reg[0],
+                 mask);
   }
 }
 

@@ -135,10 +135,12 @@ void load_any(const Call& call, U& dst, Unaligned& state, const T* address, int6
   const int64_t bytes = count * static_cast<int64_t>(sizeof(T));
   for (int i = 0; i < U::REG_NUM; ++i) {
     const int64_t before = int64_t{i} * vector_bytes;
-    load_unaligned(call, sizeof(Actual<T, U>), dst.reg[i], state, reinterpret_cast<const char*>(address) + before,
+    load_unaligned(call, sizeof(Actual<T, U>), dst.reg[i], state,
+                   reinterpret_cast<const char*>(address) + before,
                    i + 1 < U::REG_NUM ? vector_bytes : bytes - before);
   }
-  if constexpr (U::REG_NUM == 2) interleave(call, false, lane_width<T, U>, dst.reg[0], dst.reg[1], dst.reg[0], dst.reg[1]);
+  if constexpr (U::REG_NUM == 2)
+    interleave(call, false, lane_width<T, U>, dst.reg[0], dst.reg[1], dst.reg[0], dst.reg[1]);
 }
 
 template <typename T, typename U>
@@ -149,8 +151,11 @@ void store_any(const Call& call, T* address, const U& src, Unaligned& state, int
   } else {
     U whole = src;
     interleave(call, true, lane_width<T, U>, whole.reg[0], whole.reg[1], src.reg[0], src.reg[1]);
-    store_unaligned(call, sizeof(T), address, whole.reg[0], state, bytes < vector_bytes ? bytes : vector_bytes);
-    if (bytes > vector_bytes) store_unaligned(call, sizeof(T), address + vector_bytes / sizeof(T), whole.reg[1], state, bytes - vector_bytes);
+    store_unaligned(call, sizeof(T), address, whole.reg[0], state,
+                    bytes < vector_bytes ? bytes : vector_bytes);
+    if (bytes > vector_bytes)
+      store_unaligned(call, sizeof(T), address + vector_bytes / sizeof(T), whole.reg[1], state,
+                      bytes - vector_bytes);
   }
 }
 
@@ -159,7 +164,8 @@ template <typename T, typename R, typename Indices>
 constexpr Indexing indexing(int part) {
   constexpr int index = lane_width<Reg::DefaultType, Indices>;
   constexpr int lane = lane_width<Reg::DefaultType, R>;
-  static_assert(std::is_integral_v<typename Indices::ActualT> && index > 1, "indices are integers of 16 bits or more");
+  static_assert(std::is_integral_v<typename Indices::ActualT> && index > 1,
+                "indices are integers of 16 bits or more");
   return {sizeof(T) / R::REG_NUM, lane > index ? lane : index, index, sizeof(T), part * lane};
 }
 
@@ -181,7 +187,8 @@ namespace Reg {
 // Each index is the offset of a block, in bytes.
 template <typename T = DefaultType, typename U, typename S>
 void GatherB(U& dstReg, T* baseAddr, S& index, MaskReg& mask, ASCSIM_SITE) {
-  sim::gather(ASCSIM_CALL, {ONE_BLK_SIZE, ONE_BLK_SIZE, 4, 1}, dstReg.reg[0], baseAddr, index.reg[0], mask);
+  sim::gather(ASCSIM_CALL, {ONE_BLK_SIZE, ONE_BLK_SIZE, 4, 1}, dstReg.reg[0], baseAddr,
+              index.reg[0], mask);
 }
 
 template <typename T = DefaultType, typename U>
@@ -192,7 +199,8 @@ void Load(U& dstReg, T* srcAddr, ASCSIM_SITE) {
 }
 
 template <typename T = DefaultType, typename U>
-void Store(T* dstAddr, U& srcReg, uint32_t count = U::REG_NUM * sim::vector_bytes / sizeof(T), ASCSIM_SITE) {
+void Store(T* dstAddr, U& srcReg, uint32_t count = U::REG_NUM * sim::vector_bytes / sizeof(T),
+           ASCSIM_SITE) {
   UnalignReg ureg;
   StoreUnAlign(dstAddr, srcReg, ureg, count, site);
   StoreUnAlignPost(dstAddr, ureg, 0, site);

@@ -40,7 +40,14 @@ struct DefaultType {};
 using ReduceType = AscendC::ReduceType;
 enum class MaskMergeMode : uint8_t { UNKNOWN, MERGING, ZEROING };
 enum class HighLowPart : uint8_t { LOWEST, HIGHEST };
-enum class MemType : uint8_t { VEC_STORE, VEC_LOAD, VEC_ALL, SCALAR_STORE, SCALAR_LOAD, SCALAR_ALL };
+enum class MemType : uint8_t {
+  VEC_STORE,
+  VEC_LOAD,
+  VEC_ALL,
+  SCALAR_STORE,
+  SCALAR_LOAD,
+  SCALAR_ALL
+};
 
 // Up to VL128, the value is the number of active lanes.
 enum class MaskPattern : uint8_t {
@@ -84,7 +91,8 @@ struct RegTensor {
 
  private:
   template <size_t... index>
-  RegTensor(const sim::Call& call, const void* return_address, std::index_sequence<index...> /*each*/)
+  RegTensor(const sim::Call& call, const void* return_address,
+            std::index_sequence<index...> /*each*/)
       : reg{{call, (void(index), return_address)}...} {}
 };
 
@@ -151,7 +159,9 @@ void LocalMemBar(ASCSIM_SITE) {
   constexpr bool load_store = src == MemType::VEC_LOAD && dst == MemType::VEC_STORE;
   constexpr bool store_store = src == MemType::VEC_STORE && dst == MemType::VEC_STORE;
   // Those with the scalar unit order nothing that ascsim follows.
-  static_assert(src > MemType::VEC_ALL || dst > MemType::VEC_ALL || all || store_load || load_store || store_store, "there is no such barrier");
+  static_assert(src > MemType::VEC_ALL || dst > MemType::VEC_ALL || all || store_load ||
+                    load_store || store_store,
+                "there is no such barrier");
   sim::memory_barrier(ASCSIM_CALL, all || store_load, all || load_store, all || store_store);
 }
 
@@ -187,8 +197,7 @@ constexpr int lane_width = sizeof(Actual<T, R>) / R::REG_NUM;
 template <Reg::MaskMergeMode mode, bool can_merge = false>
 RegMask masked(const Reg::MaskReg& mask) {
   constexpr bool merging = mode == Reg::MaskMergeMode::MERGING;
-  static_assert(!merging || can_merge,
-                "this call has no such MaskMergeMode");
+  static_assert(!merging || can_merge, "this call has no such MaskMergeMode");
   return {&mask, merging};
 }
 
