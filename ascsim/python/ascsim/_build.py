@@ -45,7 +45,7 @@ def build(
     flags = [*kernel_flags(chip.arch), *_type_macros(arguments)]
     flags += [f"-I{directory}" for directory in folder.include_path([p.resolve() for p in include])]
     # The path is an argument and not a line of code, which could not hold every name.
-    source_flags = ["-iquote", kernel.parent, "-include", _without_launches(kernel)]
+    source_flags = ["-iquote", str(kernel.parent), "-include", str(_without_launches(kernel))]
     survey = Survey([*flags, "-include", "ascsim/prelude.h", *source_flags])
     entry = survey.entry(definition.settings.get("opInterface.value", stem))
     units = _units(survey, entry, arguments)
@@ -57,7 +57,7 @@ def build(
             before = output / f"generated{index}.h"
             before.write_text(tiling + _key_macros(unit, entry), encoding="utf-8")
             objects.append(output / f"unit{index}.o")
-            includes = [*precompiled_api(chip.arch), "-include", before, *source_flags]
+            includes = [*precompiled_api(chip.arch), "-include", str(before), *source_flags]
             source = _dispatcher(unit, entry, index)
             source += _export(entry, len(units)) if index == 0 else ""
             run_compiler([*flags, *includes, "-c", "-x", "c++", "-", "-o", objects[-1]], source)
@@ -128,7 +128,8 @@ def _key_macros(unit: Unit, entry: Entry) -> str:
     key = next(iter(unit))
     if key is None or entry.is_template:
         return ""
-    return f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {key}UL\n#define {entry.name} {entry.name}_{key}\n"
+    constant = f"#undef TILING_KEY_VAR\n#define TILING_KEY_VAR {key}UL\n"
+    return f"{constant}#define {entry.name} {entry.name}_{key}\n"
 
 
 def _dispatcher(unit: Unit, entry: Entry, index: int) -> str:
@@ -147,9 +148,10 @@ def _dispatcher(unit: Unit, entry: Entry, index: int) -> str:
 
 def _export(entry: Entry, units: int) -> str:
     names = [f"a{i}" for i in range(entry.parameters)]
+    parameters = ", ".join(f"GM_ADDR {name}" for name in names)
     return (
         "".join(f"bool ascsim_unit{i}(GM_ADDR*);\n" for i in range(units))
-        + f'extern "C" ASCSIM_API void ascsim_kernel({", ".join(f"GM_ADDR {n}" for n in names)}) {{\n'
+        + f'extern "C" ASCSIM_API void ascsim_kernel({parameters}) {{\n'
         + f"  ::ascsim::detail::start_operator({{{', '.join(names)}}}, "
         + f"{{{', '.join(f'ascsim_unit{i}' for i in range(units))}}});\n}}\n"
     )
