@@ -26,11 +26,12 @@ ascsim_headers_like(kernel_operator.h IN utils/std NAMED algorithm cmath tuple t
 
 set(high_level
     kernel_api activation/gelu activation/geglu activation/sigmoid activation/silu activation/softmax
-    activation/softmaxflashv2 activation/swiglu activation/swish index/arithprogression
+    activation/softmaxflashv2 activation/softmaxgrad activation/swiglu activation/swish index/arithprogression
     normalization/layernorm normalization/normalize normalization/rmsnorm normalization/welfordfinalize
-    pad/broadcast pad/kernel_operator_pad_intf quantization/ascend_quant reduce/mean reduce/reduce
+    pad/broadcast pad/kernel_operator_pad_intf quantization/ascend_dequant
+    quantization/ascend_quant reduce/mean reduce/reduce
     reduce/sum sort/sort sort/topk utils/init_global_memory)
-foreach(name acos acosh asin asinh atan atanh axpy ceil clamp cos cosh erf erfc exp floor fma fmod
+foreach(name acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum erf erfc exp floor fma fmod
              frac hypot log power round sign sin sinh tan tanh trunc where xor)
   list(APPEND high_level math/${name})
 endforeach()

@@ -9,6 +9,7 @@
 #include "ascsim/ascendc/high_level/activation.h"
 #include "ascsim/ascendc/high_level/broadcast.h"
 #include "ascsim/ascendc/high_level/math.h"
+#include "ascsim/ascendc/high_level/rows.h"
 #include "ascsim/ascendc/high_level/statistics.h"
 #include "ascsim/ascendc/intrinsics.h"
 #include "ascsim/ascendc/limits.h"

@@ -115,8 +115,9 @@ class RunningLaunch {
         const Line other = finding.other ? Line{finding.other->file, finding.other->line} : Line{};
         if (!seen.emplace(finding.kind, finding.severity, std::min(line, other),
                           std::max(line, other))
-                 .second)
+                 .second) {
           continue;
+        }
         finding.callers = callers_of(finding.where, stack);
         if (suppressions_.hide(finding)) {
           ++report.suppressed;

@@ -48,8 +48,9 @@ void expect_transposed(uint32_t columns) {
     TransDataTo5HD(to.data(), from.data(), {false, false, columns / per_block, 16, 1});
   };
   const std::vector<T> result = result_of<T>(16 * columns, kernel, counting<T>(16 * columns));
-  for (uint32_t i = 0; i < result.size(); ++i)
+  for (uint32_t i = 0; i < result.size(); ++i) {
     ASSERT_EQ(result[i], static_cast<T>(i % 16 * columns + i / 16));
+  }
 }
 
 ARCH_TEST(Transpose, BySixteenBlocks) {
@@ -136,7 +137,7 @@ Floats scores(int count) {
 
 std::vector<uint32_t> falling_order(const Floats& values) {
   std::vector<uint32_t> order = counting<uint32_t>(static_cast<int>(values.size()));
-  std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return values[i]; });
+  std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(-values[i], i); });
   return order;
 }
 
@@ -211,7 +212,7 @@ ARCH_TEST(Fill, WritesExactlyItsCount) {
 
 ARCH_TEST(Pools, ShareMemoryAndStartAgainAfterReset) {
   expect_twins(Kind::out_of_bounds, [](bool mended) {
-    TPipe pipe;
+    TPipe pipe;  // NOLINT(misc-const-correctness): CANN's InitBufPool is not const.
     TBufPool<TPosition::VECCALC> first;
     TBufPool<TPosition::VECCALC> second;
     pipe.InitBufPool(first, 64);

@@ -146,8 +146,9 @@ ARCH_TEST(Cores, AScalarMustLeaveTheWritersCacheAndNotBeStaleInTheReaders) {
   for (const int64_t forgetful : {0, 1}) {
     const auto kernel = [&](bool mended) {
       const auto clean = [&] {
-        if (mended || GetBlockIdx() != forgetful)
+        if (mended || GetBlockIdx() != forgetful) {
           DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(word.at());
+        }
       };
       if (GetBlockIdx() == 1) std::ignore = word.at().GetValue(1);
       SyncAll();

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "support.h"
 
@@ -210,7 +211,9 @@ ARCH_TEST(Patterns, ReduceRowsOrColumns) {
               ElementsAre(0, 4, -18));
 }
 
-const Floats logits{-100, -80, -60, -50, -30, -20, -15, -10, -9, -8, -7, -6, -5, -4, -3, -2};
+Floats logits() {
+  return {-100, -80, -60, -50, -30, -20, -15, -10, -9, -8, -7, -6, -5, -4, -3, -2};
+}
 
 ARCH_TEST(Softmax, GivesTheValuesOnCannsPage) {
   const auto kernel = [](auto dst, auto src) {
@@ -218,7 +221,7 @@ ARCH_TEST(Softmax, GivesTheValuesOnCannsPage) {
     EXPECT_THAT(read(slot<float>(3), 8), testing::Each(testing::FloatEq(1.0067834F)));
     EXPECT_EQ(read(slot<float>(4), 16).back(), -2);
   };
-  const Floats result = result_of<float>(16, kernel, logits);
+  const Floats result = result_of<float>(16, kernel, logits());
   EXPECT_THAT((Floats{result[6], result[7], result[15]}),
               are_near({0.00669255F, 0.99326235F, 0.6323327F}, 2e-7F));
 }
@@ -235,8 +238,48 @@ ARCH_TEST(Softmax, ByTilesAgreesWithTheWhole) {
     EXPECT_FLOAT_EQ(read(slot<float>(5), 1)[0], std::exp(-8.0F));
     SimpleSoftMax(dst, sum, max, src, SoftMaxTiling{}, {1, 16, 1, 16});
   };
-  EXPECT_THAT(result_of<float>(16, by_tiles, logits),
-              are_near(result_of<float>(16, whole, logits), 1e-7F));
+  EXPECT_THAT(result_of<float>(16, by_tiles, logits()),
+              are_near(result_of<float>(16, whole, logits()), 1e-7F));
+}
+
+ARCH_TEST(Softmax, HasTheGradientOnCannsPage) {
+  const auto gradient = [](bool is_front) {
+    const auto call = [=](auto... t) {
+      SoftmaxGrad(t..., SoftMaxTiling{}, is_front, {2, 8, 2, 8});
+    };
+    return result_of<float>(16, call, logits(), Floats(16, 2));
+  };
+  EXPECT_THAT(gradient(false), ElementsAre(1260, 1300, 1340, 1360, 1400, 1420, 1430, 1440, 158, 160,
+                                           162, 164, 166, 168, 170, 172));
+  EXPECT_EQ(gradient(true)[7], -730);
+  EXPECT_EQ(gradient(true)[8], -88);
+}
+
+constexpr CumSumConfig downwards{false, false, false};
+
+ARCH_TEST(CumSum, RunsAlongRowsOrDownColumns) {
+  const Floats x{0, 1, 2, 0, 0, 0, 0, 0, 3, 4, 5, 0, 0, 0, 0, 1};
+  const auto along = [](auto dst, auto src) {
+    CumSum(dst, slot<float>(3), src, {2, 8});
+    EXPECT_THAT(read(slot<float>(3), 3), ElementsAre(3, 7, 12));
+  };
+  EXPECT_THAT(result_of<float>(16, along, x),
+              ElementsAre(0, 1, 3, 3, 3, 3, 3, 3, 3, 7, 12, 12, 12, 12, 12, 13));
+  const auto down = [](auto dst, auto src) { CumSum<float, downwards>(dst, {}, src, {2, 8}); };
+  EXPECT_THAT(result_of<float>(11, down, x), ElementsAre(0, 1, 2, 0, 0, 0, 0, 0, 3, 5, 7));
+}
+
+ARCH_TEST(Dequant, ScalesEachColumnAndPadsTheRows) {
+  std::vector<int32_t> x(16);
+  std::iota(x.begin(), x.end(), 1);
+  const Floats scales{1, 2, 3, 4, 5, 6, 7, 8};
+  const auto folded = [](auto... t) { AscendDequant(t..., {1, 16, 8}); };
+  EXPECT_EQ(result_of<float>(16, folded, x, scales)[9], 20);
+  const auto narrow = [](auto dst, auto src) {
+    AscendDequant(dst, src, 0.5F, {2, 8, 4});
+    EXPECT_EQ(ToFloat(read(dst[16], 4).back()), 6);
+  };
+  EXPECT_EQ(ToFloat(result_of<bfloat16_t>(4, narrow, x).back()), 2);
 }
 
 // The row 1, 3, 5, 7 has a mean of 4, a variance of 5, and a mean square of 21.

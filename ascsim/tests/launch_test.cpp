@@ -19,7 +19,7 @@ struct Tiling {
 __global__ __aicore__ void number_blocks(GM_ADDR y, GM_ADDR tiling_data) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   REGISTER_TILING_DEFAULT(Tiling);
-  GET_TILING_DATA(tiling, tiling_data);
+  GET_TILING_DATA(tiling, tiling_data);  // NOLINT(misc-const-correctness)
   GlobalTensor<int32_t> out;
   out.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(y));
   if (TILING_KEY_IS(7)) out.SetValue(16 * GetBlockIdx(), tiling.scale * block_idx + GetBlockNum());

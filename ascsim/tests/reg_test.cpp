@@ -241,7 +241,7 @@ TEST(Sim3510Reg, APointerIsNotUsedAfterFreeTensor) {
     TPipe pipe;
     TQue<TPosition::VECIN, 1> queue;
     pipe.InitBuffer(queue, 1, 256);
-    LocalTensor<float> tile = queue.AllocTensor<float>();
+    const LocalTensor<float> tile = queue.AllocTensor<float>();
     float* const from = tile.GetPhyAddr();
     if (!mended) OTHER(queue.FreeTensor(tile));
     asc_vf_call<double_row>(pointer<float>(1), from, 64);

@@ -269,7 +269,7 @@ ARCH_TEST(Queue, NeverDequeued) {
 ARCH_TEST(Queue, FreedTwiceOrToAnotherQueue) {
   expect_twins(Kind::queue_misuse, [](bool mended) {
     OneQueue one(1);
-    LocalTensor<float> tile = one.alloc();
+    const LocalTensor<float> tile = one.alloc();
     if (!mended) OTHER(one.queue.FreeTensor(tile));
     FAULTY(one.queue.FreeTensor(tile));
   });
@@ -277,7 +277,7 @@ ARCH_TEST(Queue, FreedTwiceOrToAnotherQueue) {
     OneQueue one(1);
     TQue<TPosition::VECIN, 1> second;
     one.pipe.InitBuffer(second, 1, 32);
-    LocalTensor<float> tile = one.alloc();
+    const LocalTensor<float> tile = one.alloc();
     FAULTY((mended ? one.queue : second).FreeTensor(tile));
   });
 }
@@ -294,7 +294,7 @@ ARCH_TEST(Queue, UsedAfterReset) {
 ARCH_TEST(Queue, UseAfterFreeTensor) {
   expect_warned_twins(Kind::use_after_free, [](bool mended) {
     OneQueue one(1);
-    LocalTensor<float> tile = one.alloc();
+    const LocalTensor<float> tile = one.alloc();
     if (!mended) OTHER(one.queue.FreeTensor(tile));
     FAULTY(Abs(slot<float>(1), tile, 8));
   });

@@ -57,7 +57,7 @@ RUNNER = """
 #include <ascsim/ascsim.h>
 #include <dlfcn.h>
 #include <cstdio>
-int main(int, char** argv) {
+int main(int, char** argv) try {
   using Address = unsigned char*;
   void* kernel = dlsym(dlopen(argv[1], RTLD_NOW), "ascsim_kernel");
   alignas(512) static unsigned char tiling[512];
@@ -69,6 +69,8 @@ int main(int, char** argv) {
       reinterpret_cast<void (*)(Address, Address, Address, Address)>(kernel),
       nullptr, nullptr, nullptr, +tiling);
   std::fputs(to_string(report).c_str(), stdout);
+} catch (const std::invalid_argument& error) {
+  std::fputs(error.what(), stdout);
 }
 """
 
@@ -158,7 +160,7 @@ def test_a_template_has_the_selected_instances_and_no_other(folder, build, run):
     built = build(operator(folder, kernel(says("mode", "flag"), before=INSTANCES)))
     assert built["instances"] == 3
     assert [run(built, key) for key in (0b100, 0b110, 0b001)] == ["10 1", "30 1", "20 0"]
-    assert "no instance for the tiling key 0" in run(built, 0)
+    assert "no instance for tiling key 0" in run(built, 0)
 
 
 def test_a_kernel_that_needs_a_constant_key_is_compiled_for_each(folder, build, run):

@@ -115,8 +115,9 @@ ARCH_TEST(Scalars, DivideByAMagicNumber) {
     uint32_t magic = 0;
     uint32_t shift = 0;
     GetUintDivMagicAndShift(magic, shift, divisor);
-    for (const uint64_t x : {0U, 6U, 7U, 2000005U, 0x7FFFFFFFU})
+    for (const uint64_t x : {0U, 6U, 7U, 2000005U, 0x7FFFFFFFU}) {
       EXPECT_EQ(((x * magic >> 32) + x) >> shift, x / divisor);
+    }
   }
 }
 
@@ -157,8 +158,9 @@ void expect_round_trip(RoundMode mode) {
   };
   const Floats wide = result_of<float>(256, widen, all);
   const Bytes back = encoded<Small>(mode, wide);
-  for (const uint8_t bits : all)
+  for (const uint8_t bits : all) {
     EXPECT_TRUE(back[bits] == bits || std::isnan(wide[bits])) << int{bits};
+  }
 }
 
 ARCH_TEST(Casts, KeepEveryFloatOfEightBits) {

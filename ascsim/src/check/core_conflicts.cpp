@@ -73,7 +73,8 @@ class Sweep {
         open.pop_back();
       } else if (other.origin->core != run.origin->core && !precedes(run, other, shared) &&
                  !precedes(other, run, shared)) {
-        return other.use == read || other.use == line ? report(other, run) : report(run, other);
+        const bool other_wrote = other.use != read && other.use != line;
+        return report(other_wrote ? run : other, other_wrote ? other : run);
       }
     }
   }
@@ -161,8 +162,9 @@ std::vector<Finding> find_core_conflicts(const GlobalMemory& memory,
   std::set<std::pair<int, int>> written;
   for (const GmHistory& core : cores) {
     for (const auto& [region, history] : core.regions) {
-      if (std::ranges::none_of(history.retired, [](auto& stream) { return stream.touch.writes; }))
+      if (std::ranges::none_of(history.retired, [](auto& stream) { return stream.touch.writes; })) {
         continue;
+      }
       written.emplace(memory.describe(region, memory.region(region).end).argument, region);
     }
   }

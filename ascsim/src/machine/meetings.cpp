@@ -21,8 +21,9 @@ void learn(Knowledge& knowledge, const Knowledge& more) {
 
 void Meetings::post(const Call& call, Channel channel, std::int64_t slot, Pipe pipe) {
   const Signal signal = core_.flags.signal(call, pipe);
-  if (channel.of == Channel::Of::flag || channel.of == Channel::Of::pair_flag)
+  if (channel.of == Channel::Of::flag || channel.of == Channel::Of::pair_flag) {
     flag_modes_[channel.id] = channel.of;
+  }
   Post made{{}, {core_.index, signal.action}};
   if (core_.recorder) core_.recorder->publish(signal.action);
   // With more blocks than cores, no wait gets as far as to read it.
@@ -75,8 +76,9 @@ std::vector<const Post*> Meetings::wait_for(const Call& call, const std::vector<
 void Meetings::meet(const Call& call, Channel channel, std::int64_t first, std::int64_t end,
                     Pipe pipe) {
   std::vector<Mailbox> slots;
-  for (std::int64_t slot = first; slot < end; ++slot)
+  for (std::int64_t slot = first; slot < end; ++slot) {
     slots.emplace_back(channel.of, channel.id, slot);
+  }
   const std::vector<const Post*> posts = wait_for(call, slots);
 
   core_.issue(call, pipe, Op::sync);
@@ -95,8 +97,9 @@ void Meetings::meet(const Call& call, Channel channel, std::int64_t first, std::
 }
 
 void Meetings::meet_at_flag(const Call& call, Channel channel, Pipe pipe) {
-  if (core_.arch() == 2201 && flag_modes_.contains(channel.id))
+  if (core_.arch() == 2201 && flag_modes_.contains(channel.id)) {
     channel.of = flag_modes_[channel.id];
+  }
   if (channel.of == Channel::Of::flag) return meet(call, channel, 0, core_.launch.blocks, pipe);
   const int first = core_.index / 2 * 2;
   meet(call, channel, first, first + 2, pipe);

@@ -33,7 +33,8 @@ Partial combine(const Reduce& reduce, const Partial& a, const Partial& b) {
   if (!a.active || !b.active) return a.active ? a : b;
   if (is_wide) {
     const Integer lead = to_integer(reduce.type, a.bits) - to_integer(reduce.type, b.bits);
-    Partial winner = (reduce.reduction == Reduction::max ? lead >= 0 : lead <= 0) ? a : b;
+    const bool a_wins = reduce.reduction == Reduction::max ? lead >= 0 : lead <= 0;
+    Partial winner = a_wins ? a : b;
     winner.unknown = unknown;
     return winner;
   }

@@ -92,8 +92,9 @@ std::uint8_t SmallFloat::encode(double number, Round round) const {
   const double lost = (magnitude - values_[below]) / step;
   const bool negative = std::signbit(number);
   bool up = lost > 0.5 || (lost == 0.5 && below % 2 == 1);
-  if (round == Round::floor || round == Round::ceil)
+  if (round == Round::floor || round == Round::ceil) {
     up = lost > 0 && negative == (round == Round::floor);
+  }
   if (round == Round::nearest_away || round == Round::hybrid) up = lost >= 0.5;
   if (round == Round::trunc) up = std::isinf(number);
 

@@ -231,8 +231,9 @@ void move_mask(const Call& call, Register& dst, int width) {
   Core& core = Core::enter_reg(call);
   const MaskWords& words = core.registers.mask.get(core.findings, call);
   Vector bits{};
-  for (int i = 0; i < vector_bytes / width; ++i)
+  for (int i = 0; i < vector_bytes / width; ++i) {
     bits.bytes[i * width] = words[i / 64] >> i % 64 & 1;
+  }
   commit(call, Op::compare, type_of_width(width), dst, bits, {});
 }
 

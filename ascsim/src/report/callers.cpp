@@ -105,8 +105,9 @@ std::vector<Location> callers_of(const Location& call, const std::vector<void*>&
     Dl_info info{};
     void* found = nullptr;
     if (dladdr1(address, &info, &found, RTLD_DL_LINKMAP) == 0) continue;
-    if (found != object && object != nullptr)
+    if (found != object && object != nullptr) {
       add_frames(object->l_name, std::exchange(addresses, {}), frames);
+    }
     object = static_cast<const link_map*>(found);
     // One byte back is within the call, where the return address may be on the next line.
     addresses.push_back(

@@ -42,8 +42,9 @@ Suppressions::Rule Suppressions::parse(const std::string& text, const std::strin
   getline(words >> rule.kind >> std::ws, rule.file);
   // As it may have been copied from a finding.
   std::erase_if(rule.kind, [](char c) { return c == '[' || c == ']'; });
-  for (char& c : rule.kind)
+  for (char& c : rule.kind) {
     c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
   if (rule.file.ends_with(':')) rule.file.pop_back();
   if (rule.kind != "*" && std::ranges::find(kind_names, rule.kind) == kind_names.end()) {
     throw std::invalid_argument(fmt::format("{}: the kind is '{}'; expected * or one of {}", place,

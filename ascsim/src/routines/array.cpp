@@ -216,8 +216,9 @@ Array multiply_add(const Array& a, const Array& b, const Array& c) {
 Array compare(const Array& a, Relation relation, const Array& b) {
   return in_one_type(a, b, [&](const Array& x, const Array& y) {
     const Array& shape = x.routine != nullptr ? x : y;
-    if (shape.routine != nullptr)
+    if (shape.routine != nullptr) {
       shape.routine->charge(Op::compare, x.type, repeats_for(std::ssize(shape.bytes)));
+    }
     return for_each_repeat(
         shape, Type::boolean, vector_bytes / x.width(), [&](std::int64_t first, int active) {
           Vector outcome{};

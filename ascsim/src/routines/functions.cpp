@@ -110,8 +110,9 @@ void apply_function(const HighLevel& high, Function function, std::int64_t count
   const bool one_step = is_one_step(function, dst.type);
   const bool reads_once = one_step || function == Function::tanh || routine.core.arch() == 3510;
   std::vector<Array> values;
-  if (function == Function::progression)
+  if (function == Function::progression) {
     values.push_back(widened(indices(routine, dst.type, count)));
+  }
   for (const Term& term : arguments) {
     check_apart(routine, dst, term, count, reads_once);
     const Array value = routine.load("src", term, count);

@@ -22,9 +22,8 @@ std::vector<std::int64_t> ranking(Routine& routine, const Array& scores, std::in
   std::vector<std::int64_t> order(scores.count);
   std::iota(order.begin(), order.end(), 0);
   for (auto row = order.begin(); row != order.end(); row += columns) {
-    std::ranges::stable_sort(row, row + columns, sorts_before, [&](std::int64_t i) {
-      return largest ? scores.number(i) : -scores.number(i);
-    });
+    sort_by_score(std::span(row, row + columns),
+                  [&](std::int64_t i) { return largest ? scores.number(i) : -scores.number(i); });
     for (std::int64_t run = records_per_repeat; run == records_per_repeat || run < 4 * columns;
          run *= 4) {
       routine.charge(Op::sort, scores.type,
@@ -39,8 +38,9 @@ void taint_rows(Array& result, const Array& scores, std::int64_t rows) {
   const std::int64_t from = std::ssize(scores.unknown) / rows;
   const std::int64_t to = std::ssize(result.unknown) / rows;
   for (std::int64_t row = 0; row < rows; ++row) {
-    if (any_set(&scores.unknown[row * from], from))
+    if (any_set(&scores.unknown[row * from], from)) {
       std::fill_n(&result.unknown[row * to], to, 0xFF);
+    }
   }
 }
 

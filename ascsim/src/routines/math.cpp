@@ -175,8 +175,9 @@ Array fmod(const Array& x, const Array& y, bool careful) {
   // Quotients of 29 bits keep every step exact.
   Array rest = cast(abs(x), Type::f64);
   const Array divisor = cast(abs(y), Type::f64);
-  for (int shift = 9 * 29; shift >= 0; shift -= 29)
+  for (int shift = 9 * 29; shift >= 0; shift -= 29) {
     rest = remainder(rest, divisor * std::ldexp(1, shift));
+  }
   return where(abs(y) == HUGE_VAL, x + x * 0, with_sign(cast(rest, Type::f32), x));
 }
 

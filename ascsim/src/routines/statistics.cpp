@@ -1,18 +1,22 @@
-// The high-level calls that reduce rows: sums and extremes, softmax, and the norms.
+// The high-level calls on the rows of a matrix: sums and extremes, softmax, and the norms.
 
 #include "routines/math.h"
 
 namespace ascsim::detail {
 namespace {
 
-Array product_of(const Array& a, std::int64_t rows, bool each_row) {
+// Element k of each row, or else of each column.
+Array slice(const Array& a, std::int64_t rows, bool each_row, std::int64_t k) {
   const std::int64_t columns = a.count / rows;
-  const auto factor = [&](std::int64_t k) {
-    return pick(a, each_row ? rows : columns,
-                [&](std::int64_t i) { return each_row ? i * columns + k : k * columns + i; });
-  };
-  Array product = factor(0);
-  for (std::int64_t k = 1; k < (each_row ? columns : rows); ++k) product = product * factor(k);
+  return pick(a, each_row ? rows : columns,
+              [&](std::int64_t i) { return each_row ? i * columns + k : k * columns + i; });
+}
+
+Array product_of(const Array& a, std::int64_t rows, bool each_row) {
+  Array product = slice(a, rows, each_row, 0);
+  for (std::int64_t k = 1; k < (each_row ? a.count / rows : rows); ++k) {
+    product = product * slice(a, rows, each_row, k);
+  }
   return product;
 }
 
@@ -71,6 +75,49 @@ void softmax(const HighLevel& high, const Softmax& tensors, Matrix shape) {
   put("sum", tensors.sum, sum);
   routine.store("dst", tensors.dst, tensors.divides ? y / along_rows(sum, shape.columns) : y,
                 shape);
+}
+
+void softmax_gradient(const HighLevel& high, const Term& dst, const Term& grad, const Term& y,
+                      Matrix shape, bool only_sums) {
+  Routine routine(high);
+  if (shape.rows == 0 || shape.columns == 0) return;
+  const Array slope = widened(routine.load("grad", grad, shape));
+  const Array value = widened(routine.load("src", y, shape));
+  routine.use_workspace(shape.columns * 4);
+  const Array sum = fold(slope * value, Reduction::sum, shape.rows, true);
+  if (only_sums) return routine.store("dst", dst, along_rows(sum, block_bytes / size_of(dst.type)));
+  routine.store("dst", dst, (slope - along_rows(sum, shape.columns)) * value, shape);
+}
+
+void running_sums(const HighLevel& high, bool each_row, const Term& dst, const Term& last_row,
+                  const Term& src, Matrix shape) {
+  Routine routine(high);
+  if (shape.rows == 0 || shape.columns == 0) return;
+  const Array x = widened(routine.load("src", src, shape));
+  routine.use_workspace(shape.columns * 4);
+  const std::int64_t rows = shape.rows;
+  const std::int64_t columns = shape.columns;
+  Array sum = slice(x, rows, each_row, 0);
+  Array all = sum;
+  for (std::int64_t k = 1; k < (each_row ? columns : rows); ++k) {
+    sum = sum + slice(x, rows, each_row, k);
+    all.append(sum);
+  }
+  if (each_row)
+    all = pick(all, all.count, [=](std::int64_t i) { return i % columns * rows + i / columns; });
+  routine.store("dst", dst, all, shape);
+  if (last_row.tensor) routine.store("lastRow", last_row, slice(all, rows, false, rows - 1));
+}
+
+void dequantize(const HighLevel& high, const Term& dst, const Term& src, const Term& scale,
+                Matrix shape, std::int64_t dst_pitch) {
+  Routine routine(high);
+  if (shape.rows == 0 || shape.columns == 0) return;
+  const Array x = cast(routine.load("src", src, shape), Type::f32);
+  const Array factor = widened(routine.load("deqScale", scale, shape.columns));
+  routine.use_workspace(shape.columns * 4);
+  routine.store("dst", dst, x * (scale.tensor ? for_every_row(factor, shape.rows) : factor),
+                {shape.rows, shape.columns, dst_pitch});
 }
 
 void normalize(const HighLevel& high, const Normalization& tensors, Matrix shape) {

@@ -19,8 +19,9 @@ void Recorder::add(const Instruction& instruction) {
   if (instruction.global) return add_copy(instruction, *instruction.global);
   const VectorCost cost = cost_of_call(chip_, instruction);
   program_.conflict_cycles += cost.conflict_cycles;
-  if (instruction.variant != Variant::fused)
+  if (instruction.variant != Variant::fused) {
     return add_vector(instruction.call, cost.cycles + std::exchange(fused_cycles_, 0));
+  }
   fused_cycles_ += cost.cycles;
 }
 

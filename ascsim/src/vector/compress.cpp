@@ -31,8 +31,9 @@ std::int64_t compress(const Call& call, const Compression& compression, const Lo
   core.begin(call, Pipe::v, Op::compress, compression.type, compression.times * pieces);
   Port from(core, "src0", src.tensor, Direction::reads);
   std::optional<Port> pattern;
-  if (compression.bits)
+  if (compression.bits) {
     pattern.emplace(core, "src1Pattern", compression.bits->tensor, Direction::reads);
+  }
   Port out(core, "dst", dst, Direction::writes);
 
   Vector element{};
@@ -41,7 +42,7 @@ std::int64_t compress(const Call& call, const Compression& compression, const Lo
     const std::int64_t repeat = step / pieces;
     const std::int64_t first = step % pieces * lanes;
     const int active = static_cast<int>(std::min<std::int64_t>(count - first, lanes));
-    if (pattern) {
+    if (pattern && compression.bits) {
       pattern->load(bits, 0, repeat * compression.bits->repeat_stride * block_bytes + first / 8,
                     (active + 7) / 8, step);
     }

@@ -55,6 +55,12 @@ void prepare_select(Core& core, const Call& call, SelectMode mode, const Local& 
   core.flags.barrier(call, Pipe::v);
 }
 
+Vector first_lane_everywhere(const Vector& source, int width) {
+  Vector all{};
+  for (int i = 0; i < vector_bytes / width; ++i) copy_lane(all, i, source, 0, width);
+  return all;
+}
+
 }  // namespace
 
 void compare(const Call& call, Relation relation, Type type, const Repeats& repeats,
@@ -111,7 +117,8 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
   if (repeats.mask == Repeats::Mask::bits) write_mask(core, repeats);  // In either mode.
   if (plan.times == 0) return;
   const bool is_prepared = b.from == Source::From::nothing;  // SetCmpMask has given it the scalar.
-  const Vector scalar = core.registers.compare_mask;
+  const Vector scalar =
+      is_prepared ? first_lane_everywhere(core.registers.compare_mask, width) : Vector{};
   if (core.arch() == 2201 && bits != nullptr && !is_prepared) {
     prepare_select(core, call, mode, *bits, plan.lanes);
   }
@@ -131,10 +138,9 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
       choices->load(choice, 0, repeat * plan.lanes / 8, (lanes + 7) / 8, repeat);
     }
     const Vector& if_set = first.load(repeat);
-    const Vector& if_clear = second.load(repeat);
+    const Vector& if_clear = is_prepared ? scalar : second.load(repeat);
     for (int i = 0; i < lanes; ++i) {
       copy_lane(result, i, bit(choice.bytes, i) ? if_set : if_clear, i, width);
-      if (is_prepared && !bit(choice.bytes, i)) copy_lane(result, i, scalar, 0, width);
       if (bit(choice.unknown, i)) set_lane(result.unknown, i, width, all_bits);
     }
     out.store(result, repeat);

@@ -58,7 +58,7 @@ void sort_by_32(const Call& call, Type type, std::int64_t times, const Local& ds
     names.load(index, 0, repeat * records_per_repeat * 4, records_per_repeat * 4, repeat);
     to_numbers(type, score, records_per_repeat, numbers);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, sorts_before, [&](int i) { return numbers[i]; });
+    sort_by_score(order, [&](int i) { return numbers[i]; });
     // A score that was never written may belong anywhere.
     Vector records = has_unknown(score) ? never_written() : Vector{};
     for (int i = 0; i < records_per_repeat && !has_unknown(score); ++i) {

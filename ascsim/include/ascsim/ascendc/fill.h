@@ -128,8 +128,9 @@ uint64_t gather_by_mask(const Call& call, const LocalTensor<T>& dst, const Local
                           {},
                           pattern};
   if (counts) compression.count = count;
-  if (bits != nullptr)
+  if (bits != nullptr) {
     compression.bits = Strided{*bits, 1, p.src1RepeatStride.checked(call, "src1RepeatStride")};
+  }
   return compress(call, compression, place(dst),
                   {place(src), p.src0BlockStride.checked(call, "src0BlockStride"),
                    p.src0RepeatStride.checked(call, "src0RepeatStride")});

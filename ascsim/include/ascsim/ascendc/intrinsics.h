@@ -42,8 +42,9 @@ inline int64_t get_subblockdim() { return 1; }
 
 inline void pipe_barrier(pipe_t pipe, ASCSIM_SITE) {
   if (pipe == PIPE_ALL) ascsim::detail::barrier_all(ASCSIM_CALL);
-  if (pipe < PIPE_ALL)
+  if (pipe < PIPE_ALL) {
     ascsim::detail::barrier(ASCSIM_CALL, static_cast<ascsim::detail::Pipe>(pipe));
+  }
 }
 
 inline void set_flag(pipe_t from, pipe_t to, int32_t id, ASCSIM_SITE) {

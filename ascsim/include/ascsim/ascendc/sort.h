@@ -91,8 +91,9 @@ inline void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3, 
                              ASCSIM_SITE) {
   const std::array<int64_t, 4> counts = sim::merged_counts(ASCSIM_CALL);
   size_t i = 0;
-  for (uint16_t* count : {&list1, &list2, &list3, &list4})
+  for (uint16_t* count : {&list1, &list2, &list3, &list4}) {
     *count = static_cast<uint16_t>(counts[i++]);
+  }
 }
 
 template <typename T, bool isExhaustedSuspension = false>

@@ -28,7 +28,7 @@ inline constexpr Type type_of = Type::other;
 template <typename T>
 inline constexpr Type type_of<const T> = type_of<T>;
 template <Type type>
-inline constexpr Type type_of<Packed<type>> = type;
+inline constexpr Type type_of<Packed<type>> = type;  // NOLINT(modernize-avoid-c-style-cast)
 #define ASCSIM_TYPE(T, type) \
   template <>                \
   inline constexpr Type type_of<T> = Type::type
@@ -49,6 +49,9 @@ ASCSIM_TYPE(double, f64);
 ASCSIM_TYPE(complex32, c32);
 ASCSIM_TYPE(complex64, c64);
 #undef ASCSIM_TYPE
+
+template <typename T>
+inline constexpr int64_t width_of = sizeof(T);
 
 // The bytes of so many elements of a tensor.
 template <typename T>
@@ -163,7 +166,7 @@ constexpr bool has_sat_mode(Type to, Type from) {
   if (__NPU_ARCH__ != 3510 || to == from || is_complex(to)) return false;
   if (is_integer(from)) return is_integer(to) && bits_in(to) < bits_in(from);
   if (bits_in(to) > bits_in(from)) return from == Type::bf16 && to == Type::i32;
-  return to != Type::f32 && !(from == Type::f16 && to == Type::bf16);
+  return to != Type::f32 && (from != Type::f16 || to != Type::bf16);
 }
 
 template <typename T>

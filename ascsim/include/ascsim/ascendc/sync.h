@@ -33,6 +33,7 @@ ASCSIM_BEGIN_API
 using TEventID = int8_t;
 
 // Two hexadecimal digits: the pipe that sets the flag, and the one that waits for it.
+// NOLINTNEXTLINE(readability-enum-initial-value): the cube's have no digits.
 enum class HardEvent : uint8_t {
   S_V = 0x01,
   S_MTE2 = 0x02,
@@ -105,13 +106,15 @@ using MutexID = uint8_t;
 struct Mutex {
   template <pipe_t pipe>
   static void Lock(MutexID id, ASCSIM_SITE) {
-    if constexpr (pipe < PIPE_ALL)
+    if constexpr (pipe < PIPE_ALL) {
       sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, true);
+    }
   }
   template <pipe_t pipe>
   static void Unlock(MutexID id, ASCSIM_SITE) {
-    if constexpr (pipe < PIPE_ALL)
+    if constexpr (pipe < PIPE_ALL) {
       sim::lock_mutex(ASCSIM_CALL, static_cast<sim::Pipe>(pipe), id, false);
+    }
   }
 };
 

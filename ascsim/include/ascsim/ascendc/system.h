@@ -110,7 +110,12 @@ void PRINTF(const char* format, Args&&... args) {
   sim::print(format, {sim::printable(args)...});
 }
 
-// Shapes and values are dumped only if a tool on the host asks for them.
+// These speak only to a tool on the host.
+inline void PrintTimeStamp(uint32_t /*descId*/) {}
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+template <typename... Args>
+void DumpAccChkPoint(const Args&... /*arguments*/) {}
 template <typename... Args>
 void DumpTensor(const Args&... /*arguments*/) {}
 

@@ -10,6 +10,7 @@
 ASCSIM_BEGIN_API
 
 // clang-format off
+// NOLINTNEXTLINE(readability-enum-initial-value): some have two names.
 enum class TPosition : uint8_t {
   GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM,
   C2PIPE2GM, C2PIPE2LOCAL, MAX,
@@ -18,7 +19,11 @@ enum class TPosition : uint8_t {
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
-enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheMode : uint8_t {
+  CACHE_MODE_DISABLE = 0,
+  CACHE_MODE_NORMAL = 1,
+  CACHE_MODE_PERSISTENT = 4
+};
 enum class CacheRwMode : uint8_t { READ = 1, WRITE, RW };
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
@@ -31,8 +36,8 @@ struct ShapeInfo {
   ShapeInfo(uint8_t dims, const uint32_t* sizes, uint8_t originalDims,
             const uint32_t* originalSizes, DataFormat format)
       : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
-    for (int i = 0; i < dims && i < 8; ++i) shape[i] = sizes[i];
-    for (int i = 0; i < originalDims && i < 8; ++i) originalShape[i] = originalSizes[i];
+    for (uint8_t i = 0; i < dims && i < 8; ++i) shape[i] = sizes[i];
+    for (uint8_t i = 0; i < originalDims && i < 8; ++i) originalShape[i] = originalSizes[i];
   }
 
   uint8_t shapeDim = 0;
@@ -126,8 +131,8 @@ class LocalTensor {
                     pos) {
     if (!sim::is_in_ub(pos)) sim::unsimulated(site.call("a LocalTensor of the cube"), "");
   }
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it writes the elements, as in CANN.
   template <typename U>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it writes the elements, as in CANN.
   void operator=(const sim::Expression<U>& expression) const {
     expression.assign_to(*this);
   }

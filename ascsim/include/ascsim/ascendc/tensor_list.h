@@ -40,12 +40,12 @@ class ListTensorDesc {
     words_.SetGlobalBuffer(static_cast<uint64_t*>(data));
   }
 
-  uint32_t GetSize(ASCSIM_SITE) const {
+  [[nodiscard]] uint32_t GetSize(ASCSIM_SITE) const {
     return (words_.GetValue(0, site) / 8 - 1) / words_each(site);
   }
 
   template <typename T>
-  T* GetDataPtr(uint32_t index, ASCSIM_SITE) const {
+  [[nodiscard]] T* GetDataPtr(uint32_t index, ASCSIM_SITE) const {
     sim::check_range(ASCSIM_CALL, "index", index, 0, int64_t{GetSize(site)} - 1);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<T*>(words_.GetValue(words_.GetValue(0, site) / 8 + index, site));
@@ -57,8 +57,9 @@ class ListTensorDesc {
     desc.index_ = index;
     desc.rank_ = rank(site);
     if (desc.shape_ == nullptr) sim::trap(ASCSIM_CALL, "desc has had SetShapeAddr");
-    for (uint64_t i = 0; i < desc.rank_; ++i)
+    for (uint64_t i = 0; i < desc.rank_; ++i) {
       desc.shape_[i] = words_.GetValue(2 + index * words_each(site) + i, site);
+    }
   }
 
  private:

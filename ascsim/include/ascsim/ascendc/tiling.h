@@ -46,6 +46,8 @@ ASCSIM_END_API
   [[maybe_unused]] const bool ascsim_type##number = ::AscendC::sim::require_vector_cores<type>(true)
 #define KERNEL_TASK_TYPE(key, type) ::AscendC::sim::require_vector_cores<type>(TILING_KEY_IS(key))
 
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #ifndef ASCSIM_SURVEY
 #define TILING_KEY_VAR (::ascsim::detail::tiling_key())

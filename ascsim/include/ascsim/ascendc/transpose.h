@@ -100,8 +100,9 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                    rows, columns);
   };
   if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return swap(1, 16, 16);
-  if (params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC)
+  if (params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC) {
     return swap(params.nSize, params.cSize, plane);
+  }
   swap(params.nSize, plane, params.cSize);
 }
 

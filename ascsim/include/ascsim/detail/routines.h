@@ -91,6 +91,16 @@ struct Softmax {
   bool are_final = false;
 };
 ASCSIM_API void softmax(const HighLevel& high, const Softmax& tensors, Matrix shape);
+// (grad - sum) * y, or only the sum of grad * y over each row.
+ASCSIM_API void softmax_gradient(const HighLevel& high, const Term& dst, const Term& grad,
+                                 const Term& y, Matrix shape, bool only_sums);
+
+// Along each row, or else down each column.
+ASCSIM_API void running_sums(const HighLevel& high, bool each_row, const Term& dst,
+                             const Term& last_row, const Term& src, Matrix shape);
+// By one scale, or by one for each column.
+ASCSIM_API void dequantize(const HighLevel& high, const Term& dst, const Term& src,
+                           const Term& scale, Matrix shape, std::int64_t dst_pitch);
 
 // y = (x - mean) * rstd * gamma + beta, over each row. Statistics are one element for each.
 struct Normalization {

@@ -38,16 +38,16 @@ ASCSIM_END_API
 #define ASCSIM_LIST(...) __VA_ARGS__
 // A call with and without a workspace between the parameters `before` and `after`. Each list is in
 // parentheses, and ends with a comma unless it is empty. The body sees it as `high`.
-#define ASCSIM_HIGH_LEVEL(head, Name, before, after, ...)             \
-  template <ASCSIM_LIST head>                                         \
-  void Name(ASCSIM_LIST before const sim::Workspace& sharedTmpBuffer, \
-            ASCSIM_LIST after ASCSIM_SITE) {                          \
-    sim::HighLevel high{ASCSIM_CALL, &sim::place(sharedTmpBuffer)};   \
-    __VA_ARGS__;                                                      \
-  }                                                                   \
-  template <ASCSIM_LIST head>                                         \
-  void Name(ASCSIM_LIST before ASCSIM_LIST after ASCSIM_SITE) {       \
-    sim::HighLevel high{ASCSIM_CALL};                                 \
-    __VA_ARGS__;                                                      \
+#define ASCSIM_HIGH_LEVEL(head, Name, before, after, ...)                 \
+  template <ASCSIM_LIST head>                                             \
+  void Name(ASCSIM_LIST before const sim::Workspace& sharedTmpBuffer,     \
+            ASCSIM_LIST after ASCSIM_SITE) {                              \
+    const sim::HighLevel high{ASCSIM_CALL, &sim::place(sharedTmpBuffer)}; \
+    __VA_ARGS__;                                                          \
+  }                                                                       \
+  template <ASCSIM_LIST head>                                             \
+  void Name(ASCSIM_LIST before ASCSIM_LIST after ASCSIM_SITE) {           \
+    const sim::HighLevel high{ASCSIM_CALL};                               \
+    __VA_ARGS__;                                                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -109,12 +109,18 @@ void fold_by_pattern(const HighLevel& high, Fold fold, const LocalTensor<T>& dst
 }
 
 template <bool isDataFormatNZ>
-void softmax_of(const HighLevel& high, const Softmax& tensors, const SoftmaxConfig& config,
-                const SoftMaxTiling& tiling, SoftMaxShapeInfo shape, [[maybe_unused]] Site site) {
+Matrix softmax_rows(const SoftmaxConfig& config, const SoftMaxTiling& tiling,
+                    SoftMaxShapeInfo shape, [[maybe_unused]] Site site) {
   if constexpr (isDataFormatNZ) ASCSIM_LACKS(a softmax in the NZ format);
   if (shape.srcM == 0) shape = {tiling.srcM, tiling.srcK, tiling.srcM, tiling.srcK};
   if (config.oriSrcM != 0) shape = {shape.srcM, shape.srcK, config.oriSrcM, config.oriSrcK};
-  softmax(high, tensors, {shape.oriSrcM, shape.oriSrcK, shape.srcK});
+  return {shape.oriSrcM, shape.oriSrcK, shape.srcK};
+}
+
+template <bool isDataFormatNZ>
+void softmax_of(const HighLevel& high, const Softmax& tensors, const SoftmaxConfig& config,
+                const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape, Site site) {
+  softmax(high, tensors, softmax_rows<isDataFormatNZ>(config, tiling, shape, site));
 }
 
 template <bool is_absent, typename T>
@@ -170,8 +176,9 @@ ASCSIM_HIGH_LEVEL((typename T, int32_t reduceDim = -1, bool isReuseSource = fals
 ASCSIM_HIGH_LEVEL((typename T, typename accType = T, bool isReuseSource = false,
                    bool isBasicBlock = false, int32_t reduceDim = -1),
                   Mean, (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
-                  (const MeanParams& params, ), high.careful = std::is_same_v<accType, float>;
-                  sim::fold_matrix(high, sim::Fold::mean, true, sim::term(dst), sim::term(src),
+                  (const MeanParams& params, ),
+                  sim::fold_matrix({high.call, high.work, std::is_same_v<accType, float>},
+                                   sim::Fold::mean, true, sim::term(dst), sim::term(src),
                                    {params.outter, params.n, params.inner}, false))
 
 ASCSIM_SOFTMAX((), SoftMax, (const LocalTensor<T>& src), {})

@@ -153,14 +153,15 @@ sim::IfVector<U> ASCSIM_SPELLING(StoreUnAlign, DataCopyUnAlign)(T* dstAddr, U& s
                                                                 ASCSIM_SITE) {
   auto& [counted, stored] = sim::squeezed(ASCSIM_CALL);
   const int64_t before = std::exchange(stored, counted);
-  sim::store_any(ASCSIM_CALL, dstAddr + before / sizeof(T), srcReg, ureg,
+  sim::store_any(ASCSIM_CALL, dstAddr + before / sim::width_of<T>, srcReg, ureg,
                  (counted - before) / sizeof(T));
 }
 
 template <typename T>
 void ASCSIM_SPELLING(StoreUnAlignPost, DataCopyUnAlignPost)(T* dstAddr, UnalignRegForStore& ureg,
                                                             ASCSIM_SITE) {
-  sim::finish_unaligned(ASCSIM_CALL, dstAddr + sim::squeezed(ASCSIM_CALL).stored / sizeof(T), ureg);
+  sim::finish_unaligned(ASCSIM_CALL, dstAddr + sim::squeezed(ASCSIM_CALL).stored / sim::width_of<T>,
+                        ureg);
 }
 
 template <typename T, PostLiteral postMode = PostLiteral::POST_MODE_UPDATE>
@@ -173,7 +174,8 @@ template <typename T0 = DefaultType, typename T1, typename T2 = DefaultType, typ
           typename T4>
 void ASCSIM_SPELLING(Gather, DataCopyGather)(T3& dstReg, T1* baseAddr, T4& index, MaskReg& mask,
                                              ASCSIM_SITE) {
-  const T4 indices = index;  // It may be dstReg.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may be dstReg.
+  const T4 indices = index;
   for (int i = 0; i < T3::REG_NUM; ++i) {
     sim::gather(ASCSIM_CALL, sim::indexing<T1, T3, T4>(i), dstReg.reg[i], baseAddr, indices.reg[0],
                 mask);

@@ -139,8 +139,9 @@ void load_any(const Call& call, U& dst, Unaligned& state, const T* address, int6
                    reinterpret_cast<const char*>(address) + before,
                    i + 1 < U::REG_NUM ? vector_bytes : bytes - before);
   }
-  if constexpr (U::REG_NUM == 2)
+  if constexpr (U::REG_NUM == 2) {
     interleave(call, false, lane_width<T, U>, dst.reg[0], dst.reg[1], dst.reg[0], dst.reg[1]);
+  }
 }
 
 template <typename T, typename U>
@@ -153,9 +154,10 @@ void store_any(const Call& call, T* address, const U& src, Unaligned& state, int
     interleave(call, true, lane_width<T, U>, whole.reg[0], whole.reg[1], src.reg[0], src.reg[1]);
     store_unaligned(call, sizeof(T), address, whole.reg[0], state,
                     bytes < vector_bytes ? bytes : vector_bytes);
-    if (bytes > vector_bytes)
-      store_unaligned(call, sizeof(T), address + vector_bytes / sizeof(T), whole.reg[1], state,
+    if (bytes > vector_bytes) {
+      store_unaligned(call, sizeof(T), address + count_of<T>(vector_bytes), whole.reg[1], state,
                       bytes - vector_bytes);
+    }
   }
 }
 
