@@ -10,10 +10,16 @@ struct Activity {
   // An element obeys the bit of its byte `part_offset`, the lowest unless a cast says otherwise.
   Activity(const Register* mask, int width, int part_offset = 0) {
     if (mask == nullptr) return;
-    active = {};
-    for (int at = 0; at < vector_bytes; at += width) {
-      if ((mask->value.bytes[at + part_offset] & 1) != 0) active.add(at, width);
-      if ((mask->value.unknown[at + part_offset] & 1) != 0) unsure.add(at, width);
+    const auto element = low_bits<std::uint32_t>(width);
+    for (int block = 0; block < vector_blocks; ++block) {
+      std::uint32_t set = 0;
+      std::uint32_t unknown = 0;
+      for (int at = 0; at < block_bytes; at += width) {
+        set |= (mask->value.bytes[block * block_bytes + at + part_offset] & 1U) << at;
+        unknown |= (mask->value.unknown[block * block_bytes + at + part_offset] & 1U) << at;
+      }
+      active.blocks[block] = set * element;
+      unsure.blocks[block] = unknown * element;
     }
     edge = {mask->producer, ByteMask::all(), width};
   }

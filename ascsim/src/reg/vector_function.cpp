@@ -34,15 +34,21 @@ void collect_runs(const Step& step, std::vector<Range>& runs) {
   if (step.route == &straight_route() && step.live == ByteMask::all()) {
     return runs.push_back({step.address, step.address + vector_bytes});
   }
+  std::int64_t begin = 0;  // Of the run so far, from the step's address.
+  std::int64_t end = 0;
+  const auto keep = [&] {
+    if (end > begin) runs.push_back({step.address + begin, step.address + end});
+  };
   for (int i = 0; i < vector_bytes; ++i) {
-    if (!step.live.has(i) || step.route->bytes[i] < 0) continue;
-    const std::int64_t address = step.address + step.route->bytes[i];
-    if (!runs.empty() && address >= runs.back().begin && address <= runs.back().end) {
-      runs.back().end = std::max(runs.back().end, address + 1);
-    } else {
-      runs.push_back({address, address + 1});
+    const std::int64_t offset = step.route->bytes[i];
+    if (!step.live.has(i) || offset < 0) continue;
+    if (offset < begin || offset > end) {
+      keep();
+      begin = end = offset;
     }
+    end = std::max(end, offset + 1);
   }
+  keep();
 }
 
 }  // namespace
