@@ -95,6 +95,40 @@ ARCH_TEST(Cores, OrderPassesAlongAChainOfWaits) {
   expect_twins(Kind::core_conflict, kernel, 4, {.threads = 1});
 }
 
+ARCH_TEST(Cores, AnEventHoldsOneSetWhichOneWaitTakes) {
+  const Gm<int32_t> flags(24);
+  const auto set = [&] { IBSet(flags.at(), slot<int32_t>(0), 0, 0); };
+  const auto wait = [&] { IBWait(flags.at(), slot<int32_t>(0), 0, 0); };
+  const auto kinds = [](auto kernel) {
+    std::vector<Kind> all;
+    for (const ascsim::Finding& finding : run(kernel, 3).findings) all.push_back(finding.kind);
+    return all;
+  };
+  EXPECT_THAT(kinds([&] { GetBlockIdx() == 0 ? set() : wait(); }), ElementsAre(Kind::deadlock));
+  EXPECT_THAT(kinds([&] { GetBlockIdx() == 0 ? (set(), set()) : wait(); }), ElementsAre());
+  EXPECT_THAT(kinds([&] { GetBlockIdx() == 0 ? (set(), set()) : void(); }),
+              ElementsAre(Kind::deadlock));
+}
+
+ARCH_TEST(Cores, ASoftwareBarrierNeedsZerosWhichEveryCoreMayWrite) {
+  const auto kernel = [](const Gm<int32_t>& flags, bool clears) {
+    Duplicate(slot<int32_t>(0), 0, 24);
+    sync<HardEvent::V_MTE3>();
+    if (clears) DataCopy(flags.at(), slot<int32_t>(0), 24);
+    SyncAll(flags.at(), slot<int32_t>(1));
+  };
+  const Gm<int32_t> flags(std::vector<int32_t>(24, 5));
+  EXPECT_THAT(to_string(run([&] { kernel(flags, false); }, 3)), HasSubstr("is not zero"));
+  run_clean([&] { kernel(flags, true); }, 3, {.threads = 1});
+}
+
+ARCH_TEST(Cores, AFlagMustNotBeLeftSet) {
+  expect_twins(Kind::flag_misuse, [](bool mended) {
+    FAULTY((CrossCoreSetFlag<0, PIPE_MTE3>(3)));
+    if (mended) CrossCoreWaitFlag(3);
+  });
+}
+
 ARCH_TEST(Cores, TakeTurnsByTheirNumbers) {
   const Gm<int32_t> flags(24);
   std::vector<int64_t> turns;

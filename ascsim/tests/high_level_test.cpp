@@ -242,6 +242,65 @@ ARCH_TEST(Softmax, ByTilesAgreesWithTheWhole) {
               are_near(result_of<float>(16, whole, logits()), 1e-7F));
 }
 
+ARCH_TEST(Softmax, TakesItsShapeFromTheTensorAndCoversThePadding) {
+  const auto kernel = [](auto dst, auto src) {
+    const std::array<uint32_t, 2> padded{2, 8};
+    const std::array<uint32_t, 2> original{2, 1};
+    src.SetShapeInfo({2, padded.data(), 2, original.data(), DataFormat::ND});
+    SoftMax(dst, src, SoftMaxTiling{});
+  };
+  const Floats result = result_of<float>(16, kernel, logits());
+  EXPECT_THAT((Floats{result[0], result[8], result[9]}), are_near({1, 1, std::exp(1.0F)}, 1e-6F));
+  expect_twins(Kind::bad_parameter, [](bool mended) {
+    const SoftMaxShapeInfo shape = mended ? SoftMaxShapeInfo{1, 8, 1, 8} : SoftMaxShapeInfo{};
+    FAULTY(SoftMax(slot<float>(0), slot<float>(1), slot<uint8_t>(2), SoftMaxTiling{}, shape));
+  });
+}
+
+ARCH_TEST(Contracts, OnlySomeCallsMayWorkInPlace) {
+  run_clean([] { Gelu(slot<float>(0), slot<float>(0), slot<uint8_t>(1), 8); });
+  expect_twins(Kind::overlap, [](bool mended) {
+    const std::array<uint32_t, 2> to{8, 8};
+    const std::array<uint32_t, 2> from{8, 1};
+    FAULTY((Broadcast<float, 2, 1>(slot<float>(mended ? 1 : 0), slot<float>(0), to.data(),
+                                   from.data(), slot<uint8_t>(2))));
+  });
+}
+
+ARCH_TEST(Contracts, BroadcastKeepsTheOtherAxis) {
+  expect_twins(Kind::bad_parameter, [](bool mended) {
+    const std::array<uint32_t, 2> to{8, 8};
+    const std::array<uint32_t, 2> from{mended ? 1U : 8U, mended ? 8U : 1U};
+    FAULTY((Broadcast<float, 2, 0>(slot<float>(1), slot<float>(0), to.data(), from.data(),
+                                   slot<uint8_t>(2))));
+  });
+}
+
+#if __NPU_ARCH__ == 2201
+ARCH_TEST(Contracts, AWorkspaceIsNoOperand) {
+  expect_twins(Kind::overlap, [](bool mended) {
+    FAULTY(Sin(slot<float>(0), slot<float>(1), slot<uint8_t>(mended ? 2 : 0), 8));
+  });
+}
+
+ARCH_TEST(Contracts, ACallOfOneStepLeavesTheBarrierToItsCaller) {
+  expect_twins(Kind::race, [](bool mended) {
+    OTHER(Log(slot<float>(0), slot<float>(1), 8));
+    if (mended) PipeBarrier<PIPE_V>();
+    FAULTY(Abs(slot<float>(2), slot<float>(0), 8));
+  });
+}
+#else
+ARCH_TEST(TopK, TellsLargeIntegersApart) {
+  std::vector<int64_t> values(32, (1LL << 60) + 1);
+  values[5] += 1;
+  const auto kernel = [](auto dst, auto src) {
+    TopK<int64_t>(dst, slot<int32_t>(3), src, {}, {}, 1, {}, {1, 32, 32});
+  };
+  EXPECT_THAT(result_of<int64_t>(1, kernel, values), ElementsAre(values[5]));
+}
+#endif
+
 ARCH_TEST(Softmax, HasTheGradientOnCannsPage) {
   const auto gradient = [](bool is_front) {
     const auto call = [=](auto... t) {
@@ -286,7 +345,7 @@ ARCH_TEST(Dequant, ScalesEachColumnAndPadsTheRows) {
 ARCH_TEST(Norms, FollowTheirFormulas) {
   const Floats x{1, 3, 5, 7};
   const Floats gamma{1, 1, 1, 2};
-  const auto rms = [](auto... t) { RmsNorm(t..., 4.0F, {1, 1, 8, 4, 0, 0, 0, 0, 0, 0, 0, 0}); };
+  const auto rms = [](auto... t) { RmsNorm(t..., 4.0F, {1, 1, 8, 4, 0.25F, 0, 0, 0, 0, 0, 0, 0}); };
   EXPECT_THAT(result_of<float>(4, rms, x, gamma), are_near({0.2F, 0.6F, 1, 2.8F}, 1e-6F));
   const auto layer = [](auto dst, auto src, auto weights) {
     LayerNorm<float, float>(dst, slot<float>(3), slot<float>(4), src, weights, weights, 4,

@@ -155,6 +155,14 @@ ARCH_TEST(Flags, PollingGlobalMemoryDoesNotHang) {
   expect_twins(Kind::deadlock, kernel);
 }
 
+ARCH_TEST(Flags, NorDoesPollingByCopies) {
+  const Gm<int32_t> ready(8);
+  const auto kernel = [&] {
+    while (true) DataCopy(slot<int32_t>(0), ready.at(), 8);
+  };
+  EXPECT_EQ(run(kernel, 1, {.checks = false}).findings.at(0).kind, Kind::deadlock);
+}
+
 // The second set waits for the first wait, and shipped kernels count on that.
 ARCH_TEST(Flags, SetTwice) {
   expect_warned_twins(Kind::flag_misuse, [](bool mended) {

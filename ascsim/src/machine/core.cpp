@@ -109,15 +109,16 @@ void Core::check() {
 // Cores need not run at the same time here, so one that spins on global memory may spin for ever.
 void Core::check_polling() {
   constexpr std::int64_t most_polls = 1 << 20;
-  if (instruction.op == Op::sync) return;
-  const bool polls = instruction.op == Op::load && instruction.global;
+  if (!instruction.global) return;
+  const bool polls = instruction.pipe != Pipe::mte3 && instruction.op != Op::store;
   const std::int64_t address = polls ? instruction.global->footprint.address() : 0;
   polls_ = polls && address == polled_ ? polls_ + 1 : 0;
   polled_ = address;
   if (!polls || polls_ < most_polls) return;
   findings.stop(instruction.call,
                 {Kind::deadlock, launch.memory.describe(instruction.global->region, address),
-                 "has read this element a million times, and done nothing else",
+                 "has read this address a million times, and no other: ascsim cannot follow a core "
+                 "that polls",
                  "wait for another core with SyncAll, or with IBSet and IBWait"});
 }
 
@@ -195,6 +196,7 @@ bool Core::run(const std::function<void()>& kernel) try {
   vector_function.finish();
   queues.finish();
   flags.finish();
+  meetings.finish();
   return true;
 } catch (const Stopped&) {
   return false;

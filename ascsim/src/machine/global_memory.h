@@ -1,8 +1,10 @@
 // The host memory that a launch may use as global memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "ascsim/ascsim.h"
@@ -29,7 +31,14 @@ class GlobalMemory {
   // Writes that missed a buffer, but not by enough to meet its guard. Each is found once.
   std::vector<Finding> take_stray_writes();
 
+  // Where cores keep flags for one another. They may all clear it at once.
+  void add_flags(Range range) { flags_.insert(range); }
+  [[nodiscard]] bool holds_flags(Range range) const {
+    return std::ranges::any_of(flags_, [&](Range flags) { return flags.meets(range); });
+  }
+
  private:
+  std::set<Range> flags_;
   std::vector<std::shared_ptr<const GuardedMemory>> allocations_;
   std::vector<Range> regions_;     // Disjoint, and in order.
   std::vector<bool> is_poisoned_;  // Of each region.

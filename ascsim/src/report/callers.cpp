@@ -74,9 +74,10 @@ void add_frames(const char* object, const std::vector<std::string>& addresses,
 }
 
 bool is_the_kernels(const Location& frame) {
-  return std::ranges::none_of(
-      std::array{"include/ascsim/", "ascsim/src/", "/include/c++/", "<generated>"},
-      [&](const char* part) { return frame.file.find(part) != std::string::npos; });
+  return !frame.call.starts_with("std::") &&
+         std::ranges::none_of(
+             std::array{"include/ascsim/", "ascsim/src/", "/include/c++/", "<generated>"},
+             [&](const char* part) { return frame.file.find(part) != std::string::npos; });
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "routines/array.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "numerics/integers.h"
 #include "numerics/reduction.h"
 #include "vector/repeats.h"
 
@@ -51,6 +54,11 @@ Array in_one_type(const Array& a, const Array& b, Step step) {
   return keeps_a ? step(a, typed(b.number(0), a.type)) : step(typed(a.number(0), b.type), b);
 }
 
+Range range_of(const Term& term, std::int64_t count) {
+  if (!term.tensor) return {0, 0};
+  return {term.tensor->address, term.tensor->address + count * size_of(term.type)};
+}
+
 }  // namespace
 
 Array::Array(double number) : Array(typed(number, Type::f64)) {}
@@ -90,10 +98,10 @@ void Array::append(const Array& more) {
   unknown.insert(unknown.end(), more.unknown.begin(), more.unknown.end());
 }
 
-double Array::number(std::int64_t index) const {
+long double Array::exact_number(std::int64_t index) const {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &bytes[routine == nullptr ? 0 : index * width()], width());
-  return to_number(type, bits);
+  return is_float(type) ? to_number(type, bits) : static_cast<long double>(to_integer(type, bits));
 }
 
 bool Array::is_unknown(std::int64_t index) const {
@@ -136,6 +144,7 @@ Array Routine::load(const char* name, const Term& term, Matrix shape) {
               shape.columns * width);
   }
   core.issue();
+  loaded_.emplace_back(name, range_of(term, (shape.rows - 1) * shape.pitch + shape.columns));
   return array;
 }
 
@@ -151,20 +160,40 @@ void Routine::store(const char* name, const Term& term, const Array& array, Matr
     port.write(row * shape.pitch * width, &result.bytes[at], &result.unknown[at],
                shape.columns * width);
   }
-  end_step();
+  ends_with_barrier || core.arch() == 3510 ? end_step() : core.issue();
+  check_not_in_workspace(name, range_of(term, (shape.rows - 1) * shape.pitch + shape.columns));
   if (core.arch() == 3510) core.issue(call, Pipe::v, Op::move);  // The vector function's own cost.
 }
 
-void Routine::use_workspace(std::int64_t bytes) {
+void Routine::use_workspace(std::int64_t bytes, std::int64_t least_bytes) {
   if (core.arch() != 2201 || bytes == 0) return;
   const Local work = work_ != nullptr ? *work_ : core.queues.stack_buffer(call);
-  if (work.end - work.address < block_bytes) {
+  if (work.end - work.address < least_bytes) {
     core.findings.report(call,
                          {Kind::out_of_bounds, in_ub(work.address), "has no room for its workspace",
                           "leave some UB unallocated, or pass a sharedTmpBuffer"});
     return;
   }
   spoil({Type::u8, work}, std::min(bytes, work.end - work.address));
+  used_work_ = {work.address, std::min(work.address + bytes, work.end)};
+  for (const auto& [name, operand] : loaded_) check_not_in_workspace(name, operand);
+}
+
+void Routine::check_not_in_workspace(const char* name, Range operand) {
+  if (!operand.meets(used_work_)) return;
+  core.findings.report(call, {Kind::overlap, in_ub(std::max(operand.begin, used_work_.begin)),
+                              fmt::format("its workspace overlaps {}", name),
+                              "give sharedTmpBuffer memory of its own"});
+}
+
+void Routine::check_apart(const Term& dst, std::int64_t dst_count, const Term& src,
+                          std::int64_t src_count, Severity severity) {
+  const Range to = range_of(dst, dst_count);
+  const Range from = range_of(src, src_count);
+  if (!to.meets(from)) return;
+  core.findings.report(call, {Kind::overlap, in_ub(std::max(to.begin, from.begin)),
+                              "dst overlaps a source, which this call does not allow",
+                              "use separate memory", nullptr, severity});
 }
 
 void Routine::spoil(const Term& term, std::int64_t count) {

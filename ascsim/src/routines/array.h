@@ -28,7 +28,10 @@ struct Array {
   void set_lanes(std::int64_t first, int how_many, const Vector& values);
   void copy_element(std::int64_t to, const Array& source, std::int64_t from);
   void append(const Array& more);
-  [[nodiscard]] double number(std::int64_t index) const;
+  [[nodiscard]] long double exact_number(std::int64_t index) const;  // Of 64-bit integers too.
+  [[nodiscard]] double number(std::int64_t index) const {
+    return static_cast<double>(exact_number(index));
+  }
   [[nodiscard]] bool is_unknown(std::int64_t index) const;
 
   Routine* routine = nullptr;  // Null for a scalar.
@@ -53,19 +56,27 @@ class Routine {
     store(name, term, array, {1, array.count, array.count});
   }
   // On 2201, where intermediate results pass through UB, so much of the workspace is lost.
-  void use_workspace(std::int64_t bytes);
+  void use_workspace(std::int64_t bytes, std::int64_t least_bytes = block_bytes);
+  // For operands that CANN's pages keep apart. Each has so many elements.
+  void check_apart(const Term& dst, std::int64_t dst_count, const Term& src, std::int64_t src_count,
+                   Severity severity = Severity::error);
   void spoil(const Term& term, std::int64_t count);
   // Accounts for a basic call.
   void charge(Op op, Type type, std::int64_t repeats, Variant variant = Variant::plain);
 
   Core& core;
   const Call call;
+  bool ends_with_barrier = true;  // As most of CANN's do on 2201.
 
  private:
   Instruction& begin_access(std::int64_t bytes);
   void end_step();
 
+  void check_not_in_workspace(const char* name, Range operand);
+
   const Local* work_;
+  Range used_work_{0, 0};
+  std::vector<std::pair<const char*, Range>> loaded_;
 };
 
 Array apply(Op op, const Array& a, const Array& b = 0.0);

@@ -20,7 +20,8 @@ bool is_filled_with(const Core& core, std::int64_t address, std::int64_t bytes,
 
 }  // namespace
 
-void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value, int width) {
+void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value, int width,
+                 bool ends_with_barrier) {
   Core& core = Core::enter(call);
   const Local stack = core.queues.stack_buffer(call);
   const std::int64_t room = std::min<std::int64_t>(stack.end - stack.address, 255 * vector_bytes);
@@ -40,7 +41,7 @@ void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t
   for (; bytes > 0; bytes -= room, dst.address += room) {
     copy(call, dst, stack, {1, std::min(bytes, room), 0, 0, false, true}, width);
   }
-  core.flags.barrier(call, Pipe::mte3);
+  if (ends_with_barrier) core.flags.barrier(call, Pipe::mte3);
 }
 
 }  // namespace ascsim::detail

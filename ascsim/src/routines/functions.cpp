@@ -78,27 +78,35 @@ Array evaluate_function(Function function, bool careful, const Array& x, const A
   return x;
 }
 
-// On 2201, those that are a single basic call need no workspace, and lose nothing in place.
-bool is_one_step(Function function, Type type) {
-  const bool rounds = function >= Function::floor && function <= Function::trunc;
-  return function == Function::log || function == Function::log10 ||
-         function == Function::at_least || function == Function::at_most ||
-         (type == Type::f32 && (rounds || function == Function::log2));
-}
+// What a call asks and promises besides its result, from CANN's page and its steps on 2201.
+struct Contract {
+  enum class InPlace : std::uint8_t { wrong, harmless, allowed };
+  InPlace in_place = InPlace::wrong;  // With dst at the start of a source.
+  bool has_workspace = true;
+  bool ends_with_barrier = true;
+};
 
-void check_apart(Routine& routine, const Term& dst, const Term& src, std::int64_t count,
-                 bool reads_once) {
-  if (!src.tensor || !dst.tensor) return;
-  const auto range_of = [&](const Term& term) {
-    return Range{term.tensor->address, term.tensor->address + count * size_of(term.type)};
-  };
-  const Range to = range_of(dst);
-  const Range from = range_of(src);
-  if (!to.meets(from)) return;
-  routine.core.findings.report(
-      routine.call, {Kind::overlap, in_ub(std::max(to.begin, from.begin)),
-                     "dst overlaps a source, which this call does not allow", "use separate memory",
-                     nullptr, to == from && reads_once ? Severity::warning : Severity::error});
+Contract contract_of(Function function, Type type) {
+  using enum Contract::InPlace;
+  const bool is_cast = type == Type::f32;  // Half is rounded by way of float.
+  switch (function) {
+    case Function::log:
+    case Function::log10: return {allowed, false, false};
+    case Function::log2: return {allowed, !is_cast, !is_cast};
+    case Function::trunc: return {allowed, !is_cast};
+    case Function::floor:
+    case Function::ceil:
+    case Function::rint: return {is_cast ? harmless : wrong, !is_cast, !is_cast};
+    case Function::at_least:
+    case Function::at_most: return {harmless, false, false};
+    case Function::gelu:
+    case Function::faster_gelu:
+    case Function::quantize: return {allowed};
+    case Function::tanh: return {harmless};
+    case Function::swish:
+    case Function::progression: return {wrong, false};
+    default: return {};
+  }
 }
 
 }  // namespace
@@ -107,20 +115,28 @@ void apply_function(const HighLevel& high, Function function, std::int64_t count
                     std::initializer_list<Term> arguments) {
   Routine routine(high);
   if (count <= 0) return;
-  const bool one_step = is_one_step(function, dst.type);
-  const bool reads_once = one_step || function == Function::tanh || routine.core.arch() == 3510;
+  const Contract contract = contract_of(function, dst.type);
+  routine.ends_with_barrier = contract.ends_with_barrier;
+  // 3510 has each element in a register before it writes.
+  const bool reads_once =
+      contract.in_place != Contract::InPlace::wrong || routine.core.arch() == 3510;
   std::vector<Array> values;
   if (function == Function::progression) {
     values.push_back(widened(indices(routine, dst.type, count)));
   }
   for (const Term& term : arguments) {
-    check_apart(routine, dst, term, count, reads_once);
+    const bool is_in_place = term.tensor && dst.tensor &&
+                             term.tensor->address == dst.tensor->address &&
+                             size_of(dst.type) <= size_of(term.type);
+    if (!is_in_place || contract.in_place != Contract::InPlace::allowed) {
+      routine.check_apart(dst, count, term, count,
+                          is_in_place && reads_once ? Severity::warning : Severity::error);
+    }
     const Array value = routine.load("src", term, count);
     values.push_back(function == Function::where ? value : widened(value));
   }
   values.resize(3, 0.0);
-  const bool works_in_dst = function == Function::swish || function == Function::progression;
-  if (!one_step && !works_in_dst) routine.use_workspace(count * size_of(dst.type));
+  if (contract.has_workspace) routine.use_workspace(count * size_of(dst.type));
   routine.store("dst", dst,
                 evaluate_function(function, high.careful, values[0], values[1], values[2]));
 }

@@ -22,8 +22,9 @@ std::vector<std::int64_t> ranking(Routine& routine, const Array& scores, std::in
   std::vector<std::int64_t> order(scores.count);
   std::iota(order.begin(), order.end(), 0);
   for (auto row = order.begin(); row != order.end(); row += columns) {
-    sort_by_score(std::span(row, row + columns),
-                  [&](std::int64_t i) { return largest ? scores.number(i) : -scores.number(i); });
+    sort_by_score(std::span(row, row + columns), [&](std::int64_t i) {
+      return largest ? scores.exact_number(i) : -scores.exact_number(i);
+    });
     for (std::int64_t run = records_per_repeat; run == records_per_repeat || run < 4 * columns;
          run *= 4) {
       routine.charge(Op::sort, scores.type,
@@ -46,8 +47,22 @@ void taint_rows(Array& result, const Array& scores, std::int64_t rows) {
 
 }  // namespace
 
-void broadcast(const HighLevel& high, const Term& dst, const Term& src, Extents to, Extents from) {
+void check_rows(const Call& call, std::int64_t row_bytes, std::int64_t unit) {
+  if (row_bytes % unit == 0) return;
+  Core::enter(call).findings.report(call, {Kind::misaligned,
+                                           {},
+                                           fmt::format("has rows of {} bytes", row_bytes),
+                                           fmt::format("pad them to a multiple of {}", unit)});
+}
+
+void broadcast(const HighLevel& high, const Term& dst, const Term& src,
+               std::optional<int> only_axis, Extents to, Extents from) {
   Routine routine(high);
+  if (only_axis && to.rank == 2 && elements_in(from) > 1) {
+    const int kept = 1 - *only_axis;
+    check_range(high.call, "srcShape on the other axis", from.sizes[kept], to.sizes[kept],
+                to.sizes[kept]);
+  }
   for (int axis = 0; axis < to.rank; ++axis) {
     if (from.sizes[axis] == to.sizes[axis] || from.sizes[axis] == 1) continue;
     routine.core.findings.stop(high.call,
@@ -59,15 +74,14 @@ void broadcast(const HighLevel& high, const Term& dst, const Term& src, Extents 
   }
   const std::int64_t count = elements_in(to);
   if (count == 0) return;
+  // With nothing to repeat, or one element that is read first, it changes nothing that it needs.
+  const bool is_harmless = elements_in(from) == 1 || elements_in(from) == count;
+  routine.check_apart(dst, count, src, elements_in(from),
+                      is_harmless ? Severity::warning : Severity::error);
   const std::int64_t row_bytes = to.sizes[to.rank - 1] * size_of(dst.type);
   const bool is_aligned = row_bytes % block_bytes == 0 || elements_in(from) == 1;
   const bool repeats_rows = from.sizes[to.rank - 1] > 1 && elements_in(from) < count;
-  if (!is_aligned && repeats_rows && routine.core.arch() == 2201) {
-    routine.core.findings.report(high.call, {Kind::misaligned,
-                                             {},
-                                             fmt::format("repeats rows of {} bytes", row_bytes),
-                                             "pad them to a multiple of 32"});
-  }
+  if (repeats_rows && routine.core.arch() == 2201) check_rows(high.call, row_bytes, block_bytes);
   const auto source_of = [&](std::int64_t index) {
     std::int64_t source = 0;
     std::int64_t stride = 1;
@@ -134,6 +148,9 @@ void top_k(const HighLevel& high, const Ranking& tensors, Matrix shape) {
   Routine routine(high);
   check_range(high.call, "k", k, 1, shape.columns);
   if (shape.rows < 1 || k < 1 || k > shape.columns) return;
+  check_rows(high.call, shape.pitch * size_of(src.type),
+             std::int64_t{records_per_repeat} * size_of(src.type));
+  routine.check_apart(values, shape.rows * k, src, shape.rows * shape.pitch);
   const Array scores = routine.load("src", src, shape);
   const Array names =
       given.tensor

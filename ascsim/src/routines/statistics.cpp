@@ -20,8 +20,12 @@ Array product_of(const Array& a, std::int64_t rows, bool each_row) {
   return product;
 }
 
-Array row_means(const Array& a, Matrix shape) {
-  return fold(a, Reduction::sum, shape.rows, true) * (1.0 / static_cast<double>(shape.columns));
+Array without_padding(const Array& a, Matrix shape) {
+  if (a.count == shape.rows * shape.columns) return a;
+  return pick(
+      a, shape.rows * shape.columns,
+      [=](std::int64_t i) { return i / shape.columns * shape.pitch + i % shape.columns; },
+      Op::move);
 }
 
 Array for_every_row(const Array& row, std::int64_t rows) {
@@ -34,6 +38,9 @@ void fold_matrix(const HighLevel& high, Fold how, bool each_row, const Term& dst
                  Matrix shape, bool spoils_src) {
   Routine routine(high);
   if (shape.rows == 0 || shape.columns == 0) return;
+  routine.check_apart(dst, each_row ? shape.rows : shape.columns, src,
+                      (shape.rows - 1) * shape.pitch + shape.columns);
+  routine.ends_with_barrier = !high.is_one_call;
   const Array x = routine.load("src", src, shape);
   if (spoils_src) {
     routine.spoil(src, (shape.rows - 1) * shape.pitch + shape.columns);
@@ -57,15 +64,19 @@ void softmax(const HighLevel& high, const Softmax& tensors, Matrix shape) {
   const auto put = [&](const char* name, const Term& term, const Array& statistic) {
     if (term.tensor) routine.store(name, term, along_rows(statistic, per_block(term)));
   };
-  const Array x = widened(routine.load("src", tensors.src, shape));
-  routine.use_workspace(shape.columns * 4);
+  if (routine.core.arch() == 2201) routine.core.flags.barrier(high.call, Pipe::v);
+  const Matrix padded{shape.rows, shape.pitch, shape.pitch};
+  const Array x = widened(routine.load("src", tensors.src, padded));
+  routine.use_workspace(shape.columns * 4, shape.columns * 4);
   const bool continues = tensors.former_max.tensor.has_value();
   const Array former_max = continues ? get("inMax", tensors.former_max) : 0.0;
   const Array former_sum = continues ? get("inSum", tensors.former_sum) : 0.0;
-  Array max = tensors.are_final ? former_max : fold(x, Reduction::max, shape.rows, true);
+  Array max = tensors.are_final ? former_max
+                                : fold(without_padding(x, shape), Reduction::max, shape.rows, true);
   if (continues && !tensors.are_final) max = formula::max(max, former_max);
-  const Array y = formula::exp(x - along_rows(max, shape.columns));
-  Array sum = tensors.are_final ? former_sum : fold(y, Reduction::sum, shape.rows, true);
+  const Array y = formula::exp(x - along_rows(max, shape.pitch));
+  Array sum = tensors.are_final ? former_sum
+                                : fold(without_padding(y, shape), Reduction::sum, shape.rows, true);
   if (continues && !tensors.are_final) {
     const Array rescale = formula::exp(former_max - max);
     sum = rescale * former_sum + sum;
@@ -73,8 +84,7 @@ void softmax(const HighLevel& high, const Softmax& tensors, Matrix shape) {
   }
   put("max", tensors.max, max);
   put("sum", tensors.sum, sum);
-  routine.store("dst", tensors.dst, tensors.divides ? y / along_rows(sum, shape.columns) : y,
-                shape);
+  routine.store("dst", tensors.dst, tensors.divides ? y / along_rows(sum, shape.pitch) : y, padded);
 }
 
 void softmax_gradient(const HighLevel& high, const Term& dst, const Term& grad, const Term& y,
@@ -103,8 +113,9 @@ void running_sums(const HighLevel& high, bool each_row, const Term& dst, const T
     sum = sum + slice(x, rows, each_row, k);
     all.append(sum);
   }
-  if (each_row)
+  if (each_row) {
     all = pick(all, all.count, [=](std::int64_t i) { return i % columns * rows + i / columns; });
+  }
   routine.store("dst", dst, all, shape);
   if (last_row.tensor) routine.store("lastRow", last_row, slice(all, rows, false, rows - 1));
 }
@@ -113,6 +124,8 @@ void dequantize(const HighLevel& high, const Term& dst, const Term& src, const T
                 Matrix shape, std::int64_t dst_pitch) {
   Routine routine(high);
   if (shape.rows == 0 || shape.columns == 0) return;
+  routine.check_apart(dst, (shape.rows - 1) * dst_pitch + shape.columns, src,
+                      (shape.rows - 1) * shape.pitch + shape.columns);
   const Array x = cast(routine.load("src", src, shape), Type::f32);
   const Array factor = widened(routine.load("deqScale", scale, shape.columns));
   routine.use_workspace(shape.columns * 4);
@@ -124,26 +137,31 @@ void normalize(const HighLevel& high, const Normalization& tensors, Matrix shape
   Routine routine(high);
   if (shape.rows == 0 || shape.columns == 0) return;
   const bool is_given = tensors.given_mean.tensor.has_value();
-  Array x = widened(routine.load("x", tensors.x, shape));
+  const std::int64_t width = tensors.includes_padding ? shape.pitch : shape.columns;
+  const auto row_means = [&](const Array& a) {
+    return fold(without_padding(a, shape), Reduction::sum, shape.rows, true) *
+           tensors.reciprocal.value_or(1.0 / static_cast<double>(shape.columns));
+  };
+  Array x = widened(routine.load("x", tensors.x, {shape.rows, width, shape.pitch}));
   routine.use_workspace(shape.columns * 4);
   Array mean = 0.0;
   if (tensors.centres) {
-    mean = is_given ? routine.load("mean", tensors.given_mean, shape.rows) : row_means(x, shape);
-    x = x - along_rows(mean, shape.columns);
+    mean = is_given ? routine.load("mean", tensors.given_mean, shape.rows) : row_means(x);
+    x = x - along_rows(mean, width);
   }
-  const Array variance = is_given ? routine.load("variance", tensors.given_variance, shape.rows)
-                                  : row_means(x * x, shape);
+  const Array variance =
+      is_given ? routine.load("variance", tensors.given_variance, shape.rows) : row_means(x * x);
   const Array rstd = 1 / formula::sqrt(variance + tensors.epsilon);
   const auto weights = [&](const char* name, const Term& term) {
-    return for_every_row(widened(routine.load(name, term, shape.columns)), shape.rows);
+    return for_every_row(widened(routine.load(name, term, width)), shape.rows);
   };
-  Array y = x * along_rows(rstd, shape.columns);
+  Array y = x * along_rows(rstd, width);
   if (tensors.gamma.tensor) y = y * weights("gamma", tensors.gamma);
   if (tensors.beta.tensor) y = y + weights("beta", tensors.beta);
   routine.store("mean", tensors.mean, mean);
   routine.store("variance", tensors.variance, variance);
   routine.store("rstd", tensors.rstd, rstd);
-  routine.store("y", tensors.y, y, shape);
+  routine.store("y", tensors.y, y, {shape.rows, width, shape.pitch});
 }
 
 void welford_update(const HighLevel& high, const Moments& to, const Moments& from, const Term& x,

@@ -55,6 +55,21 @@ void prepare_select(Core& core, const Call& call, SelectMode mode, const Local& 
   core.flags.barrier(call, Pipe::v);
 }
 
+int lanes_reached(const Plan& plan, std::int64_t repeat) {
+  int lanes = plan.lanes;
+  while (!plan.active(repeat)[lanes - 1]) --lanes;
+  return lanes;
+}
+
+void check_mode(Core& core, const Call& call, SelectMode mode, const Source& a, const Source& b) {
+  const bool has_scalar = a.from != Source::From::tensor || b.from != Source::From::tensor;
+  if ((mode == SelectMode::tensor_scalar) == has_scalar) return;
+  core.findings.report(call, {Kind::bad_parameter,
+                              {},
+                              "selMode does not match src1",
+                              "use VSEL_TENSOR_SCALAR_MODE if, and only if, src1 is a scalar"});
+}
+
 Vector first_lane_everywhere(const Vector& source, int width) {
   Vector all{};
   for (int i = 0; i < vector_bytes / width; ++i) copy_lane(all, i, source, 0, width);
@@ -105,13 +120,7 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
 void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats,
             const Strided& dst, const Local* bits, const Source& a, const Source& b) {
   Core& core = Core::enter(call);
-  const bool has_scalar = a.from != Source::From::tensor || b.from != Source::From::tensor;
-  if ((mode == SelectMode::tensor_scalar) != has_scalar) {
-    core.findings.report(call, {Kind::bad_parameter,
-                                {},
-                                "selMode does not match src1",
-                                "use VSEL_TENSOR_SCALAR_MODE if, and only if, src1 is a scalar"});
-  }
+  check_mode(core, call, mode, a, b);
   const int width = size_of(type);
   const Plan plan = make_plan(core, call, repeats, vector_bytes / width);
   if (repeats.mask == Repeats::Mask::bits) write_mask(core, repeats);  // In either mode.
@@ -132,8 +141,7 @@ void select(const Call& call, SelectMode mode, Type type, const Repeats& repeats
   Vector choice = core.registers.compare_mask;
   Vector result{};
   for (std::int64_t repeat = 0; repeat < plan.times; ++repeat) {
-    int lanes = plan.lanes;
-    while (!plan.active(repeat)[lanes - 1]) --lanes;
+    const int lanes = lanes_reached(plan, repeat);
     if (choices && (repeat == 0 || mode != SelectMode::same_bits)) {
       choices->load(choice, 0, repeat * plan.lanes / 8, (lanes + 7) / 8, repeat);
     }

@@ -13,7 +13,9 @@ constexpr int record_bytes = 8;
 constexpr int records_per_repeat = vector_bytes / record_bytes;
 
 // NaN comes before every number.
-inline bool sorts_before(double a, double b) { return a > b || (std::isnan(a) && !std::isnan(b)); }
+inline bool sorts_before(long double a, long double b) {
+  return a > b || (std::isnan(a) && !std::isnan(b));
+}
 
 // Puts indices in the order of their scores. Of equal scores, the lower index comes first.
 template <typename Indices, typename Score>

@@ -15,13 +15,6 @@ inline void barrier_of_cores(const Call& call, Channel::Of channel, int64_t core
   meet(call, {channel}, 0, cores, Pipe::s);
 }
 
-// The calls that keep their flags in the kernel's own memory need so many blocks of it.
-inline void check_flag_memory(const Call& call, const GlobalTensor<int32_t>& memory,
-                              int64_t blocks) {
-  int32_t last = 0;
-  access_uncached(call, place(memory[blocks * 8 - 1]), &last, sizeof last, false);
-}
-
 // Modes 2 and 4 join a vector core to its cube core.
 template <uint8_t mode>
 Channel flag_channel(const Call& call, int64_t id, ASCSIM_SITE) {
@@ -50,16 +43,19 @@ void SyncAll(ASCSIM_SITE) {
 }
 
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& /*ubWorkspace*/,
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
              int32_t usedCores = 0, ASCSIM_SITE) {
   const int64_t cores = usedCores != 0 ? usedCores : sim::block_count();
+  sim::use_flag_memory(ASCSIM_CALL, sim::place(gmWorkspace), cores, sim::block_index(),
+                       sim::place(ubWorkspace), cores);
   sim::barrier_of_cores(ASCSIM_CALL, sim::Channel::Of::some, cores);
-  sim::check_flag_memory(ASCSIM_CALL, gmWorkspace, cores);
 }
 
 template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flagId, ASCSIM_SITE) {
   static_assert(pipe != PIPE_ALL, "a flag is set by one pipe");
+  if constexpr (pipe == PIPE_S)
+    sim::check_range(ASCSIM_CALL, "pipe, which cannot be PIPE_S,", pipe, PIPE_V, PIPE_MTE3);
   if constexpr (pipe > PIPE_ALL) ASCSIM_LACKS(a flag of the cube core);
   sim::post(ASCSIM_CALL, sim::flag_channel<modeId>(ASCSIM_CALL, flagId, site), sim::block_index(),
             static_cast<sim::Pipe>(pipe));
@@ -74,25 +70,27 @@ void CrossCoreWaitFlag(uint16_t flagId, ASCSIM_SITE) {
 }
 
 template <bool isAIVOnly = true>
-void IBSet(const GlobalTensor<int32_t>& /*gmWorkspace*/,
-           const LocalTensor<int32_t>& /*ubWorkspace*/, int32_t blockIdx, int32_t eventID,
-           ASCSIM_SITE) {
-  sim::barrier_all(ASCSIM_CALL);
+void IBSet(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
+           int32_t blockIdx, int32_t eventID, ASCSIM_SITE) {
+  const int64_t slot = eventID * sim::block_count() + blockIdx;
+  sim::use_flag_memory(ASCSIM_CALL, sim::place(gmWorkspace), slot + 1, slot,
+                       sim::place(ubWorkspace), 1);
   sim::post(ASCSIM_CALL, {sim::Channel::Of::event, eventID}, blockIdx, sim::Pipe::mte3);
 }
 
 template <bool isAIVOnly = true>
-void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& /*ubWorkspace*/,
+void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
             int32_t blockIdx, int32_t eventID, ASCSIM_SITE) {
-  sim::barrier_all(ASCSIM_CALL);
+  const int64_t slot = eventID * sim::block_count() + blockIdx;
+  sim::use_flag_memory(ASCSIM_CALL, sim::place(gmWorkspace), slot + 1, {}, sim::place(ubWorkspace),
+                       1);
   sim::meet(ASCSIM_CALL, {sim::Channel::Of::event, eventID}, blockIdx, blockIdx + 1, sim::Pipe::s);
-  sim::check_flag_memory(ASCSIM_CALL, gmWorkspace, eventID * sim::block_count() + blockIdx + 1);
 }
 
 inline void InitDetermineComputeWorkspace(GlobalTensor<int32_t>& gmWorkspace,
-                                          LocalTensor<int32_t>& /*ubWorkspace*/, ASCSIM_SITE) {
-  sim::barrier_all(ASCSIM_CALL);
-  sim::check_flag_memory(ASCSIM_CALL, gmWorkspace, sim::block_count());
+                                          LocalTensor<int32_t>& ubWorkspace, ASCSIM_SITE) {
+  sim::use_flag_memory(ASCSIM_CALL, sim::place(gmWorkspace), sim::block_count(), {},
+                       sim::place(ubWorkspace), 1);
 }
 
 inline void WaitPreBlock(GlobalTensor<int32_t>& /*gmWorkspace*/,

@@ -178,8 +178,8 @@ class LocalTensor {
   void SetAddrWithOffset(LocalTensor<U>& src, uint32_t offset) {
     *this = src[offset].template ReinterpretCast<T>();
   }
-  // No call that ascsim has looks at it.
-  void SetShapeInfo(const ShapeInfo& /*shapeInfo*/) {}
+  void SetShapeInfo(const ShapeInfo& shapeInfo) { shape_ = shapeInfo; }
+  [[nodiscard]] ShapeInfo GetShapeInfo() const { return shape_; }
   [[nodiscard]] int32_t GetPosition() const { return static_cast<int32_t>(position_); }
 
  private:
@@ -197,6 +197,7 @@ class LocalTensor {
   sim::Local place_;
   std::optional<int64_t> bytes_;
   TPosition position_ = TPosition::VECCALC;
+  ShapeInfo shape_;
 };
 
 template <typename T>

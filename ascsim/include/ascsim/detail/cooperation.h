@@ -24,6 +24,12 @@ ASCSIM_API void meet_at_flag(const Call& call, Channel channel, Pipe pipe);
 // Waits for the block before this one. Block 0 waits for the last, but not the first time.
 ASCSIM_API void meet_previous(const Call& call);
 
+// For the calls that keep their flags in the kernel's memory. `blocks` of `global` are theirs, and
+// number `own` must be zero. They overwrite `local_blocks` of `local`.
+ASCSIM_API void use_flag_memory(const Call& call, const Global& global, std::int64_t blocks,
+                                std::optional<std::int64_t> own, const Local& local,
+                                std::int64_t local_blocks);
+
 enum class Atomic : std::uint8_t { add, max, min, exchange, compare_exchange };
 
 // For the copies to global memory that follow. Type::other turns it off.

@@ -9,11 +9,15 @@
 
 namespace ascsim::detail {
 
+// Reports a row that does not fill whole units of so many bytes.
+ASCSIM_API void check_rows(const Call& call, std::int64_t row_bytes, std::int64_t unit);
+
 // What every such call has. Without `work`, 2201 uses the UB that the TPipe has left.
 struct HighLevel {
   Call call;
   const Local* work = nullptr;
-  bool careful = false;  // Its more accurate algorithm has been chosen.
+  bool careful = false;      // Its more accurate algorithm has been chosen.
+  bool is_one_call = false;  // On 2201 it is a single basic call, with no barrier after it.
 };
 
 // A tensor, or without one a scalar.
@@ -50,8 +54,9 @@ struct Extents {
   std::array<std::int64_t, most_dimensions> sizes{};
 };
 
-ASCSIM_API void broadcast(const HighLevel& high, const Term& dst, const Term& src, Extents to,
-                          Extents from);
+// With an `axis`, only that one may grow.
+ASCSIM_API void broadcast(const HighLevel& high, const Term& dst, const Term& src,
+                          std::optional<int> axis, Extents to, Extents from);
 // Swaps the rows and columns of each of `batch` matrices.
 ASCSIM_API void transpose(const HighLevel& high, const Term& dst, const Term& src,
                           std::int64_t batch, std::int64_t rows, std::int64_t columns);
@@ -62,7 +67,7 @@ ASCSIM_API void interleave(const Call& call, bool zips, std::int64_t count, cons
 
 // Through the UB that the TPipe has left.
 ASCSIM_API void fill_global(const Call& call, Global dst, std::int64_t bytes, std::uint64_t value,
-                            int width);
+                            int width, bool ends_with_barrier);
 
 enum class Fold : std::uint8_t { sum, max, min, mean, product };
 // To one element for each row, or else for each column.
@@ -109,6 +114,8 @@ struct Normalization {
   bool centres = true;
   Term given_mean{}, given_variance{};
   Term mean{}, variance{}, rstd{};
+  std::optional<double> reciprocal{};  // Of a row's length, where the tiling gives it.
+  bool includes_padding = false;       // In y, but not in the statistics.
 };
 ASCSIM_API void normalize(const HighLevel& high, const Normalization& tensors, Matrix shape);
 

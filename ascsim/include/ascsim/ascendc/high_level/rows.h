@@ -48,10 +48,10 @@ void dequantize_by(const HighLevel& high, const LocalTensor<T>& dst,
 template <bool isDataFormatNZ, typename T>
 void softmax_gradient_of(const HighLevel& high, const LocalTensor<T>& dst,
                          const LocalTensor<T>& grad, const LocalTensor<T>& src, bool only_sums,
-                         const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape, Site site) {
+                         const SoftMaxShapeInfo& shape, Site site) {
   require<T, floats>();
   softmax_gradient(high, term(dst), term(grad), term(src),
-                   softmax_rows<isDataFormatNZ>({}, tiling, shape, site), only_sums);
+                   softmax_rows<isDataFormatNZ>(high.call, {}, src, shape, site), only_sums);
 }
 
 }  // namespace sim
@@ -60,6 +60,7 @@ ASCSIM_HIGH_LEVEL((typename T, const CumSumConfig& config = defaultCumSumConfig)
                   (const LocalTensor<T>& dst, const LocalTensor<T>& lastRow,
                    const LocalTensor<T>& src, ),
                   (const CumSumInfo& info, ), sim::require<T, sim::floats>();
+                  sim::check_rows(high.call, sim::bytes_of<T>(info.inner), ONE_BLK_SIZE);
                   sim::running_sums(high, config.isLastAxis, sim::term(dst),
                                     sim::term_unless<!config.outputLastRow>(lastRow),
                                     sim::term(src), {info.outter, info.inner, info.inner}))
@@ -80,12 +81,13 @@ ASCSIM_DEQUANT(S)
 ASCSIM_HIGH_LEVEL(
     (typename T, bool isReuseSource = false, bool isDataFormatNZ = false), SoftmaxGrad,
     (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src, ),
-    (const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& shape = {}, ),
-    sim::softmax_gradient_of<isDataFormatNZ>(high, dst, grad, src, isFront, tiling, shape, site))
-ASCSIM_HIGH_LEVEL(
-    (typename T, bool isBasicBlock = false, bool isDataFormatNZ = false), SoftmaxGradFront,
-    (const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src, ),
-    (const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, ),
-    sim::softmax_gradient_of<isDataFormatNZ>(high, dst, grad, src, true, tiling, shape, site))
+    (const SoftMaxTiling& /*tiling*/, bool isFront = false, const SoftMaxShapeInfo& shape = {}, ),
+    sim::softmax_gradient_of<isDataFormatNZ>(high, dst, grad, src, isFront, shape, site))
+ASCSIM_HIGH_LEVEL((typename T, bool isBasicBlock = false, bool isDataFormatNZ = false),
+                  SoftmaxGradFront,
+                  (const LocalTensor<T>& dst, const LocalTensor<T>& grad,
+                   const LocalTensor<T>& src, ),
+                  (const SoftMaxTiling& /*tiling*/, const SoftMaxShapeInfo& shape = {}, ),
+                  sim::softmax_gradient_of<isDataFormatNZ>(high, dst, grad, src, true, shape, site))
 
 ASCSIM_END_API

@@ -108,19 +108,25 @@ void fold_by_pattern(const HighLevel& high, Fold fold, const LocalTensor<T>& dst
               spoils_src);
 }
 
-template <bool isDataFormatNZ>
-Matrix softmax_rows(const SoftmaxConfig& config, const SoftMaxTiling& tiling,
+// The tiling only says how CANN splits the work, and is made again if it has another shape.
+template <bool isDataFormatNZ, typename T>
+Matrix softmax_rows(const Call& call, const SoftmaxConfig& config, const LocalTensor<T>& src,
                     SoftMaxShapeInfo shape, [[maybe_unused]] Site site) {
+  require<T, floats>();
   if constexpr (isDataFormatNZ) ASCSIM_LACKS(a softmax in the NZ format);
-  if (shape.srcM == 0) shape = {tiling.srcM, tiling.srcK, tiling.srcM, tiling.srcK};
+  if (shape.srcM == 0 || shape.srcK == 0) {
+    const ShapeInfo info = src.GetShapeInfo();
+    check_range(call, "without a SoftMaxShapeInfo, the rank in src's SetShapeInfo",
+                info.originalShapeDim, 1, 8);
+    if (info.originalShapeDim == 0 || info.shapeDim == 0) return {};
+    shape = {1, info.shape[info.shapeDim - 1], 1, info.originalShape[info.originalShapeDim - 1]};
+    for (int axis = 0; axis + 1 < info.originalShapeDim; ++axis)
+      shape.oriSrcM *= info.originalShape[axis];
+  }
   if (config.oriSrcM != 0) shape = {shape.srcM, shape.srcK, config.oriSrcM, config.oriSrcK};
-  return {shape.oriSrcM, shape.oriSrcK, shape.srcK};
-}
-
-template <bool isDataFormatNZ>
-void softmax_of(const HighLevel& high, const Softmax& tensors, const SoftmaxConfig& config,
-                const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape, Site site) {
-  softmax(high, tensors, softmax_rows<isDataFormatNZ>(config, tiling, shape, site));
+  check_rows(call, bytes_of<T>(shape.srcK), ONE_BLK_SIZE);
+  check_range(call, "oriSrcK", shape.oriSrcK, 0, shape.srcK);
+  return {shape.oriSrcM, shape.oriSrcK < shape.srcK ? shape.oriSrcK : shape.srcK, shape.srcK};
 }
 
 template <bool is_absent, typename T>
@@ -148,15 +154,15 @@ inline Samples samples_of(const WelfordFinalizePara& para, bool corrects, const 
                     (const uint32_t* srcShape, bool srcInnerPad, ),                         \
                     sim::fold_by_pattern<(types), pattern>(high, sim::Fold::fold, dst, src, \
                                                            srcShape, srcInnerPad, isReuseSource))
-#define ASCSIM_SOFTMAX(more, Name, before, ...)                                                \
-  ASCSIM_HIGH_LEVEL((typename T, ASCSIM_LIST more bool isReuseSource = false,                  \
-                     bool isBasicBlock = false, bool isDataFormatNZ = false,                   \
-                     const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename U = T),       \
-                    Name, (const LocalTensor<T>& dst, ASCSIM_LIST before, ),                   \
-                    (const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, ),       \
-                    using sim::term;                                                           \
-                    sim::softmax_of<isDataFormatNZ>(high, {term(dst), term(src), __VA_ARGS__}, \
-                                                    config, tiling, shape, site))
+#define ASCSIM_SOFTMAX(more, Name, before, ...)                                                 \
+  ASCSIM_HIGH_LEVEL(                                                                            \
+      (typename T, ASCSIM_LIST more bool isReuseSource = false, bool isBasicBlock = false,      \
+       bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG,          \
+       typename U = T),                                                                         \
+      Name, (const LocalTensor<T>& dst, ASCSIM_LIST before, ),                                  \
+      (const SoftMaxTiling& /*tiling*/, const SoftMaxShapeInfo& shape = {}, ), using sim::term; \
+      sim::softmax(high, {term(dst), term(src), __VA_ARGS__},                                   \
+                   sim::softmax_rows<isDataFormatNZ>(high.call, config, src, shape, site)))
 // NOLINTEND(bugprone-macro-parentheses)
 
 ASCSIM_BY_PATTERN(ReduceSum, sum, sim::sum_types)
@@ -171,7 +177,9 @@ ASCSIM_HIGH_LEVEL((typename T, int32_t reduceDim = -1, bool isReuseSource = fals
                    bool isBasicBlock = false),
                   Sum, (const LocalTensor<T>& dst, const LocalTensor<T>& src, ),
                   (const SumParams& params, ),
-                  sim::fold_matrix(high, sim::Fold::sum, true, sim::term(dst), sim::term(src),
+                  sim::fold_matrix({high.call, high.work, false,
+                                    sim::bytes_of<T>(params.n) <= ONE_REPEAT_BYTE_SIZE},
+                                   sim::Fold::sum, true, sim::term(dst), sim::term(src),
                                    {params.outter, params.n, params.inner}, false))
 ASCSIM_HIGH_LEVEL((typename T, typename accType = T, bool isReuseSource = false,
                    bool isBasicBlock = false, int32_t reduceDim = -1),
@@ -203,7 +211,10 @@ ASCSIM_HIGH_LEVEL(
     (typename T, bool isBasicBlock = false), RmsNorm,
     (const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma, ),
     (T epsilon, const RmsNormTiling& tiling, ),
-    sim::normalize(high, {sim::term(dst), sim::term(src), sim::term(gamma), {}, epsilon, false},
+    sim::Normalization tensors{
+        sim::term(dst), sim::term(src), sim::term(gamma), {}, epsilon, false};
+    tensors.reciprocal = tiling.reciprocalOfHLength; tensors.includes_padding = true;
+    sim::normalize(high, tensors,
                    {tiling.bLength * tiling.sLength, tiling.originalHLength, tiling.hLength}))
 
 ASCSIM_HIGH_LEVEL(
