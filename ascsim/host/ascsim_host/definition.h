@@ -1,25 +1,10 @@
-// An operator's definition, as far as it decides how the kernel is built. The other settings are
-// for CANN's graph compiler, and are taken and dropped.
+// An operator's definition.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <list>
-#include <map>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "graph/types.h"
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define ASCSIM_DROPPED(Class, Setting)           \
-  template <typename... Args>                    \
-  Class& Setting(const Args&... /*arguments*/) { \
-    return *this;                                \
-  }
-#define ASCSIM_DROPPED_LIST(Class, Setting, Element) \
-  Class& Setting(const std::vector<Element>& /*values*/ = {}) { return *this; }
-// NOLINTEND(bugprone-macro-parentheses)
+#include "ascsim_host/registry.h"
 
 namespace ops {
 
@@ -41,20 +26,21 @@ struct OpParamDef {
   }
   OpParamDef& FormatList(const std::vector<ge::Format>& list) { return Format(list); }
   OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL) {
-    if (what == FollowType::ALL || what == FollowType::DTYPE) follows = input;
+    if (what == FollowType::ALL || what == FollowType::DTYPE) type_like = input;
+    if (what == FollowType::ALL || what == FollowType::SHAPE) shape_like = input;
     return *this;
   }
+  OpParamDef& ValueDepend(Option /*option*/, DependScope /*scope*/ = {}) { return is_read_by_host = true, *this; }
+  OpParamDef& InitValue(std::uint64_t value) { return first_value = value, *this; }
+  OpParamDef& AutoContiguous() { return is_made_dense = true, *this; }
+  OpParamDef& IgnoreContiguous() { return is_made_dense = false, *this; }
   ASCSIM_DROPPED_LIST(OpParamDef, UnknownShapeFormat, ge::Format)
   ASCSIM_DROPPED_LIST(OpParamDef, DataTypeForBinQuery, ge::DataType)
   ASCSIM_DROPPED_LIST(OpParamDef, FormatForBinQuery, ge::Format)
-  ASCSIM_DROPPED(OpParamDef, AutoContiguous)
-  ASCSIM_DROPPED(OpParamDef, IgnoreContiguous)
-  ASCSIM_DROPPED(OpParamDef, ValueDepend)
   ASCSIM_DROPPED(OpParamDef, Scalar)
   ASCSIM_DROPPED(OpParamDef, ScalarList)
   ASCSIM_DROPPED(OpParamDef, To)
   ASCSIM_DROPPED(OpParamDef, Version)
-  ASCSIM_DROPPED(OpParamDef, InitValue)
   ASCSIM_DROPPED(OpParamDef, OutputShapeDependOnCompute)
   ASCSIM_DROPPED(OpParamDef, Comment)
 
@@ -64,22 +50,38 @@ struct OpParamDef {
   std::vector<ge::DataType> types{};
   bool any_type = false;
   std::vector<ge::Format> formats{};
-  std::string follows{};
+  std::string type_like{};
+  std::string shape_like{};
+  bool is_read_by_host = false;
+  bool is_made_dense = false;
+  std::optional<std::uint64_t> first_value{};  // Of every element, before the kernel starts.
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+#define ASCSIM_KIND(Name, ...)                                    \
+  OpAttrDef& Name() { return kind = #Name, *this; }               \
+  OpAttrDef& Name(const __VA_ARGS__& given) { return value = given, Name(); }
+// NOLINTEND(bugprone-macro-parentheses)
+
 struct OpAttrDef {
-  ASCSIM_DROPPED(OpAttrDef, AttrType)
-  ASCSIM_DROPPED(OpAttrDef, Bool)
-  ASCSIM_DROPPED(OpAttrDef, Int)
-  ASCSIM_DROPPED(OpAttrDef, Float)
-  ASCSIM_DROPPED(OpAttrDef, String)
+  OpAttrDef& AttrType(Option option) { return presence = option, *this; }
+  ASCSIM_KIND(Bool, bool)
+  ASCSIM_KIND(Int, std::int64_t)
+  ASCSIM_KIND(Float, float)
+  ASCSIM_KIND(String, std::string)
+  ASCSIM_KIND(ListBool, std::vector<bool>)
+  ASCSIM_KIND(ListInt, std::vector<std::int64_t>)
+  ASCSIM_KIND(ListFloat, std::vector<float>)
+  ASCSIM_KIND(ListListInt, std::vector<std::vector<std::int64_t>>)
   ASCSIM_DROPPED(OpAttrDef, Version)
   ASCSIM_DROPPED(OpAttrDef, Comment)
-  ASCSIM_DROPPED_LIST(OpAttrDef, ListBool, bool)
-  ASCSIM_DROPPED_LIST(OpAttrDef, ListInt, std::int64_t)
-  ASCSIM_DROPPED_LIST(OpAttrDef, ListFloat, float)
-  ASCSIM_DROPPED_LIST(OpAttrDef, ListListInt, std::vector<std::int64_t>)
+
+  std::string name;
+  Option presence = REQUIRED;
+  std::string kind{};  // The call that gave it its type.
+  std::optional<std::variant<bool, std::int64_t, float, std::string, std::vector<bool>, std::vector<std::int64_t>, std::vector<float>, std::vector<std::vector<std::int64_t>>>> value{};
 };
+#undef ASCSIM_KIND
 
 // Of an operator, or those that one chip's configuration describes anew.
 struct Tensors {
@@ -118,12 +120,15 @@ struct OpAICoreDef {
   OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config = {}) {
     return configs[soc] = config, *this;
   }
-  ASCSIM_DROPPED(OpAICoreDef, SetTiling)
+  OpAICoreDef& SetTiling(ascsim::host::Callback<gert::TilingContext> function) {
+    return registered.Tiling(function), *this;
+  }
   ASCSIM_DROPPED(OpAICoreDef, SetCheckSupport)
   ASCSIM_DROPPED(OpAICoreDef, SetOpSelectFormat)
   ASCSIM_DROPPED(OpAICoreDef, LaunchWithZeroEleOutputTensors)
 
-  std::map<std::string, OpAICoreConfig> configs;
+  gert::OpImplRegisterV2 registered;
+  std::map<std::string, OpAICoreConfig> configs{};
 };
 
 struct OpMC2Def {
@@ -134,25 +139,57 @@ struct OpMC2Def {
 
 class OpDef : public Tensors {
  public:
-  explicit OpDef(const char* /*type*/) {}
+  explicit OpDef(const char* type) : core_{gert::OpImplRegisterV2(type)} {}
 
-  OpAttrDef& Attr(const char* /*name*/) { return attribute_; }
+  OpAttrDef& Attr(const char* name) {
+    for (OpAttrDef& attribute : attributes) {
+      if (attribute.name == name) return attribute;
+    }
+    return attributes.emplace_back(OpAttrDef{name});
+  }
   OpAICoreDef& AICore() { return core_; }
   OpMC2Def& MC2() { return communication_; }
-  ASCSIM_DROPPED(OpDef, SetInferShape)
+  OpDef& SetInferShape(ascsim::host::Callback<gert::InferShapeContext> function) {
+    return core_.registered.InferShape(function), *this;
+  }
+  OpDef& SetInferDataType(ascsim::host::Callback<gert::InferDataTypeContext> function) {
+    return core_.registered.InferDataType(function), *this;
+  }
   ASCSIM_DROPPED(OpDef, SetInferShapeRange)
-  ASCSIM_DROPPED(OpDef, SetInferDataType)
   ASCSIM_DROPPED(OpDef, FormatMatchMode)
   ASCSIM_DROPPED(OpDef, EnableFallBack)
   ASCSIM_DROPPED(OpDef, Comment)
 
+  std::list<OpAttrDef> attributes;
+
  private:
-  OpAttrDef attribute_;
   OpAICoreDef core_;
   OpMC2Def communication_;
 };
 
 }  // namespace ops
 
-#undef ASCSIM_DROPPED
-#undef ASCSIM_DROPPED_LIST
+namespace ascsim::host {
+
+// By the operator's type. A definition is made only when it is asked for, as it may use the
+// constants of other files.
+inline std::map<std::string, ops::OpDef (*)()>& definitions() {
+  static std::map<std::string, ops::OpDef (*)()> all;
+  return all;
+}
+
+// How the runner finds all this in the library that it has loaded.
+struct Registries {
+  std::map<std::string, ops::OpDef (*)()>* definitions;
+  std::map<std::string, Functions>* functions;
+  fe::PlatFormInfos* chip;
+};
+extern "C" [[gnu::used, gnu::visibility("default")]] inline void ascsim_registries(Registries* registries) {
+  *registries = {&definitions(), &functions(), &chip};
+}
+
+}  // namespace ascsim::host
+
+#define OP_ADD(Type, ...) \
+  [[maybe_unused]] static const auto ascsim_added##Type = ::ascsim::host::definitions()[#Type] = \
+      []() -> ::ops::OpDef { return Type(#Type); }
