@@ -102,15 +102,13 @@ foreach(arch 2201 3510)
   target_link_libraries(ascsim_add_${arch} PRIVATE ascsim-${arch} fmt::fmt)
 endforeach()
 
-# The Python package, with all that it needs to build a kernel.
-add_library(ascsim_packaged SHARED)
-target_link_libraries(ascsim_packaged PRIVATE ascsim_objects)
-target_link_options(ascsim_packaged PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(ascsim_packaged PROPERTIES OUTPUT_NAME ascsim LIBRARY_OUTPUT_DIRECTORY packaged)
-set(package COMPONENT ascsim_python EXCLUDE_FROM_ALL)
-install(TARGETS ascsim_packaged DESTINATION ascsim/lib ${package})
-install(DIRECTORY include/ ${ASCSIM_OTHER_HEADERS}/ DESTINATION ascsim/include ${package})
-install(DIRECTORY host DESTINATION ascsim ${package})
+# What an operator's host code is compiled with.
+add_library(ascsim_host INTERFACE)
+target_include_directories(ascsim_host INTERFACE host ${ASCSIM_OTHER_HOST_HEADERS} include)
+
+if(FUSEDOPS_ONLY_ASCSIM OR ASCSIM_TESTS)
+  add_subdirectory(runner)
+endif()
 
 add_subdirectory(calibration EXCLUDE_FROM_ALL)
 if(ASCSIM_TESTS)

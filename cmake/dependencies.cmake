@@ -27,6 +27,9 @@ if(FUSEDOPS_CANN)
 endif()
 
 find_package(Threads REQUIRED)
+if(FUSEDOPS_CLI OR FUSEDOPS_TESTS OR FUSEDOPS_ONLY_ASCSIM)
+  fusedops_require(nlohmann_json 3.11 nlohmann/json 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+endif()
 if(FUSEDOPS_ONLY_ASCSIM)
   return()
 endif()
@@ -43,9 +46,6 @@ endif()
 
 if(FUSEDOPS_CLI)
   fusedops_require(CLI11 2.1 CLIUtils/CLI11 37bb6edc5317e99af72ef48405e65d9ca5218861) # 2.6.2
-endif()
-if(FUSEDOPS_CLI OR FUSEDOPS_TESTS)
-  fusedops_require(nlohmann_json 3.11 nlohmann/json 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
 endif()
 
 if(FUSEDOPS_TESTS)

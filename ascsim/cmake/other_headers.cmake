@@ -1,11 +1,13 @@
-# Kernels include CANN's headers by many names. Each of these stands for the one that has it all.
+# Operators include CANN's headers by many names. Each of these stands for the one that has it all.
 set(ASCSIM_OTHER_HEADERS ${CMAKE_CURRENT_BINARY_DIR}/other_headers CACHE INTERNAL "")
+set(ASCSIM_OTHER_HOST_HEADERS ${CMAKE_CURRENT_BINARY_DIR}/other_host_headers CACHE INTERNAL "")
+set(into ${ASCSIM_OTHER_HEADERS})
 
 function(ascsim_headers_like header)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "IN;NAMED")
   foreach(folder IN LISTS arg_IN)
     foreach(name IN LISTS arg_NAMED)
-      file(CONFIGURE OUTPUT ${ASCSIM_OTHER_HEADERS}/${folder}/${name}.h CONTENT "#include <${header}>\n")
+      file(CONFIGURE OUTPUT ${into}/${folder}/${name}.h CONTENT "#include <${header}>\n")
     endforeach()
   endforeach()
 endfunction()
@@ -45,3 +47,21 @@ ascsim_headers_like(
   NAMED asc_bf16 asc_fp16 asc_fp8 common_functions cpp/kernel_simt_intf cpp/kernel_simt_math_intf
         cpp/kernel_simt_warp_level_intf device_atomic_functions device_functions device_sync_functions
         device_warp_functions math_constants math_functions vector_functions)
+
+set(into ${ASCSIM_OTHER_HOST_HEADERS})
+ascsim_headers_like(ascsim_host.h IN register NAMED op_def op_def_registry op_impl_registry tilingdata_base)
+ascsim_headers_like(
+  ascsim_host.h
+  IN exe_graph/runtime runtime
+  NAMED continuous_vector extended_kernel_context infer_datatype_context infer_shape_context
+        infer_shape_range_context kernel_run_context runtime_attrs shape storage_shape tensor
+        tiling_context tiling_data tiling_parse_context)
+ascsim_headers_like(ascsim_host.h IN graph NAMED ascend_string error_codes ge_error_codes operator tensor types
+                                                 utils/type_utils)
+ascsim_headers_like(ascsim_host.h IN platform tiling/platform NAMED platform_ascendc platform_info
+                                                                    platform_infos_def soc_spec)
+ascsim_headers_like(ascsim_host.h IN . NAMED base/alog_pub base/err_msg securec slog toolchain/slog
+                                             tiling/tiling_api)
+ascsim_headers_like(ascsim_host.h IN . ascendc/host_api utils NAMED tiling/template_argument)
+ascsim_headers_like(ascsim_host.h IN tiling adv_api NAMED math/log_tiling math/power_tiling)
+ascsim_headers_like(ascsim_host/prototype.h IN graph NAMED operator_reg)

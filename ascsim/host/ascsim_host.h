@@ -2,13 +2,15 @@
 // inference and its tiling. CANN's many header names all lead here.
 #pragma once
 
+#define ASCSIM_HOST
+
 #include "ascsim_host/call_tiling.h"
 #include "ascsim_host/definition.h"
 #include "ascsim_host/logging.h"
 #include "ascsim_host/secure.h"
 #include "ascsim_host/template_keys.h"
 
-// Host code counts on CANN's headers to bring these.
+// Host code counts on CANN's headers to bring these, and the names below.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -20,3 +22,5 @@
 #include <sstream>
 #include <unordered_map>
 #include <unordered_set>
+
+using std::map, std::string, std::vector;  // NOLINT(misc-unused-using-decls)

@@ -101,6 +101,7 @@ class RunningLaunch {
         errors_[*block] = std::current_exception();
       }
       launch_.printer.finish(*block);
+      if (launch_.options.block_ended) launch_.options.block_ended();
       block = launch_.scheduler.next(*block, ran_to_its_end);
     }
   }

@@ -296,11 +296,18 @@ ARCH_TEST(Remainder, OfDataCopy) {
   EXPECT_THAT(finding.problem, HasSubstr("the last 3 of 19"));
 }
 
+#if __NPU_ARCH__ == 3510
+ARCH_TEST(Remainder, OfCompareIsKept) {
+  const auto kernel = [](auto dst, auto src) { Compares(dst, src, 65.0F, CMPMODE::GE, 67); };
+  EXPECT_EQ(result_of<uint8_t>(9, kernel, counting<float>(67)).back(), 0b110);
+}
+#else
 ARCH_TEST(Remainder, OfCompare) {
   expect_twins(Kind::dropped_remainder, [](bool mended) {
     FAULTY(Compares(slot<uint8_t>(0), slot<float>(1), 0.0F, CMPMODE::EQ, mended ? 128 : 100));
   });
 }
+#endif
 
 ARCH_TEST(NeverWritten, ReachesGlobalMemoryThroughArithmetic) {
   const Gm<half> y(16);

@@ -153,8 +153,10 @@ struct TilingContext : ExtendedKernelContext {
     return static_cast<T*>(data.GetData());
   }
   std::size_t* GetWorkspaceSizes(std::size_t count) {
-    return count <= workspaces.size() ? workspaces.data() : nullptr;
+    if (count > workspaces.size()) return nullptr;
+    return workspace_count = count, workspaces.data();
   }
+  [[nodiscard]] std::size_t GetWorkspaceNum() const { return workspace_count; }
 
   std::shared_ptr<void> compile_info;
   std::uint64_t key = 0;
@@ -164,6 +166,7 @@ struct TilingContext : ExtendedKernelContext {
   bool clears_outputs = false;
   TilingData data;
   std::array<std::size_t, 16> workspaces{};
+  std::size_t workspace_count = 0;
 };
 
 }  // namespace gert

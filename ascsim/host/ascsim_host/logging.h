@@ -33,3 +33,10 @@ inline void DlogRecord(std::int32_t /*module*/, std::int32_t level, const char* 
 #define REPORT_INNER_ERR_MSG(code, ...) DlogRecord(OP, DLOG_ERROR, __VA_ARGS__)
 // Its callers have logged the same in words.
 #define REPORT_PREDEFINED_ERR_MSG(...) void()
+#define REG_FORMAT_ERROR_MSG(...)
+
+// What the builds of operator repositories define for their logs.
+#define OPS_UTILS_LOG_SUB_MOD_NAME "OP_TILING"
+#define OPS_UTILS_LOG_PACKAGE_TYPE ""
+#define OPS_CHECK_NULL_WITH_CONTEXT(context, pointer) \
+  if ((pointer) == nullptr) return DlogRecord(OP, DLOG_ERROR, "%s is null", #pointer), ge::GRAPH_FAILED

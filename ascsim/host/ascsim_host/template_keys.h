@@ -28,17 +28,22 @@ inline TemplateParameter number_parameter(const char* name, int bits, int form, 
   return parameter;
 }
 
-template <typename... Args>
-std::uint64_t template_key(const std::vector<TemplateParameter>& parameters, Args... arguments) {
-  const std::vector<std::uint64_t> given{static_cast<std::uint64_t>(arguments)...};
+// A number, a truth value or an enumerator.
+struct TemplateArgument {
+  template <typename T>
+  TemplateArgument(T given) : value(static_cast<std::uint64_t>(given)) {}
+  std::uint64_t value;
+};
+
+inline std::uint64_t template_key(const std::vector<TemplateParameter>& parameters, const std::vector<TemplateArgument>& given) {
   std::uint64_t key = 0;
   for (std::size_t i = std::min(given.size(), parameters.size()); i-- > 0;) {
     const auto& [name, bits, values] = parameters[i];
-    const auto found = std::find(values.begin(), values.end(), given[i]);
+    const auto found = std::find(values.begin(), values.end(), given[i].value);
     if (!values.empty() && found == values.end()) {
-      throw std::logic_error("ASCENDC_TPL_UINT_DECL does not list " + std::to_string(given[i]) + " for " + name);
+      throw std::logic_error("ASCENDC_TPL_UINT_DECL does not list " + std::to_string(given[i].value) + " for " + name);
     }
-    key = key << bits | (values.empty() ? given[i] : found - values.begin());
+    key = key << bits | (values.empty() ? given[i].value : found - values.begin());
   }
   return key;
 }
@@ -62,5 +67,5 @@ enum : std::uint8_t {
 #define ASCENDC_TPL_ARGS_DECL(Operator, ...) \
   static const std::vector<::ascsim::host::TemplateParameter> ascsim_template_parameters{__VA_ARGS__};
 #define ASCENDC_TPL_SEL(...)
-#define GET_TPL_TILING_KEY(...) ::ascsim::host::template_key(ascsim_template_parameters, __VA_ARGS__)
+#define GET_TPL_TILING_KEY(...) ::ascsim::host::template_key(ascsim_template_parameters, {__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

@@ -67,6 +67,8 @@ struct Options {
 
   // Asked about 25 times a second, on the thread that called launch. It must not throw.
   std::function<bool()> cancelled{};
+  // Called when a block ends, on the thread that ran it. It must not throw.
+  std::function<void()> block_ended{};
 
   // The defaults, changed by the ASCSIM_* variables. Throws std::invalid_argument for a bad value.
   ASCSIM_API static Options from_environment();

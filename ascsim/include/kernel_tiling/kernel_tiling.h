@@ -63,9 +63,11 @@ struct TCubeTiling {
 
 }  // namespace AscendC::tiling
 
+#ifndef ASCSIM_HOST
 // NOLINTBEGIN(misc-unused-using-decls): they are for kernels.
 using AscendC::tiling::SoftMaxTiling, AscendC::tiling::RmsNormTiling,
     AscendC::tiling::LayerNormTiling, AscendC::tiling::LayerNormSeparateTiling,
     AscendC::tiling::TopkTiling, AscendC::tiling::TCubeTiling;
 // NOLINTEND(misc-unused-using-decls)
+#endif
 // clang-format on

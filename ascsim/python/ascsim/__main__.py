@@ -1,5 +1,5 @@
 import sys
 
-from ascsim._cli import main
+from ascsim._commands import main
 
 sys.exit(main())

@@ -1,15 +1,18 @@
 """An operator's definition, read by compiling and running the class that states it."""
 
 import re
-import subprocess
+import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
-from ascsim._chips import Chip
-from ascsim._errors import BuildError
-from ascsim._folder import Folder, read_code
-from ascsim._toolchain import HOST_HEADERS, cached, run_compiler
+from ascsim._cache import remembered
+from ascsim._errors import ArgumentError, BuildError
+from ascsim._folder import read_code
+from ascsim._host import link, own_sources
+from ascsim._project import Project
+from ascsim._runner import ask
 from ascsim._types import BY_NUMBER, DType
 
 FORMAT_ND = 2
@@ -19,18 +22,28 @@ FORMAT_ND = 2
 class Tensor:
     name: str
     is_output: bool
-    follows: str  # The input whose type it has, if any.
+    presence: Literal["required", "optional", "list"]
+    type_like: str  # The input whose type it has, if any.
+    shape_like: str
     any_type: bool  # Whether each of its types goes with every combination.
     types: list[int]  # One for each combination that the operator takes.
     formats: list[int]
+    is_read_by_host: bool
+    first_value: int | None  # What CANN fills an output with.
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: str  # Such as Int or ListFloat.
+    default: Any
 
 
 @dataclass(frozen=True)
 class Argument:
     """A tensor, once a combination is chosen."""
 
-    name: str
-    is_output: bool
+    tensor: Tensor
     dtype: DType
     format: int
 
@@ -40,27 +53,33 @@ class Definition:
     """For one chip."""
 
     type: str
-    tensors: dict[tuple[bool, str], Tensor] = field(default_factory=dict)
-    settings: dict[str, str] = field(default_factory=dict)
+    tensors: dict[tuple[bool, str], Tensor]  # By whether it is an output, and its name.
+    attributes: list[Attribute]
+    settings: dict[str, str]
 
     def arguments(self, wanted: Mapping[str, DType]) -> list[Argument]:
         """In the first combination that has the wanted types: the inputs, and then the outputs."""
         tensors = sorted(self.tensors.values(), key=lambda tensor: tensor.is_output)
         if unknown := [name for name in wanted if all(t.name != name for t in tensors)]:
             names = ", ".join(tensor.name for tensor in tensors)
-            raise BuildError(f"{self.type} has no tensor '{unknown[0]}'; it has {names}")
+            raise ArgumentError(f"{self.type} has no tensor '{unknown[0]}'; it has {names}")
         for index in range(max((len(tensor.types) for tensor in tensors), default=1)):
             if (arguments := self._combination(tensors, index, wanted)) is not None:
                 return arguments
         asked = ", ".join(f"{name}={dtype.names[0]}" for name, dtype in wanted.items())
-        raise BuildError(f"{self.type} has no combination of types with {asked or 'a kernel'}")
+        takes = "; ".join(
+            f"{t.name} may be {', '.join(dict.fromkeys(BY_NUMBER[n].names[0] for n in t.types if n in BY_NUMBER))}"
+            for t in tensors
+            if t.name in wanted and t.types
+        )
+        raise ArgumentError(f"{self.type} has no combination of types with {asked or 'a kernel'} ({takes})")
 
     def _combination(
         self, tensors: list[Tensor], index: int, wanted: Mapping[str, DType]
     ) -> list[Argument] | None:
         arguments = []
         for tensor in tensors:
-            leader = self.tensors.get((False, tensor.follows), tensor)
+            leader = self.tensors.get((False, tensor.type_like), tensor)
             asked = wanted.get(tensor.name) or wanted.get(leader.name)
             single = leader.any_type or len(leader.types) == 1
             choices = leader.types if single else leader.types[index : index + 1]
@@ -69,54 +88,40 @@ class Definition:
                 return None
             formats = leader.formats[index:] or leader.formats or [FORMAT_ND]
             arguments.append(
-                Argument(tensor.name, tensor.is_output, BY_NUMBER[choices[0]], formats[0])
+                Argument(tensor, BY_NUMBER[choices[0]], formats[0])
             )
         return arguments
 
 
-def read_definition(folder: Folder, chip: Chip) -> Definition:
-    sources = [path for path in folder.host_files() if re.search(r"\bOP_ADD\s*\(", read_code(path))]
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def read_definition(project: Project) -> Definition:
+    return remembered(["definition", *project.identity], lambda: _read(project))
+
+
+def _read(project: Project) -> Definition:
+    sources = [path for path in own_sources(project) if re.search(r"\bOP_ADD\s*\(", read_code(path))]
     if not sources:
         raise BuildError("no file in op_host/ defines an operator with OP_ADD")
-    by_soc = _parse(_run(sources[0]))
-    for soc in chip.socs:
-        if soc in by_soc:
-            return by_soc[soc]
-    raise BuildError(f"it is defined for {', '.join(by_soc) or 'no chip'}, not for {chip.socs[0]}")
+    with tempfile.TemporaryDirectory() as scratch:
+        request = {"task": "describe", "library": str(link(project, sources))}
+        operators = ask(request, Path(scratch), "the definition", timeout=60)[0]["operators"]
 
+    wanted = (project.operator or project.folder.path.name).replace("_", "").lower()
+    names = [name for name in operators if name.replace("_", "").lower() == wanted]
+    if not names and (project.operator or len(operators) != 1):
+        raise BuildError(f"it defines {', '.join(operators) or 'nothing'}; choose one with --operator")
+    name = (names or list(operators))[0]
+    stated, chips = operators[name], operators[name]["chips"]
+    config = next((chips[soc] for soc in project.chip.socs if soc in chips), None)
+    if config is None:
+        raise BuildError(f"it is defined for {', '.join(chips) or 'no chip'}, not for {project.chip.socs[0]}")
 
-def _run(source: Path) -> str:
-    flags = ["-std=gnu++17", "-w", f"-I{HOST_HEADERS}"]
-
-    def make(folder: Path) -> None:
-        program = folder / "print"
-        run_compiler([*flags, source, "-x", "c++", "-", "-o", program], "int main() {}")
-        with (folder / "definition").open("w") as output:
-            if subprocess.run([program], stdout=output, check=False).returncode != 0:
-                raise BuildError(f"{source}: the definition crashed")
-        program.unlink()
-
-    text = run_compiler([*flags, "-E", "-P", source])
-    return (cached("definition", [text], make) / "definition").read_text(encoding="utf-8")
-
-
-def _parse(lines: str) -> dict[str, Definition]:
-    by_soc: dict[str, Definition] = {}
-    definition = Definition("")
-    for line in lines.splitlines():
-        match line.split("\t"):
-            case ["operator", name, soc]:
-                definition = Definition(name)
-                by_soc.setdefault(soc, definition)
-            case ["setting", key, value]:
-                definition.settings[key] = value
-            case ["input" | "output" as side, name, follows, any_type, types, formats]:
-                numbers = [[int(word) for word in words.split()] for words in (types, formats)]
-                tensor = Tensor(name, side == "output", follows, any_type == "1", *numbers)
-                if (
-                    tensor.types
-                    or tensor.follows
-                    or (tensor.is_output, name) not in definition.tensors
-                ):
-                    definition.tensors[tensor.is_output, name] = tensor
-    return by_soc
+    tensors: dict[tuple[bool, str], Tensor] = {}
+    for tensor in (Tensor(**facts) for facts in stated["tensors"] + config["tensors"]):
+        if tensor.types or tensor.type_like or (tensor.is_output, tensor.name) not in tensors:
+            tensors[tensor.is_output, tensor.name] = tensor
+    attributes = [Attribute(**facts) for facts in stated["attributes"]]
+    return Definition(name, tensors, attributes, config["settings"])

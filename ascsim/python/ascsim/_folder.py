@@ -1,13 +1,14 @@
 """An operator's folder: where its kernel is, and what its includes can reach."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ascsim._cache import cached, watch
 from ascsim._errors import BuildError
-from ascsim._toolchain import cached
 
 # Where a repository of operators, or CANN's opbase, keeps the headers that kernels share.
 SHARED_HEADERS = (
@@ -60,20 +61,40 @@ class Folder:
                 found.setdefault(folder.name, folder)
         return found
 
+    def watch(self) -> None:
+        """For a file that is added or taken away, and for a change in how it is built."""
+        for part in (self.path / "op_host", self.path / "op_kernel"):
+            watch([part, *part.rglob("*")])
+        watch([self.path / "CMakeLists.txt"])
+
     def host_files(self) -> list[Path]:
         return sorted(p for p in (self.path / "op_host").rglob("*") if p.suffix in (".h", ".cpp"))
 
-    def kernel_file(self, socs: Sequence[str], stem: str) -> Path:
-        """The one that its CMake files name for the chip, or else `stem`.cpp."""
+    def kernel_file(self, socs: Sequence[str], stems: Sequence[str]) -> Path:
+        """The one that its CMake files name for the chip, or else the first of `stems`."""
         kernels = self.path / "op_kernel"
-        for words in self._cmake_calls("add_kernel_sources"):
-            for_chip = "COMPUTE_UNITS" not in words or any(soc in words for soc in socs)
-            if for_chip and "KERNEL_SRC" in words[:-1]:
-                return kernels / words[words.index("KERNEL_SRC") + 1]
-        for name in (stem, self.path.name):
+        if named := self._kernel_setting(socs, "KERNEL_SRC"):
+            if not (kernels / named).is_file():
+                raise BuildError(f"its CMake files name {kernels / named}, which is not there")
+            return kernels / named
+        for name in (*stems, self.path.name):
             if found := sorted(kernels.rglob(f"{name}.cpp"), key=lambda path: len(path.parts)):
                 return found[0]
-        raise BuildError(f"it has no op_kernel/{stem}.cpp")
+        raise BuildError(f"it has no op_kernel/{stems[0]}.cpp")
+
+    def has_auto_sync(self, socs: Sequence[str], operator: str) -> bool:
+        """Whether CANN's compiler would be given --cce-auto-sync. By default it is."""
+        if setting := self._kernel_setting(socs, "AUTO_SYNC"):
+            return setting.lower() not in ("false", "off")
+        if options := re.findall(r"--cce-auto-sync=(on|off)", self._cmake_text()):
+            return bool(options[-1] == "on")
+        for project in self.projects:
+            watch([file := project / "scripts/kernel/binary_config/ascendc_config.json"])
+            for entry in json.loads(file.read_bytes()) if file.is_file() else []:
+                if entry["name"] == operator and set(socs) & set(entry.get("compute_units", socs)):
+                    value = entry.get("auto_sync", True)
+                    return (value.get(socs[0]) if isinstance(value, dict) else value) is not False
+        return True
 
     def include_path(self, extra: Sequence[Path]) -> list[Path]:
         roots = [*extra, *self.projects]
@@ -96,9 +117,15 @@ class Folder:
 
         return cached("stage", [links], make)
 
-    def _cmake_calls(self, function: str) -> Iterator[list[str]]:
-        for part in (".", "op_kernel", "op_host"):
-            if (file := self.path / part / "CMakeLists.txt").is_file():
-                text = re.sub(r"#.*", "", file.read_text(encoding="utf-8-sig", errors="replace"))
-                for arguments in re.findall(rf"\b{function}\s*\(([^)]*)\)", text):
-                    yield arguments.replace('"', " ").split()
+    def _cmake_text(self) -> str:
+        files = (self.path / part / "CMakeLists.txt" for part in (".", "op_kernel", "op_host"))
+        texts = (f.read_text(encoding="utf-8-sig", errors="replace") for f in files if f.is_file())
+        return re.sub(r"#.*", "", "\n".join(texts))
+
+    def _kernel_setting(self, socs: Sequence[str], name: str) -> str | None:
+        for arguments in re.findall(r"\badd_kernel_sources\s*\(([^)]*)\)", self._cmake_text()):
+            words: list[str] = arguments.replace('"', " ").split()
+            for_chip = "COMPUTE_UNITS" not in words or any(soc in words for soc in socs)
+            if for_chip and name in words[:-1]:
+                return words[words.index(name) + 1]
+        return None

@@ -4,12 +4,11 @@ left as they are, so that they stand in the preprocessor's output."""
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from ascsim._errors import BuildError
 from ascsim._folder import read_code
 from ascsim._templates import balanced, number
-from ascsim._toolchain import KERNEL_HEADERS, Arguments, run_compiler
+from ascsim._toolchain import KERNEL_HEADERS, MARKER, Arguments, file_of, kernel_compiler
 
 
 @dataclass(frozen=True)
@@ -21,15 +20,14 @@ class Entry:
 
 class Survey:
     def __init__(self, flags: Arguments) -> None:
-        self.text = run_compiler([*flags, "-DASCSIM_SURVEY", "-E", "-x", "c++", "-"], "")
-        # Line markers part the output by file. Their flag 3 marks the system's.
-        parts = re.split(r'^# \d+ "(.*)"([ \d]*)\n', self.text, flags=re.MULTILINE)
+        self.text = kernel_compiler().preprocess([*flags, "-DASCSIM_SURVEY", "-x", "c++", "-"])
+        parts = MARKER.split(self.text)
         own = [
             (file, code)
             for file, marks, code in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
-            if "3" not in marks and not file.startswith((str(KERNEL_HEADERS), "<"))
+            if "3" not in marks and not str(file_of(file)).startswith((str(KERNEL_HEADERS), "<"))
         ]
-        self._files = {Path(file) for file, _ in own}
+        self._files = {file_of(file) for file, _ in own}
         self.code = "".join(code for _, code in own)
 
     @cached_property

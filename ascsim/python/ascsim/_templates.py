@@ -100,7 +100,7 @@ def _parameter(call: ast.Call, arguments: Sequence[Argument]) -> _Parameter:
     for tie in _calls(nodes):
         nodes.remove(tie)
         is_output = ast.unparse(tie.func) == "ASCENDC_TPL_OUTPUT"
-        side = [argument for argument in arguments if argument.is_output == is_output]
+        side = [argument for argument in arguments if argument.tensor.is_output == is_output]
         if (index := _number(tie.args[0])) >= len(side):
             raise BuildError(f"{ast.unparse(tie)} names a tensor that the operator lacks")
         required = side[index].format if kind == "FORMAT" else side[index].dtype.number

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ascsim._cache import watch
 from ascsim._errors import BuildError
 from ascsim._folder import Folder, read_code
 
@@ -30,8 +31,9 @@ class TilingData:
             for kind, *lengths, member in self._fields[name]:
                 declare(kind)
                 extents = "".join(f"[{self._resolved(length, name)}]" for length in lengths)
-                members.append(f"  {kind} {member}{extents};\n")
-            written[name] = f"struct {name} {{\n{''.join(members)}}};\n"
+                is_struct = kind in self._fields or "Tiling" in kind
+                members.append(f"  {'alignas(8) ' if is_struct else ''}{kind} {member}{extents};\n")
+            written[name] = f"struct alignas(8) {name} {{\n{''.join(members)}}};\n"
 
         for name in used:
             declare(name)
@@ -87,6 +89,7 @@ def _registers(header: Path, operator: str) -> bool:
 
 def _with_includes(files: list[Path], roots: list[Path]) -> Iterator[str]:
     for file in (pending := list(files)):
+        watch([file])
         yield (code := read_code(file))
         for name in re.findall(r'#\s*include\s*"([^"]+)"', code):
             places = (root / name for root in (file.parent, *roots))

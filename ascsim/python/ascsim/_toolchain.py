@@ -1,99 +1,101 @@
-"""The C++ compiler, ascsim's headers and library, and the cache of what they make."""
+"""The C++ compilers, and the headers and programs that come with the package."""
 
-import hashlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ascsim._cache import cached, watch
 from ascsim._errors import BuildError
 
 PACKAGE = Path(__file__).parent
 KERNEL_HEADERS = PACKAGE / "include"
 HOST_HEADERS = PACKAGE / "host"
 LIBRARY = PACKAGE / "lib" / "libascsim.so"
+RUNNER = PACKAGE / "lib" / "runner"
 
 Arguments = Sequence[str | Path]
 
+# A line marker of the preprocessor. Its flag 3 marks the system's files.
+MARKER = re.compile(r'^# \d+ "(.*)"([ \d]*)\n', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+    version: str = ""
+
+    @property
+    def is_clang(self) -> bool:
+        return "clang" in self.version
+
+    @property
+    def flags(self) -> list[str]:
+        flags = ["-std=gnu++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden"]
+        flags += ["-ffunction-sections", "-fno-strict-aliasing", "-ffp-contract=off"]
+        # As CANN's compiler has them: char has a sign, and narrowing in braces is no error.
+        flags += ["-fsigned-char", "-Wno-narrowing"]
+        return flags if self.is_clang else [*flags, "-fpermissive", "-fno-working-directory"]
+
+    def run(self, arguments: Arguments, source: str = "") -> str:
+        """Returns its output. `source` is what the file name - stands for."""
+        done = subprocess.run(
+            [*self.command, *arguments],
+            input=source,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            env={**os.environ, "LC_ALL": "C"},
+            check=False,
+        )
+        if done.returncode != 0:
+            first = re.search(r"^.*(?:\berror: |undefined reference).*", done.stderr, re.MULTILINE)
+            cause = first[0] if first else "the compiler failed"
+            if re.search(r"file not found|No such file", cause):
+                cause += " (if it is in CANN's opbase or another folder, name that with -I)"
+            raise BuildError(cause, done.stderr)
+        return done.stdout
+
+    def preprocess(self, arguments: Arguments) -> str:
+        text = self.run([*arguments, "-E"])
+        watch(file_of(name) for name, marks in set(MARKER.findall(text)) if "3" not in marks and name[0] != "<")
+        return text
+
+    def precompiled(self, header: Path, flags: Arguments) -> list[str]:
+        """The flags that include one of the package's headers, compiled once for all operators."""
+
+        def make(folder: Path) -> None:
+            eager = ["-fpch-instantiate-templates"] if self.is_clang else []
+            self.run([*flags, *eager, "-x", "c++-header", header, "-o", folder / "api.h.gch"])
+
+        stamps = [(path, path.stat().st_mtime_ns) for path in sorted(PACKAGE.rglob("*.h"))]
+        return ["-include", str(cached("api", [self, header, flags, stamps], make) / "api.h")]
+
+
+# CANN compiles kernels with a Clang and host code with GCC. Each takes code that the other refuses.
+def kernel_compiler() -> Compiler:
+    return _compiler(os.environ.get("CXX", ""), "clang++")
+
+
+def host_compiler() -> Compiler:
+    return _compiler(os.environ.get("CXX", ""), "g++")
+
 
 @cache
-def compiler() -> tuple[str, ...]:
-    """CANN's compiler is a Clang, so Clang takes more of what people have written for it."""
-    named = shlex.split(os.environ.get("CXX", ""))
-    command = named or ["clang++" if shutil.which("clang++") else "c++"]
+def _compiler(named: str, preferred: str) -> Compiler:
+    found = next((name for name in (preferred, "g++", "clang++") if shutil.which(name)), "c++")
+    command = tuple(shlex.split(named)) or (found,)
     if not shutil.which(command[0]):
-        raise BuildError(f"there is no C++ compiler '{command[0]}'; install Clang, or set CXX")
-    return tuple(command)
+        raise BuildError(f"there is no C++ compiler '{command[0]}'; install g++ and Clang, or set CXX")
+    return Compiler(command, Compiler(command).run(["--version"]))
 
 
-@cache
-def compiler_version() -> str:
-    return run_compiler(["--version"])
-
-
-def is_clang() -> bool:
-    return "clang" in compiler_version()
-
-
-def run_compiler(arguments: Arguments, source: str | None = None) -> str:
-    """Returns its output. `source` is what the file name - stands for."""
-    done = subprocess.run(
-        [*compiler(), *arguments],
-        input=source,
-        capture_output=True,
-        encoding="utf-8",
-        errors="surrogateescape",
-        env={**os.environ, "LC_ALL": "C"},
-        check=False,
-    )
-    if done.returncode != 0:
-        first = re.search(r"^.*(?:\berror: |undefined reference).*", done.stderr, re.MULTILINE)
-        raise BuildError(first[0] if first else "the compiler failed", done.stderr)
-    return done.stdout
-
-
-def cached(kind: str, inputs: Sequence[object], make: Callable[[Path], object]) -> Path:
-    """The folder that `make` has filled for these inputs. It appears whole, or not at all."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascsim"
-    digest = hashlib.sha256(ascii([compiler(), compiler_version(), *inputs]).encode()).hexdigest()
-    folder = home / kind / digest[:24]
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            draft = Path(scratch, "draft")
-            draft.mkdir()
-            make(draft)
-            try:
-                draft.rename(folder)
-            except OSError:
-                if not folder.exists():  # Otherwise another build has made it meanwhile.
-                    raise
-    return folder
-
-
-def kernel_flags(arch: int) -> list[str]:
-    flags = ["-std=gnu++17", "-O0", "-gdwarf-4", "-g1", "-w", "-fPIC", "-fvisibility=hidden"]
-    flags += ["-ffunction-sections", "-fno-strict-aliasing", "-ffp-contract=off"]
-    # As CANN's compiler has them: char has a sign, and narrowing in braces is no error.
-    flags += ["-fsigned-char", "-Wno-narrowing"]
-    flags += [] if is_clang() else ["-fpermissive"]
-    return [*flags, f"-D__NPU_ARCH__={arch}", f"-I{KERNEL_HEADERS}"]
-
-
-@cache
-def precompiled_api(arch: int) -> list[str]:
-    """The flags that include kernel_operator.h, compiled once for all operators."""
-    flags = kernel_flags(arch)
-
-    def make(folder: Path) -> None:
-        header = KERNEL_HEADERS / "ascsim" / "prelude.h"
-        eager = ["-fpch-instantiate-templates"] if is_clang() else []
-        run_compiler([*flags, *eager, "-x", "c++-header", header, "-o", folder / "prelude.h.gch"])
-
-    stamps = [(path, path.stat().st_mtime_ns) for path in sorted(KERNEL_HEADERS.rglob("*.h"))]
-    return ["-include", str(cached("api", [flags, stamps], make) / "prelude.h")]
+def file_of(marked_name: str) -> Path:
+    """In a line marker, a name is a C string."""
+    escaped = os.fsencode(marked_name).decode("unicode_escape")
+    return Path(os.fsdecode(escaped.encode("latin-1")))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ascsim._errors import BuildError
+from ascsim._errors import ArgumentError
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,4 @@ def dtype_named(name: str) -> DType:
         if name.strip().lower() in (*dtype.names, dtype.enumerator.lower()):
             return dtype
     known = ", ".join(dtype.names[0] for dtype in DTYPES)
-    raise BuildError(f"there is no type '{name}'; expected one of {known}")
+    raise ArgumentError(f"there is no type '{name}'; expected one of {known}")

@@ -137,10 +137,11 @@ void copy(const Call& call, const Global& to, const Local& from, const Bursts& b
     for (std::int64_t i = 0; i < bursts.count; ++i) {
       std::uint8_t* const burst =
           destination + global_at + i * (bursts.bytes + bursts.destination_gap);
+      const std::int64_t bytes = core.bytes_inside(burst, bursts.bytes);
       if (atomic.is_on()) {
-        copy_atomically(core, atomic, src, ub_at + i * pitch, burst, bursts.bytes);
+        copy_atomically(core, atomic, src, ub_at + i * pitch, burst, bytes);
       } else {
-        src.read_out(ub_at + i * pitch, burst, bursts.bytes, "global memory");
+        src.read_out(ub_at + i * pitch, burst, bytes, "global memory");
       }
     }
   });

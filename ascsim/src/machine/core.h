@@ -81,6 +81,8 @@ class Core {
   // Checks the bounds of an access to global memory, and adds it to the instruction.
   GmAccess& access_global(const Global& tensor, const Footprint& footprint, bool writes,
                           int alignment);
+  // How many of these are in the buffer of that access.
+  [[nodiscard]] std::int64_t bytes_inside(const void* start, std::int64_t bytes) const;
   // What was never written, of these bytes of the instruction's global memory.
   [[nodiscard]] std::vector<Range> unwritten(Range read) const;
   // Notes a use of Select's scratch, by Select or by anything else.

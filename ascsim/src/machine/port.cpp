@@ -128,8 +128,13 @@ void Port::write(std::int64_t offset, const void* from, std::int64_t bytes) {
 }
 
 void Port::read_in(std::int64_t offset, const std::uint8_t* from, std::int64_t bytes) {
-  write(offset, from, bytes);
   const std::int64_t source = address_of(from);
+  if (const std::int64_t inside = core_.bytes_inside(from, bytes); inside < bytes) {
+    write_unknown(offset + inside, bytes - inside);
+    core_.unwritten_read = core_.instruction.call;
+    bytes = inside;
+  }
+  write(offset, from, bytes);
   for (const Range run : core_.unwritten({source, source + bytes})) {
     std::memset(&core_.ub.unknown[tensor_.address + offset + run.begin - source], 0xFF,
                 run.end - run.begin);

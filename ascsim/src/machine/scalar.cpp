@@ -58,11 +58,10 @@ void unsimulated(const Call& call, const char* /*mark*/) {
 
 std::uint8_t*& system_workspace() { return Core::running("GetSysWorkSpacePtr").system_workspace; }
 
-void start_operator(std::initializer_list<std::uint8_t*> arguments,
+void start_operator(std::uint8_t** arguments, std::uint8_t* workspace,
                     std::initializer_list<bool (*)(std::uint8_t**)> units) {
-  std::vector<std::uint8_t*> all(arguments);
-  if (all.size() >= 2) system_workspace() = all.end()[-2];  // The last is the tiling data.
-  if (std::ranges::any_of(units, [&](auto unit) { return unit(all.data()); })) return;
+  system_workspace() = workspace;
+  if (std::ranges::any_of(units, [&](auto unit) { return unit(arguments); })) return;
   throw std::invalid_argument(
       fmt::format("the kernel has no instance for tiling key {}", tiling_key()));
 }

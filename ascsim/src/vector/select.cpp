@@ -23,11 +23,11 @@ Plan plan_on_2201(Core& core, const Call& call, const Repeats& repeats, int lane
       lanes, count_form ? static_cast<std::int64_t>(repeats.low) : repeats.times * lanes);
 }
 
-// Only whole repeats are compared.
+// 2201 compares only whole repeats.
 Plan plan_comparison(Core& core, const Call& call, const Repeats& repeats, int lanes,
                      const Local* dst) {
-  const Plan plan = core.arch() == 2201 ? plan_on_2201(core, call, repeats, lanes, dst == nullptr)
-                                        : make_plan(core, call, repeats, lanes);
+  if (core.arch() == 3510) return make_plan(core, call, repeats, lanes);
+  const Plan plan = plan_on_2201(core, call, repeats, lanes, dst == nullptr);
   if (plan.last == plan.body) return plan;
   core.findings.report(
       call, {Kind::dropped_remainder,
@@ -100,7 +100,7 @@ void compare(const Call& call, Relation relation, Type type, const Repeats& repe
     evaluate(relation, type, core.arch(), outcome, first.load(repeat), second.load(repeat));
     Vector packed{};
     for (int i = 0; i < plan.lanes; ++i) {
-      if (!plan.body[i]) continue;
+      if (!plan.active(repeat)[i]) continue;
       packed.bytes[i / 8] |= outcome.bytes[i] << (i % 8);
       packed.unknown[i / 8] |= outcome.unknown[i] << (i % 8);
     }

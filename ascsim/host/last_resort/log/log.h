@@ -15,5 +15,4 @@
       leave;                               \
     }                                      \
   } while (false)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-  OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ge::GRAPH_FAILED)
+#define OP_CHECK_NULL_WITH_CONTEXT OPS_CHECK_NULL_WITH_CONTEXT

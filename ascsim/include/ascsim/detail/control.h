@@ -24,7 +24,7 @@ ASCSIM_API void set_dequant_scale(const Call& call, double scale);
 ASCSIM_API std::uint8_t*& system_workspace();
 
 // Runs the first of an operator's compiled units that has the launch's tiling key.
-ASCSIM_API void start_operator(std::initializer_list<std::uint8_t*> arguments,
+ASCSIM_API void start_operator(std::uint8_t** arguments, std::uint8_t* workspace,
                                std::initializer_list<bool (*)(std::uint8_t**)> units);
 
 using PrintArgument = std::variant<long long, unsigned long long, double, const char*, const void*>;

@@ -2,78 +2,91 @@
 
 import codecs
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ascsim._chips import Chip
-from ascsim._definition import Argument, read_definition
+from ascsim._cache import cached, remembered, watch
+from ascsim._definition import Argument, Definition, snake_case
 from ascsim._errors import BuildError
 from ascsim._folder import Folder
+from ascsim._project import Project
 from ascsim._survey import Entry, Survey
 from ascsim._templates import template_instances
 from ascsim._tiling_data import read_tiling_data
-from ascsim._toolchain import LIBRARY, cached, kernel_flags, precompiled_api, run_compiler
-from ascsim._types import DType
+from ascsim._toolchain import KERNEL_HEADERS, LIBRARY, kernel_compiler
 
 
 @dataclass(frozen=True)
-class Built:
-    operator: str
-    arguments: list[Argument]
-    kernel: Path
+class Kernel:
+    source: Path
+    parameters: int
     instances: int
-    library: Path  # Its one function, ascsim_kernel, takes what the kernel does.
+    library: Path  # Its one function, ascsim_operator, takes an array of the kernel's arguments.
     unsimulated: list[str]  # The calls in it that would stop a run.
+    auto_sync: bool
 
 
 # One compilation of the kernel's file: the template arguments for each key. None is any key.
 Unit = dict[int | None, str]
 
 
-def build(
-    path: Path, chip: Chip, dtypes: Mapping[str, DType], include: Sequence[Path] = ()
-) -> Built:
-    folder = Folder(path.resolve())
-    definition = read_definition(folder, chip)
-    arguments = definition.arguments(dtypes)
-    stem = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", definition.type).lower()
-    kernel = folder.kernel_file(chip.socs, definition.settings.get("opFile.value", stem))
-    if not kernel.is_file():
-        raise BuildError(f"its CMake files name {kernel}, which is not there")
+def build_kernel(project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None = None) -> Kernel:
+    """With a tiling key, it leaves out the instances of the others."""
+    inputs = ["kernel", *project.identity, definition, arguments, key]
+    return remembered(inputs, lambda: _build(project, definition, arguments, key))
 
-    flags = [*kernel_flags(chip.arch), *_type_macros(arguments)]
-    flags += [f"-I{directory}" for directory in folder.include_path([p.resolve() for p in include])]
+
+def _build(project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None) -> Kernel:
+    folder, chip, stem = project.folder, project.chip, snake_case(definition.type)
+    folder.watch()
+    function = definition.settings.get("opInterface.value", stem)
+    kernel = folder.kernel_file(chip.socs, [definition.settings.get("opFile.value", stem), function])
+
+    compiler = kernel_compiler()
+    base = [*compiler.flags, f"-D__NPU_ARCH__={chip.arch}", f"-I{KERNEL_HEADERS}"]
+    flags = [*base, *project.define_flags, *_type_macros(arguments)]
+    flags += [f"-I{directory}" for directory in folder.include_path(project.include)]
     # The path is an argument and not a line of code, which could not hold every name.
     source_flags = ["-iquote", str(kernel.parent), "-include", str(_without_launches(kernel))]
     survey = Survey([*flags, "-include", "ascsim/prelude.h", *source_flags])
-    entry = survey.entry(definition.settings.get("opInterface.value", stem))
+    entry = survey.entry(function)
     units = _units(survey, entry, arguments)
+    if key is not None:
+        units = [own for unit in units if (own := {k: v for k, v in unit.items() if k in (key, None)})]
+    if not units:
+        raise BuildError(f"tiling chose the key {key}, for which the kernel has no instance")
     tiling = _tiling_header(survey, folder, definition.type, chip.arch)
 
     def make(output: Path) -> None:
+        api = compiler.precompiled(KERNEL_HEADERS / "ascsim" / "prelude.h", base)
         objects = []
         for index, unit in enumerate(units):
             before = output / f"generated{index}.h"
             before.write_text(tiling + _key_macros(unit, entry), encoding="utf-8")
             objects.append(output / f"unit{index}.o")
-            includes = [*precompiled_api(chip.arch), "-include", str(before), *source_flags]
+            includes = [*api, "-include", str(before), *source_flags]
             source = _dispatcher(unit, entry, index)
             source += _export(entry, len(units)) if index == 0 else ""
-            run_compiler([*flags, *includes, "-c", "-x", "c++", "-", "-o", objects[-1]], source)
+            compiler.run([*flags, *includes, "-c", "-x", "c++", "-", "-o", objects[-1]], source)
         # Units share what the kernel's headers define without `inline`.
-        linking = ["--no-undefined", "--gc-sections", "--allow-multiple-definition"]
-        linking = [f"-Wl,{option}" for option in linking]
-        linking += ["-Xlinker", f"-rpath={LIBRARY.parent}", "-shared"]
-        run_compiler([*objects, LIBRARY, *linking, "-o", output / "kernel.so"])
+        linking = ["-Wl,--no-undefined,--gc-sections,--allow-multiple-definition", "-shared"]
+        compiler.run([*objects, LIBRARY, *linking, "-o", output / "kernel.so"])
         for file in objects:
             file.unlink()
 
-    library = cached("kernel", [flags, survey.text, tiling, units], make) / "kernel.so"
-    marks = re.findall(rb"ascsim lacks ([\w: ]+)\0", library.read_bytes())
-    instances = sum(len(unit) for unit in units)
-    unsimulated = sorted({mark.decode() for mark in marks})
-    return Built(definition.type, arguments, kernel, instances, library, unsimulated)
+    inputs = [compiler, base, survey.text, tiling, units, entry]
+    library = cached("kernel", inputs, make) / "kernel.so"
+    watch([library])
+    marks = re.findall(rb"ascsim lacks ([\w: -]+)\0", library.read_bytes())
+    return Kernel(
+        source=kernel,
+        parameters=entry.parameters,
+        instances=sum(len(unit) for unit in units),
+        library=library,
+        unsimulated=sorted({mark.decode() for mark in marks}),
+        auto_sync=folder.has_auto_sync(chip.socs, definition.type),
+    )
 
 
 def _without_launches(kernel: Path) -> Path:
@@ -89,11 +102,11 @@ def _without_launches(kernel: Path) -> Path:
 
 
 def _type_macros(arguments: Sequence[Argument]) -> list[str]:
-    inputs = {argument.name.upper() for argument in arguments if not argument.is_output}
+    inputs = {argument.tensor.name.upper() for argument in arguments if not argument.tensor.is_output}
     flags = []
     for argument in arguments:
-        name = argument.name.upper()
-        name += "_REF" if argument.is_output and name in inputs else ""
+        name = argument.tensor.name.upper()
+        name += "_REF" if argument.tensor.is_output and name in inputs else ""
         flags += [f"-DDTYPE_{name}={argument.dtype.in_kernel}"]
         flags += [f"-DORIG_DTYPE_{name}={argument.dtype.enumerator}"]
         flags += [f"-DFORMAT_{name}={argument.format}"]
@@ -147,11 +160,9 @@ def _dispatcher(unit: Unit, entry: Entry, index: int) -> str:
 
 
 def _export(entry: Entry, units: int) -> str:
-    names = [f"a{i}" for i in range(entry.parameters)]
-    parameters = ", ".join(f"GM_ADDR {name}" for name in names)
-    return (
-        "".join(f"bool ascsim_unit{i}(GM_ADDR*);\n" for i in range(units))
-        + f'extern "C" ASCSIM_API void ascsim_kernel({parameters}) {{\n'
-        + f"  ::ascsim::detail::start_operator({{{', '.join(names)}}}, "
-        + f"{{{', '.join(f'ascsim_unit{i}' for i in range(units))}}});\n}}\n"
+    names = [f"ascsim_unit{i}" for i in range(units)]
+    workspace = f"a[{max(entry.parameters - 2, 0)}]"
+    return "".join(f"bool {name}(GM_ADDR*);\n" for name in names) + (
+        'extern "C" ASCSIM_API void ascsim_operator(GM_ADDR* a) {\n'
+        f"  ::ascsim::detail::start_operator(a, {workspace}, {{{', '.join(names)}}});\n}}\n"
     )

@@ -1,0 +1,84 @@
+"""run an operator folder: its shape inference, its tiling and its kernel"""
+
+import json
+import tempfile
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ascsim._arrays import Array
+from ascsim._commands.options import Add, add_run_options, operator_of, run_settings
+from ascsim._definition import read_definition
+from ascsim._result import Result
+from ascsim._words import drawn, parse
+
+
+def add_options(add: Add) -> None:
+    add_run_options(add)
+    add("--out", type=Path, metavar="DIR", help="write each output there as NAME.npy")
+    add("--trace", type=Path, metavar="FILE", help="write the timeline, for Perfetto")
+
+
+def main(options: Namespace) -> bool:
+    operator, settings = operator_of(options.folder, options), run_settings(options)
+    arguments = drawn(parse(read_definition(operator.project), options.arguments), options.seed, {})
+    if options.out:
+        options.out.mkdir(parents=True, exist_ok=True)
+    result = operator.run(arguments, trace=options.trace, **settings)
+    if options.out:
+        _save(result, options.out)
+    head = {"operator": operator.type, "chip": operator.project.chip.name}
+    if options.json:
+        print(json.dumps(head | facts_of(result)))
+    else:
+        print(describe(result, f"{head['operator']} on {head['chip']}"))
+    return result.ok
+
+
+def facts_of(result: Result) -> dict[str, Any]:
+    outputs = {name: {"dtype": array.dtype.name, "shape": array.shape} for name, array in _arrays(result).items()}
+    timing = result.timing and {"time_kind": "modelled", **asdict(result.timing)}
+    findings = [asdict(finding) for finding in result.findings]
+    return {"ok": result.ok, **vars(result), "outputs": outputs, "timing": timing, "findings": findings}
+
+
+def describe(result: Result, title: str) -> str:
+    lines = [*result.printed.splitlines(), *(str(f).rstrip() for f in result.findings)]
+    auto_sync = "on" if result.auto_sync else "off"
+    lines.append(f"{title}: tiling key {result.tiling_key}, {_count(result.blocks, 'block')}, auto-sync {auto_sync}")
+    for name, array in _arrays(result).items():
+        lines.append(f"    {name}: {array.dtype.name} {list(array.shape)}")
+    if t := result.timing:
+        lines.append(f"    modelled: {t.task_us:.2f} us, bound by {t.bound}")
+        lines.append(f"    busy: vector {t.vec_us:.2f}, scalar {t.scalar_us:.2f}, mte2 {t.mte2_us:.2f}, mte3 {t.mte3_us:.2f} us")
+    errors = sum(finding.severity == "error" for finding in result.findings)
+    verdict = [_count(errors, "error"), _count(len(result.findings) - errors, "warning")]
+    verdict += [f"{result.suppressed} suppressed"] if result.suppressed else []
+    if result.compared and all(finding.kind != "mismatch" for finding in result.findings):
+        verdict.append(f"the formula agrees on {', '.join(result.compared)}")
+    return "\n".join([*lines, f"{'ok' if result.ok else 'FAILED'}: {', '.join(verdict)}"])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _arrays(result: Result) -> dict[str, Array]:
+    arrays = {}
+    for name, value in result.outputs.items():
+        if isinstance(value, list):
+            arrays |= {f"{name}.{i}": member for i, member in enumerate(value)}
+        elif value is not None:
+            arrays[name] = value
+    return arrays
+
+
+def _save(result: Result, folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        for name, array in _arrays(result).items():
+            np.save(Path(scratch, f"{name.replace('/', '_')}.npy"), array)
+        for file in Path(scratch).iterdir():
+            file.replace(folder / file.name)

@@ -1,0 +1,105 @@
+"""An operator's folder as a Python function."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ascsim._call import Call
+from ascsim._chips import chip_named
+from ascsim._definition import read_definition
+from ascsim._errors import ArgumentError
+from ascsim._folder import Folder
+from ascsim._formula import Formula, compare, formula_in
+from ascsim._kernel import build_kernel
+from ascsim._launch import Settings, launch
+from ascsim._plan import make_plan
+from ascsim._project import Project
+from ascsim._result import Result
+
+PathName = str | os.PathLike[str]
+DEFAULT_TIMEOUT = 60.0
+
+
+class Operator:
+    """Each run uses the folder as it is then, and builds what has changed."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.type = read_definition(project).type
+
+    def __call__(self, /, **arguments: Any) -> Result:
+        """Takes tensors and attributes by their names in the definition."""
+        return self.run(arguments)
+
+    def run(
+        self,
+        arguments: Mapping[str, Any],
+        *,
+        check: Formula | PathName | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        trace: PathName | None = None,
+        auto_sync: bool | None = None,
+        suppress: PathName | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> Result:
+        """The same as a call, with options.
+
+        `check` is a formula, or a file that has one. `trace` gets the timeline, for Perfetto.
+        `auto_sync` overrides the folder's setting. `suppress` is a file of findings to leave out.
+        """
+        if not timeout > 0 or not all(limit is None or limit >= 0 for limit in (rtol, atol)):
+            raise ArgumentError("timeout must be more than 0, and rtol and atol at least 0")
+        if trace is not None and (Path(trace).is_dir() or not Path(trace).absolute().parent.is_dir()):
+            raise ArgumentError(f"the trace cannot be written to {trace}")
+        formula = check if check is None or callable(check) else formula_in(Path(check), self.type)
+        suppress = suppress or os.environ.get("ASCSIM_SUPPRESS")
+        call = Call(read_definition(self.project), arguments)
+
+        with tempfile.TemporaryDirectory(prefix="ascsim-") as scratch:
+            folder = Path(scratch)
+            plan = make_plan(self.project, call, folder, timeout)
+            kernel = build_kernel(self.project, call.definition, plan.arguments, plan.key)
+            settings = Settings(
+                chip=self.project.chip.name,
+                auto_sync=kernel.auto_sync if auto_sync is None else auto_sync,
+                timeout=timeout,
+                suppressions=str(Path(suppress).absolute()) if suppress else "",
+                traces=trace is not None,
+            )
+            result = launch(kernel, call, plan, folder, settings)
+            if trace is not None and result.timing:
+                shutil.copyfile(folder / "trace", trace)
+        if formula:
+            compare(result, formula, call, self.project.chip, rtol, atol)
+        return result
+
+
+def load(
+    folder: PathName,
+    chip: str = "910b3",
+    include: Iterable[PathName] = (),
+    *,
+    operator: str | None = None,
+    host: Iterable[PathName] = (),
+    defines: Iterable[str] = (),
+) -> Operator:
+    """The operator in a folder that has op_host/ and op_kernel/.
+
+    `include` has more folders of headers, and `host` more files of host code. `operator` is the
+    type to take, if the folder defines several. `defines` are macros, as NAME or NAME=VALUE.
+    """
+    macros = (defines,) if isinstance(defines, str) else tuple(defines)
+    paths = _existing(include, "folder"), _existing(host, "file")
+    return Operator(Project(Folder(Path(folder).expanduser().resolve()), chip_named(chip), operator, *paths, macros))
+
+
+def _existing(names: Iterable[PathName] | PathName, kind: str) -> tuple[Path, ...]:
+    paths = [Path(name).expanduser() for name in ([names] if isinstance(names, str | os.PathLike) else names)]
+    for path in paths:
+        if not (path.is_dir() if kind == "folder" else path.is_file()):
+            raise ArgumentError(f"there is no {kind} {path}")
+    return tuple(path.resolve() for path in paths)
