@@ -104,8 +104,8 @@ lint-python: .venv/has-test
 	$(VENV)/mypy
 
 # build/lint is only configured, to give clang-tidy the flags of every file. It reads src/cuda/ as built
-# for the host, and cannot read those that need CANN's headers or, without nvcc, CUDA's.
-UNTIDY := $(filter-out %/op_defs.cpp,$(wildcard src/ascend/package/*)) $(if $(NVCC),,harness/device/gpu.cpp)
+# for the host, and cannot read the one that needs CANN's generated code or, without nvcc, CUDA's headers.
+UNTIDY := src/ascend/package/platform.cpp $(if $(NVCC),,harness/device/gpu.cpp)
 TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
               $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
 # It reads ascsim in the batches that CMake compiles, unless UNITY=OFF.

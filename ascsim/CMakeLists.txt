@@ -104,7 +104,7 @@ endforeach()
 
 # What an operator's host code is compiled with.
 add_library(ascsim_host INTERFACE)
-target_include_directories(ascsim_host INTERFACE host ${ASCSIM_OTHER_HOST_HEADERS} include)
+target_include_directories(ascsim_host INTERFACE host ${ASCSIM_OTHER_HOST_HEADERS} include host/last_resort)
 
 if(FUSEDOPS_ONLY_ASCSIM OR ASCSIM_TESTS)
   add_subdirectory(runner)

@@ -38,7 +38,7 @@ set_source_files_properties(
   acl/npu_test.cpp PROPERTIES COMPILE_DEFINITIONS
                               FUSEDOPS_ACL_PACKAGE="${PROJECT_BINARY_DIR}/src/ascend/runtime/fusedops-acl")
 target_sources(fusedops_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/ascend/package/op_defs.cpp)
-target_include_directories(fusedops_tests PRIVATE acl/cann)
+target_link_libraries(fusedops_tests PRIVATE ascsim_host)
 # Optimising the tests would take longer than it saves.
 target_compile_options(fusedops_tests PRIVATE -O0)
 target_precompile_headers(fusedops_tests PRIVATE <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
@@ -72,3 +72,14 @@ if(NOT FUSEDOPS_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_library(fusedops_examples OBJECT EXCLUDE_FROM_ALL ${examples})
   target_link_libraries(fusedops_examples PRIVATE fusedops fusedops-acl ascsim-2201)
 endif()
+
+# The Python tests have ascsim build these. This gives clang-tidy their flags.
+set(package ${PROJECT_SOURCE_DIR}/src/ascend/package)
+set(example ${PROJECT_SOURCE_DIR}/examples/ascsim/row_scale)
+add_library(host_code OBJECT EXCLUDE_FROM_ALL ${package}/inference.cpp ${package}/report.cpp ${package}/tiling.cpp
+                                              ${example}/op_host/row_scale.cpp)
+target_link_libraries(host_code PRIVATE ascsim_host fusedops_core)
+target_include_directories(host_code PRIVATE ${PROJECT_SOURCE_DIR}/src/ascend/aclnn/include)
+add_library(example_kernel OBJECT EXCLUDE_FROM_ALL ${example}/op_kernel/row_scale.cpp)
+target_link_libraries(example_kernel PRIVATE ascsim-2201)
+target_compile_definitions(example_kernel PRIVATE DTYPE_X=half)

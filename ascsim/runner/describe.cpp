@@ -55,7 +55,9 @@ Json describe(const Json& request) {
     for (const auto& [soc, config] : definition.AICore().configs) {
       chips[soc] = {{"tensors", json_of(config.tensors)}, {"settings", config.settings}};
     }
-    operators[type] = {{"tensors", json_of(definition.tensors)}, {"attributes", json_of(definition.attributes)}, {"chips", chips}};
+    operators[type] = {{"tensors", json_of(definition.tensors)},
+                       {"attributes", json_of(definition.attributes)},
+                       {"chips", chips}};
   }
   return {{"operators", operators}};
 }

@@ -1,6 +1,6 @@
-#include <filesystem>
+#include <link.h>
+
 #include <fstream>
-#include <mutex>
 #include <span>
 
 #include "ascsim/ascsim.h"
@@ -16,7 +16,8 @@ Bytes allocate(std::size_t bytes) { return {static_cast<char*>(detail::gm_alloc(
 // Without a file to read, it counts as never written.
 Bytes load(const Json& tensor) {
   const Bytes memory = allocate(tensor.at("bytes"));
-  if (tensor.contains("file") && !std::ifstream(tensor["file"].get<std::string>()).read(memory.data(), std::ssize(memory))) {
+  if (tensor.contains("file") &&
+      !std::ifstream(tensor["file"].get<std::string>()).read(memory.data(), std::ssize(memory))) {
     throw std::runtime_error("cannot read a tensor's file");
   }
   return memory;
@@ -38,7 +39,8 @@ Bytes list_of(const Json& tensors, std::span<const Bytes> members) {
     if (extents.empty()) words.push_back(~std::uint64_t{0});
   }
   words[0] = words.size() * sizeof(std::uint64_t);
-  for (const Bytes member : members) words.push_back(reinterpret_cast<std::uintptr_t>(member.data()));
+  for (const Bytes member : members)
+    words.push_back(reinterpret_cast<std::uintptr_t>(member.data()));
   const Bytes list = allocate(words.size() * sizeof(std::uint64_t));
   std::memcpy(list.data(), words.data(), list.size());
   return list;
@@ -55,8 +57,29 @@ Json json_of(const Finding& finding) {
           {"text", to_string(finding)}};
 }
 
+// A kernel's constant tables are in global memory too.
+std::vector<Buffer> segments_of(const std::string& library) {
+  struct Search {
+    std::string library;
+    std::vector<Buffer> segments;
+  } search{library, {}};
+  const auto visit = [](dl_phdr_info* object, std::size_t /*size*/, void* state) {
+    auto& [name, segments] = *static_cast<Search*>(state);
+    for (const auto& header : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (object->dlpi_name != name || header.p_type != PT_LOAD) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      segments.push_back(
+          {reinterpret_cast<void*>(object->dlpi_addr + header.p_vaddr), header.p_memsz});
+    }
+    return 0;
+  };
+  dl_iterate_phdr(visit, &search);
+  return search.segments;
+}
+
 Options options_of(const Json& request) {
   Options options = Options::from_environment();
+  options.buffers = segments_of(request.at("library"));
   options.auto_sync = request.at("auto_sync");
   options.tiling_key = request.at("key");
   options.name = request.at("name");
@@ -71,7 +94,8 @@ Options options_of(const Json& request) {
 }  // namespace
 
 Json launch(const Json& request) {
-  const auto kernel = reinterpret_cast<void (*)(std::uint8_t**)>(find_symbol(request.at("library"), "ascsim_operator"));
+  const auto kernel = reinterpret_cast<void (*)(std::uint8_t**)>(
+      find_symbol(request.at("library"), "ascsim_operator"));
   std::vector<Bytes> tensors;
   std::vector<std::uint8_t*> addresses;
   for (const Json& argument : request.at("arguments")) {
@@ -81,14 +105,18 @@ Json launch(const Json& request) {
     }
     const std::span<const Bytes> own = std::span(tensors).subspan(first);
     char* address = own.empty() ? nullptr : own[0].data();
-    if (argument.at("is_list") == true && !own.empty()) address = list_of(argument["tensors"], own).data();
+    if (argument.at("is_list") == true && !own.empty())
+      address = list_of(argument["tensors"], own).data();
     addresses.push_back(reinterpret_cast<std::uint8_t*>(address));
   }
 
   const Report report = detail::launch(request.at("chip"), options_of(request),
-      {request.at("blocks"), [&] { kernel(addresses.data()); }, {addresses.begin(), addresses.end()}});
+                                       {request.at("blocks"),
+                                        [&] { kernel(addresses.data()); },
+                                        {addresses.begin(), addresses.end()}});
 
-  Json reply{{"findings", Json::array()}, {"unwritten", Json::array()}, {"suppressed", report.suppressed}};
+  Json reply{
+      {"findings", Json::array()}, {"unwritten", Json::array()}, {"suppressed", report.suppressed}};
   for (const Finding& finding : report.findings) reply["findings"].push_back(json_of(finding));
   for (std::size_t i = 0; i < request.at("saved"); ++i) {
     save(tensors[i], std::to_string(i) + ".after");

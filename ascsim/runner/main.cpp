@@ -19,7 +19,8 @@ void* find_symbol(const std::string& library, const char* name) {
 
 host::Registries load_host_code(const std::string& library) {
   host::Registries registries{};
-  reinterpret_cast<decltype(&host::ascsim_registries)>(find_symbol(library, "ascsim_registries"))(&registries);
+  reinterpret_cast<decltype(&host::ascsim_registries)>(find_symbol(library, "ascsim_registries"))(
+      &registries);
   return registries;
 }
 
@@ -34,7 +35,8 @@ void be_expendable() {
 }
 
 Json answer(const Json& request) {
-  const std::map<std::string, Json (*)(const Json&)> tasks{{"describe", describe}, {"plan", plan}, {"launch", launch}};
+  const std::map<std::string, Json (*)(const Json&)> tasks{
+      {"describe", describe}, {"plan", plan}, {"launch", launch}};
   try {
     return tasks.at(request.at("task"))(request);
   } catch (const std::exception& error) {

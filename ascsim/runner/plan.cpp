@@ -12,7 +12,8 @@ namespace {
 // The values of any other input are on the device, where the host faults if it reads them.
 const void* map_values(const std::string& path, std::size_t bytes, bool is_readable) {
   const int file = open(path.c_str(), O_RDONLY);
-  const void* const data = mmap(nullptr, bytes, is_readable ? PROT_READ : PROT_NONE, MAP_PRIVATE, file, 0);
+  const void* const data =
+      mmap(nullptr, bytes, is_readable ? PROT_READ : PROT_NONE, MAP_PRIVATE, file, 0);
   close(file);
   return data != MAP_FAILED ? data : nullptr;
 }
@@ -26,14 +27,16 @@ void set_shape(gert::Tensor& tensor, const Json& extents) {
 host::Side side_of(const Json& entries, const std::set<std::size_t>& read) {
   host::Side side;
   for (const Json& entry : entries) {
-    const bool is_readable = entry.at("is_read_by_host") == true || read.contains(side.entries.size());
+    const bool is_readable =
+        entry.at("is_read_by_host") == true || read.contains(side.entries.size());
     side.entries.push_back({side.tensors.size(), entry.at("tensors").size()});
     for (const Json& given : entry.at("tensors")) {
       gert::Tensor& tensor = side.tensors.emplace_back();
       tensor.type = entry.at("type");
       tensor.format = entry.at("format");
       set_shape(tensor, given.value("shape", Json::array()));
-      if (given.contains("file")) tensor.data = map_values(given["file"], tensor.GetSize(), is_readable);
+      if (given.contains("file"))
+        tensor.data = map_values(given["file"], tensor.GetSize(), is_readable);
     }
   }
   return side;
@@ -43,8 +46,10 @@ host::Side side_of(const Json& entries, const std::set<std::size_t>& read) {
 void add_attribute(gert::RuntimeAttrs& attributes, const Json& value) {
   const auto list_of = [](const Json& list) {
     const auto elements = list.at("elements").get<std::vector<std::uint64_t>>();
-    if (list.at("width") == 1) return gert::ContinuousVector(std::vector<std::uint8_t>(elements.begin(), elements.end()));
-    if (list.at("width") == 4) return gert::ContinuousVector(std::vector<std::uint32_t>(elements.begin(), elements.end()));
+    if (list.at("width") == 1)
+      return gert::ContinuousVector(std::vector<std::uint8_t>(elements.begin(), elements.end()));
+    if (list.at("width") == 4)
+      return gert::ContinuousVector(std::vector<std::uint32_t>(elements.begin(), elements.end()));
     return gert::ContinuousVector(elements);
   };
   if (value.is_number()) {
@@ -61,18 +66,23 @@ void add_attribute(gert::RuntimeAttrs& attributes, const Json& value) {
 }
 
 // Gives an output the shape that the request has for it, and otherwise the one that is inferred.
-bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions, const Json& outputs, Json& shapes) {
+bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions,
+                   const Json& outputs, Json& shapes) {
   std::vector<Json> given;
-  for (const Json& entry : outputs) given.insert(given.end(), entry.at("tensors").begin(), entry.at("tensors").end());
-  const bool lacks_one = std::ranges::any_of(given, [](const Json& tensor) { return !tensor.contains("shape"); });
+  for (const Json& entry : outputs)
+    given.insert(given.end(), entry.at("tensors").begin(), entry.at("tensors").end());
+  const bool lacks_one =
+      std::ranges::any_of(given, [](const Json& tensor) { return !tensor.contains("shape"); });
   gert::InferShapeContext context(node);
-  if (lacks_one && (functions.infer_shapes == nullptr || functions.infer_shapes(&context) != ge::GRAPH_SUCCESS)) {
- return false;
-}
+  if (lacks_one && (functions.infer_shapes == nullptr ||
+                    functions.infer_shapes(&context) != ge::GRAPH_SUCCESS)) {
+    return false;
+  }
   for (std::size_t i = 0; i < given.size(); ++i) {
     const gert::Shape& inferred = *context.GetOutputShape(i);
     Json extents = Json::array();
-    for (std::size_t axis = 0; axis < inferred.GetDimNum(); ++axis) extents.push_back(inferred[axis]);
+    for (std::size_t axis = 0; axis < inferred.GetDimNum(); ++axis)
+      extents.push_back(inferred[axis]);
     shapes.push_back(given[i].value("shape", extents));
     set_shape(node.outputs.tensors[i], shapes.back());
   }
@@ -82,7 +92,8 @@ bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions
 // On a copy, since the definition's lists have already chosen the types that the kernel has.
 Json infer_types(gert::ComputeNodeInfo node, const host::Functions& functions) {
   gert::InferDataTypeContext context(node);
-  if (functions.infer_types != nullptr && functions.infer_types(&context) != ge::GRAPH_SUCCESS) return {};
+  if (functions.infer_types != nullptr && functions.infer_types(&context) != ge::GRAPH_SUCCESS)
+    return {};
   Json types = Json::array();
   for (const gert::Tensor& output : node.outputs.tensors) types.push_back(output.type);
   return types;
@@ -93,14 +104,19 @@ Json infer_types(gert::ComputeNodeInfo node, const host::Functions& functions) {
 Json plan(const Json& request) {
   const host::Registries registries = load_host_code(request.at("library"));
   const Json& chip = request.at("chip");
-  *registries.chip = {chip.at("short_name"), chip.at("arch"), chip.at("vector_cores"), chip.at("ub_bytes"), chip.at("l2_bytes")};
+  *registries.chip = {chip.at("short_name"), chip.at("arch"), chip.at("vector_cores"),
+                      chip.at("ub_bytes"), chip.at("l2_bytes")};
   const std::string type = request.at("type");
   // A definition may register functions as it is made.
   if (registries.definitions->contains(type)) registries.definitions->at(type)();
   const host::Functions& functions = (*registries.functions)[type];
-  if (functions.tile == nullptr) throw std::invalid_argument("no tiling function is registered for " + type);
+  if (functions.tile == nullptr)
+    throw std::invalid_argument("no tiling function is registered for " + type);
 
-  gert::ComputeNodeInfo node{type, side_of(request.at("inputs"), functions.inputs_read), side_of(request.at("outputs"), {}), {}};
+  gert::ComputeNodeInfo node{type,
+                             side_of(request.at("inputs"), functions.inputs_read),
+                             side_of(request.at("outputs"), {}),
+                             {}};
   for (const Json& value : request.at("attributes")) add_attribute(node.attributes, value);
   Json shapes = Json::array();
   if (!shape_outputs(node, functions, request.at("outputs"), shapes)) {
@@ -111,12 +127,15 @@ Json plan(const Json& request) {
   gert::TilingParseContext parsing(node);
   if (functions.parse != nullptr) {
     parsing.compile_info = functions.make_compile_info();
-    if (functions.parse(&parsing) != ge::GRAPH_SUCCESS) return {{"refused", "tiling"}, {"types", types}};
+    if (functions.parse(&parsing) != ge::GRAPH_SUCCESS)
+      return {{"refused", "tiling"}, {"types", types}};
   }
   gert::TilingContext context(node);
   context.compile_info = parsing.compile_info;
-  if (functions.tile(&context) != ge::GRAPH_SUCCESS) return {{"refused", "tiling"}, {"types", types}};
-  const std::span data(static_cast<const std::uint8_t*>(context.data.GetData()), std::min(context.data.GetDataSize(), context.data.GetCapacity()));
+  if (functions.tile(&context) != ge::GRAPH_SUCCESS)
+    return {{"refused", "tiling"}, {"types", types}};
+  const std::span data(static_cast<const std::uint8_t*>(context.data.GetData()),
+                       std::min(context.data.GetDataSize(), context.data.GetCapacity()));
   return {{"shapes", shapes},
           {"types", types},
           {"key", context.key},

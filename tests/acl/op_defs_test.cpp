@@ -34,14 +34,15 @@ std::set<Types> allowed_types(const core::Operator& op) {
 
 void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bool packs) {
   ASSERT_EQ(definition.tensors.size(), op.tensors.size());
-  std::vector<Types> kernels(definition.tensors[0].types.size());
+  std::vector<Types> kernels(definition.tensors.front().types.size());
   for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
     const core::Parameter& ours = op.tensors[slot];
-    const ::ops::OpParamDef& theirs = definition.tensors[slot];
+    const ::ops::OpParamDef& theirs =
+        *std::next(definition.tensors.begin(), static_cast<int>(slot));
     EXPECT_EQ(theirs.name, ours.name == "out" ? "y" : ours.name);
-    EXPECT_EQ(theirs.is_input, ours.is_read());
-    EXPECT_EQ(theirs.need == ::ops::OPTIONAL, ours.is_read() && !ours.is_required());
-    EXPECT_EQ(theirs.packs, packs && ours.is_read());
+    EXPECT_EQ(!theirs.is_output, ours.is_read());
+    EXPECT_EQ(theirs.presence == ::ops::OPTIONAL, ours.is_read() && !ours.is_required());
+    EXPECT_EQ(theirs.is_made_dense, packs && ours.is_read());
     for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].push_back(theirs.types.at(i));
   }
   EXPECT_EQ(std::set(kernels.begin(), kernels.end()), allowed_types(op));
@@ -49,15 +50,17 @@ void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bo
 
 void expect_definition(const core::Operator& op, const std::string& type, bool packs) {
   SCOPED_TRACE(type);
-  const ::ops::OpDef definition = ::ops::definitions().at(type)();
-  EXPECT_EQ(definition.kernel, op.name);
+  ::ops::OpDef definition = ascsim::host::definitions().at(type)();
+  EXPECT_EQ(definition.AICore().configs.at("ascend950").settings.at("opInterface.value"), op.name);
   expect_tensors(op, definition, packs);
   ASSERT_EQ(definition.attributes.size(), op.options.size());
-  for (std::size_t i = 0; i < op.options.size(); ++i) {
-    core::Value fallback = op.options[i].fallback;
-    if (const auto* number = std::get_if<double>(&fallback)) fallback = static_cast<float>(*number);
-    EXPECT_EQ(definition.attributes[i].name, op.options[i].name);
-    EXPECT_EQ(definition.attributes[i].value, fallback);
+  auto option = op.options.begin();
+  for (const ::ops::OpAttrDef& attribute : definition.attributes) {
+    const auto as_in_cann = []<typename T>(T value) -> decltype(attribute.value) {
+      return static_cast<std::conditional_t<std::is_floating_point_v<T>, float, T>>(value);
+    };
+    EXPECT_EQ(attribute.name, option->name);
+    EXPECT_EQ(attribute.value, std::visit(as_in_cann, option++->fallback));
   }
 }
 
@@ -68,7 +71,7 @@ TEST(Package, DefinesEachOperatorAsItsDescriptionDoes) {
   expect_definition(ops::name, "Fusedops" #Name, false); \
   expect_definition(ops::name, "Fusedops" #Name "Packed", true);
   FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_EXPECT)
-  EXPECT_EQ(::ops::definitions().size(), types);
+  EXPECT_EQ(ascsim::host::definitions().size(), types);
 }
 
 }  // namespace

@@ -29,7 +29,9 @@ class ContinuousVector {
 
 template <typename T>
 struct TypedContinuousVector : ContinuousVector {
-  [[nodiscard]] const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
+  [[nodiscard]] const T* GetData() const {
+    return static_cast<const T*>(ContinuousVector::GetData());
+  }
 };
 
 struct ContinuousVectorVector {
@@ -48,18 +50,26 @@ struct RuntimeAttrs {
     if (index >= values.size()) return nullptr;
     const auto* const text = std::get_if<std::string>(&values[index]);
     const auto address = [](const auto& value) -> const void* { return &value; };
-    return static_cast<const T*>(text != nullptr ? text->c_str() : std::visit(address, values[index]));
+    return static_cast<const T*>(text != nullptr ? text->c_str()
+                                                 : std::visit(address, values[index]));
   }
   [[nodiscard]] auto GetInt(std::size_t index) const { return GetAttrPointer<std::int64_t>(index); }
   [[nodiscard]] auto GetFloat(std::size_t index) const { return GetAttrPointer<float>(index); }
   [[nodiscard]] auto GetBool(std::size_t index) const { return GetAttrPointer<bool>(index); }
   [[nodiscard]] auto GetStr(std::size_t index) const { return GetAttrPointer<char>(index); }
-  [[nodiscard]] auto GetListInt(std::size_t index) const { return GetAttrPointer<TypedContinuousVector<std::int64_t>>(index); }
-  [[nodiscard]] auto GetListFloat(std::size_t index) const { return GetAttrPointer<TypedContinuousVector<float>>(index); }
-  [[nodiscard]] auto GetListListInt(std::size_t index) const { return GetAttrPointer<ContinuousVectorVector>(index); }
+  [[nodiscard]] auto GetListInt(std::size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<std::int64_t>>(index);
+  }
+  [[nodiscard]] auto GetListFloat(std::size_t index) const {
+    return GetAttrPointer<TypedContinuousVector<float>>(index);
+  }
+  [[nodiscard]] auto GetListListInt(std::size_t index) const {
+    return GetAttrPointer<ContinuousVectorVector>(index);
+  }
   [[nodiscard]] std::size_t GetAttrNum() const { return values.size(); }
 
-  std::vector<std::variant<std::uint64_t, std::string, ContinuousVector, ContinuousVectorVector>> values;
+  std::vector<std::variant<std::uint64_t, std::string, ContinuousVector, ContinuousVectorVector>>
+      values;
 };
 
 }  // namespace gert

@@ -52,12 +52,13 @@ using TopkTiling = ascsim::host::Nested<AscendC::tiling::TopkTiling>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameters.
 // On 2201 a call has so many floats of its own for each element. On 3510 those are in registers.
-#define ASCSIM_WORKSPACE(Name, floats, ...) \
-  inline bool Get##Name##MaxMinTmpSize(const ge::Shape& shape, __VA_ARGS__, std::uint32_t& most, std::uint32_t& least) { \
-    const std::int64_t each = ascsim::host::chip.arch == NpuArch::DAV_2201 ? (floats) : 0; \
-    most = ascsim::host::room_for(each * shape.GetShapeSize()); \
-    least = ascsim::host::room_for(each * 64); \
-    return true; \
+#define ASCSIM_WORKSPACE(Name, floats, ...)                                                      \
+  inline bool Get##Name##MaxMinTmpSize(const ge::Shape& shape, __VA_ARGS__, std::uint32_t& most, \
+                                       std::uint32_t& least) {                                   \
+    const std::int64_t each = ascsim::host::chip.arch == NpuArch::DAV_2201 ? (floats) : 0;       \
+    most = ascsim::host::room_for(each * shape.GetShapeSize());                                  \
+    least = ascsim::host::room_for(each * 64);                                                   \
+    return true;                                                                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -85,7 +86,9 @@ ASCSIM_WORKSPACE(LayerNorm, 3, std::uint32_t, bool, bool, bool)
 ASCSIM_WORKSPACE(Normalize, 3, std::uint32_t, std::uint32_t, bool, bool, bool)
 #undef ASCSIM_WORKSPACE
 
-inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape& from, const ge::Shape&, std::uint32_t, bool, std::uint32_t& most, std::uint32_t& least) {
+inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC&,
+                                      const ge::Shape& from, const ge::Shape&, std::uint32_t, bool,
+                                      std::uint32_t& most, std::uint32_t& least) {
   most = ascsim::host::room_for(8 * from.GetShapeSize());
   least = ascsim::host::room_for(1);
 }
@@ -94,19 +97,23 @@ inline std::uint32_t GetSoftMaxMinTmpSize(const ge::Shape& shape, std::uint32_t,
   return ascsim::host::room_for(ascsim::host::row_of(shape)) + 288;  // And a repeat and a block.
 }
 inline std::uint32_t GetSoftMaxMaxTmpSize(const ge::Shape& shape, std::uint32_t width, bool) {
-  return GetSoftMaxMinTmpSize(shape, width, false) * (shape.GetShapeSize() / ascsim::host::row_of(shape));
+  return GetSoftMaxMinTmpSize(shape, width, false) *
+         (shape.GetShapeSize() / ascsim::host::row_of(shape));
 }
-inline std::uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC&, std::uint32_t count, std::uint32_t) {
+inline std::uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC&, std::uint32_t count,
+                                    std::uint32_t) {
   return 8 * count;
 }
 
 // ascsim's calls take their shapes from their other arguments, but a kernel may read these.
-inline void SoftMaxTilingFunc(const ge::Shape& shape, std::uint32_t, std::uint32_t, tiling::SoftMaxTiling& data) {
+inline void SoftMaxTilingFunc(const ge::Shape& shape, std::uint32_t, std::uint32_t,
+                              tiling::SoftMaxTiling& data) {
   data.srcK = ascsim::host::row_of(shape);
   data.srcSize = shape.GetShapeSize();
   data.srcM = data.srcSize / data.srcK;
 }
-inline void GetLayerNormNDTilingInfo(const ge::Shape& shape, std::uint32_t, std::uint32_t, bool, bool, tiling::LayerNormSeparateTiling& data) {
+inline void GetLayerNormNDTilingInfo(const ge::Shape& shape, std::uint32_t, std::uint32_t, bool,
+                                     bool, tiling::LayerNormSeparateTiling& data) {
   data.rLength = ascsim::host::row_of(shape);
   data.aLength = shape.GetShapeSize() / data.rLength;
 }

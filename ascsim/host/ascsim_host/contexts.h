@@ -8,14 +8,20 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 // The four ways to name an input. `convert` takes its Tensor, which may be null.
-#define ASCSIM_INPUTS(Result, What, convert) \
-  [[nodiscard]] Result GetInput##What(std::size_t index) const { return convert(node_->inputs.at(index)); } \
-  [[nodiscard]] Result GetRequiredInput##What(std::size_t entry) const { return convert(node_->inputs.of(entry)); } \
-  [[nodiscard]] Result GetOptionalInput##What(std::size_t entry) const { return convert(node_->inputs.of(entry)); } \
+#define ASCSIM_INPUTS(Result, What, convert)                                                \
+  [[nodiscard]] Result GetInput##What(std::size_t index) const {                            \
+    return convert(node_->inputs.at(index));                                                \
+  }                                                                                         \
+  [[nodiscard]] Result GetRequiredInput##What(std::size_t entry) const {                    \
+    return convert(node_->inputs.of(entry));                                                \
+  }                                                                                         \
+  [[nodiscard]] Result GetOptionalInput##What(std::size_t entry) const {                    \
+    return convert(node_->inputs.of(entry));                                                \
+  }                                                                                         \
   [[nodiscard]] Result GetDynamicInput##What(std::size_t entry, std::size_t member) const { \
-    return convert(node_->inputs.of(entry, member)); \
+    return convert(node_->inputs.of(entry, member));                                        \
   }
-#define ASCSIM_SETTING(Type, Name, member) \
+#define ASCSIM_SETTING(Type, Name, member)                                            \
   ge::graphStatus Set##Name(Type value) { return member = value, ge::GRAPH_SUCCESS; } \
   [[nodiscard]] Type Get##Name() const { return member; }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -33,16 +39,28 @@ class ExtendedKernelContext {
   [[nodiscard]] const RuntimeAttrs* GetAttrs() const { return node_->GetAttrs(); }
   [[nodiscard]] std::size_t GetComputeNodeInputNum() const { return node_->GetInputsNum(); }
   [[nodiscard]] std::size_t GetComputeNodeOutputNum() const { return node_->GetOutputsNum(); }
-  [[nodiscard]] auto GetIrInputInstanceInfo(std::size_t entry) const { return node_->inputs.place_of(entry); }
-  [[nodiscard]] auto GetIrOutputInstanceInfo(std::size_t entry) const { return node_->outputs.place_of(entry); }
-  [[nodiscard]] auto GetOutputDesc(std::size_t index) const { return node_->GetOutputTdInfo(index); }
+  [[nodiscard]] auto GetIrInputInstanceInfo(std::size_t entry) const {
+    return node_->inputs.place_of(entry);
+  }
+  [[nodiscard]] auto GetIrOutputInstanceInfo(std::size_t entry) const {
+    return node_->outputs.place_of(entry);
+  }
+  [[nodiscard]] auto GetOutputDesc(std::size_t index) const {
+    return node_->GetOutputTdInfo(index);
+  }
   ASCSIM_INPUTS(const CompileTimeTensorDesc*, Desc, )
   ASCSIM_INPUTS(const Tensor*, Tensor, )
 
  protected:
-  static const StorageShape* shapes_of(const Tensor* tensor) { return tensor != nullptr ? &tensor->shape : nullptr; }
-  static const Shape* shape_of(const Tensor* tensor) { return tensor != nullptr ? &tensor->GetOriginShape() : nullptr; }
-  static ge::DataType type_of(const Tensor* tensor) { return tensor != nullptr ? tensor->type : ge::DT_UNDEFINED; }
+  static const StorageShape* shapes_of(const Tensor* tensor) {
+    return tensor != nullptr ? &tensor->shape : nullptr;
+  }
+  static const Shape* shape_of(const Tensor* tensor) {
+    return tensor != nullptr ? &tensor->GetOriginShape() : nullptr;
+  }
+  static ge::DataType type_of(const Tensor* tensor) {
+    return tensor != nullptr ? tensor->type : ge::DT_UNDEFINED;
+  }
   template <typename T>
   static const T* none(const Tensor* /*tensor*/) {
     return nullptr;
@@ -65,7 +83,9 @@ struct InferDataTypeContext : ExtendedKernelContext {
   using ExtendedKernelContext::ExtendedKernelContext;
 
   ASCSIM_INPUTS(ge::DataType, DataType, type_of)
-  [[nodiscard]] ge::DataType GetOutputDataType(std::size_t index) const { return type_of(node_->outputs.at(index)); }
+  [[nodiscard]] ge::DataType GetOutputDataType(std::size_t index) const {
+    return type_of(node_->outputs.at(index));
+  }
   ge::graphStatus SetOutputDataType(std::size_t index, ge::DataType type) {
     if (index >= node_->outputs.tensors.size()) return ge::GRAPH_FAILED;
     return node_->outputs.tensors[index].type = type, ge::GRAPH_SUCCESS;
@@ -122,7 +142,9 @@ struct TilingContext : ExtendedKernelContext {
 
   ASCSIM_INPUTS(const StorageShape*, Shape, shapes_of)
   ASCSIM_INPUTS(const Stride*, Stride, none<Stride>)
-  [[nodiscard]] const StorageShape* GetOutputShape(std::size_t index) const { return shapes_of(node_->outputs.at(index)); }
+  [[nodiscard]] const StorageShape* GetOutputShape(std::size_t index) const {
+    return shapes_of(node_->outputs.at(index));
+  }
   [[nodiscard]] const Stride* GetOutputStride(std::size_t /*index*/) const { return nullptr; }
   [[nodiscard]] std::int64_t GetInputOffset(std::size_t /*index*/) const { return 0; }
   [[nodiscard]] bool InputIsView(std::size_t /*index*/) const { return false; }

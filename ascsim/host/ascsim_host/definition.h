@@ -30,7 +30,9 @@ struct OpParamDef {
     if (what == FollowType::ALL || what == FollowType::SHAPE) shape_like = input;
     return *this;
   }
-  OpParamDef& ValueDepend(Option /*option*/, DependScope /*scope*/ = {}) { return is_read_by_host = true, *this; }
+  OpParamDef& ValueDepend(Option /*option*/, DependScope /*scope*/ = {}) {
+    return is_read_by_host = true, *this;
+  }
   OpParamDef& InitValue(std::uint64_t value) { return first_value = value, *this; }
   OpParamDef& AutoContiguous() { return is_made_dense = true, *this; }
   OpParamDef& IgnoreContiguous() { return is_made_dense = false, *this; }
@@ -58,8 +60,8 @@ struct OpParamDef {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define ASCSIM_KIND(Name, ...)                                    \
-  OpAttrDef& Name() { return kind = #Name, *this; }               \
+#define ASCSIM_KIND(Name, ...)                      \
+  OpAttrDef& Name() { return kind = #Name, *this; } \
   OpAttrDef& Name(const __VA_ARGS__& given) { return value = given, Name(); }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -79,7 +81,10 @@ struct OpAttrDef {
   std::string name;
   Option presence = REQUIRED;
   std::string kind{};  // The call that gave it its type.
-  std::optional<std::variant<bool, std::int64_t, float, std::string, std::vector<bool>, std::vector<std::int64_t>, std::vector<float>, std::vector<std::vector<std::int64_t>>>> value{};
+  std::optional<std::variant<bool, std::int64_t, float, std::string, std::vector<bool>,
+                             std::vector<std::int64_t>, std::vector<float>,
+                             std::vector<std::vector<std::int64_t>>>>
+      value{};
 };
 #undef ASCSIM_KIND
 
@@ -184,12 +189,14 @@ struct Registries {
   std::map<std::string, Functions>* functions;
   fe::PlatFormInfos* chip;
 };
-extern "C" [[gnu::used, gnu::visibility("default")]] inline void ascsim_registries(Registries* registries) {
+extern "C" [[gnu::used, gnu::visibility("default")]] inline void ascsim_registries(
+    Registries* registries) {
   *registries = {&definitions(), &functions(), &chip};
 }
 
 }  // namespace ascsim::host
 
-#define OP_ADD(Type, ...) \
-  [[maybe_unused]] static const auto ascsim_added##Type = ::ascsim::host::definitions()[#Type] = \
-      []() -> ::ops::OpDef { return Type(#Type); }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
+#define OP_ADD(Type, ...)                                 \
+  [[maybe_unused]] static const auto ascsim_added##Type = \
+      ::ascsim::host::definitions()[#Type] = []() -> ::ops::OpDef { return Type(#Type); }

@@ -15,8 +15,12 @@ enum : std::uint8_t { OP = 63 };
 
 extern "C" {
 
-inline std::int32_t CheckLogLevel(std::int32_t /*module*/, std::int32_t level) { return level >= DLOG_ERROR ? 1 : 0; }
-inline std::int32_t AlogCheckDebugLevel(std::uint32_t /*module*/, std::int32_t level) { return CheckLogLevel(OP, level); }
+inline std::int32_t CheckLogLevel(std::int32_t /*module*/, std::int32_t level) {
+  return level >= DLOG_ERROR ? 1 : 0;
+}
+inline std::int32_t AlogCheckDebugLevel(std::uint32_t /*module*/, std::int32_t level) {
+  return CheckLogLevel(OP, level);
+}
 
 inline void DlogRecord(std::int32_t /*module*/, std::int32_t level, const char* format, ...) {
   if (level < DLOG_ERROR) return;
@@ -39,4 +43,5 @@ inline void DlogRecord(std::int32_t /*module*/, std::int32_t level, const char* 
 #define OPS_UTILS_LOG_SUB_MOD_NAME "OP_TILING"
 #define OPS_UTILS_LOG_PACKAGE_TYPE ""
 #define OPS_CHECK_NULL_WITH_CONTEXT(context, pointer) \
-  if ((pointer) == nullptr) return DlogRecord(OP, DLOG_ERROR, "%s is null", #pointer), ge::GRAPH_FAILED
+  if ((pointer) == nullptr)                           \
+  return DlogRecord(OP, DLOG_ERROR, "%s is null", #pointer), ge::GRAPH_FAILED

@@ -49,10 +49,18 @@ struct ComputeNodeInfo {
   [[nodiscard]] std::size_t GetIrOutputsNum() const { return outputs.entries.size(); }
   [[nodiscard]] std::size_t GetInputsNum() const { return inputs.tensors.size(); }
   [[nodiscard]] std::size_t GetOutputsNum() const { return outputs.tensors.size(); }
-  [[nodiscard]] auto GetInputInstanceInfo(std::size_t entry) const { return inputs.place_of(entry); }
-  [[nodiscard]] auto GetOutputInstanceInfo(std::size_t entry) const { return outputs.place_of(entry); }
-  [[nodiscard]] const CompileTimeTensorDesc* GetInputTdInfo(std::size_t index) const { return inputs.at(index); }
-  [[nodiscard]] const CompileTimeTensorDesc* GetOutputTdInfo(std::size_t index) const { return outputs.at(index); }
+  [[nodiscard]] auto GetInputInstanceInfo(std::size_t entry) const {
+    return inputs.place_of(entry);
+  }
+  [[nodiscard]] auto GetOutputInstanceInfo(std::size_t entry) const {
+    return outputs.place_of(entry);
+  }
+  [[nodiscard]] const CompileTimeTensorDesc* GetInputTdInfo(std::size_t index) const {
+    return inputs.at(index);
+  }
+  [[nodiscard]] const CompileTimeTensorDesc* GetOutputTdInfo(std::size_t index) const {
+    return outputs.at(index);
+  }
 
   std::string type;
   ascsim::host::Side inputs;

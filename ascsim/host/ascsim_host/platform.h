@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <string>
 
-// NOLINTBEGIN(readability-enum-initial-value, readability-convert-member-functions-to-static): as in CANN.
+// NOLINTBEGIN(readability-enum-initial-value, readability-convert-member-functions-to-static): as
+// in CANN.
 // clang-format off
 enum class NpuArch : std::uint16_t {
   DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3003 = 3003,
@@ -37,12 +38,14 @@ struct PlatFormInfos {
       default: bytes = 0;  // The cube's buffers are not there.
     }
   }
-  bool GetPlatformRes(const std::string& /*section*/, const std::string& key, std::string& value) const {
+  bool GetPlatformRes(const std::string& /*section*/, const std::string& key,
+                      std::string& value) const {
     if (key == "Short_SoC_version") return value = short_name, true;
     if (key == "NpuArch") return value = std::to_string(static_cast<int>(arch)), true;
     return false;
   }
-  bool GetPlatformResWithLock(const std::string& section, const std::string& key, std::string& value) const {
+  bool GetPlatformResWithLock(const std::string& section, const std::string& key,
+                              std::string& value) const {
     return GetPlatformRes(section, key, value);
   }
 
@@ -75,10 +78,12 @@ namespace fe {
 
 struct PlatformInfoManager {
   static PlatformInfoManager Instance() { return {}; }
-  std::uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& /*optional*/) const {
+  std::uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info,
+                                                 OptionalInfo& /*optional*/) const {
     return info.str_info.short_soc_version = ascsim::host::chip.short_name, 0;
   }
-  std::uint32_t GetPlatformInfoWithOutSocVersion(PlatFormInfos& info, OptionalInfo& /*optional*/) const {
+  std::uint32_t GetPlatformInfoWithOutSocVersion(PlatFormInfos& info,
+                                                 OptionalInfo& /*optional*/) const {
     return info = ascsim::host::chip, 0;
   }
 };
@@ -96,7 +101,9 @@ class PlatformAscendC {
   [[nodiscard]] std::uint32_t GetCoreNumAic() const { return chip_->vector_cores / 2; }
   [[nodiscard]] std::uint32_t GetCoreNumVector() const { return 0; }  // Only a 310P has these.
   [[nodiscard]] std::uint32_t GetVecRegLen() const { return 256; }
-  [[nodiscard]] std::uint32_t GetLibApiWorkSpaceSize() const { return ascsim::host::system_workspace_bytes; }
+  [[nodiscard]] std::uint32_t GetLibApiWorkSpaceSize() const {
+    return ascsim::host::system_workspace_bytes;
+  }
   [[nodiscard]] NpuArch GetCurNpuArch() const { return chip_->arch; }
   // CANN calls an A3 a 910B here.
   [[nodiscard]] SocVersion GetSocVersion() const {
@@ -107,15 +114,18 @@ class PlatformAscendC {
   void GetCoreMemSize(CoreMemType memory, std::uint64_t& bytes) const {
     chip_->GetLocalMemSize(memory, bytes);
     // On 2201, CANN keeps 256 bytes for messages to the cube.
-    if (memory == CoreMemType::UB) bytes -= reserved_ + (chip_->arch == NpuArch::DAV_2201 ? 256 : 0);
+    if (memory == CoreMemType::UB)
+      bytes -= reserved_ + (chip_->arch == NpuArch::DAV_2201 ? 256 : 0);
   }
 
   // Vector cores are started by their cube core, if the kernel has one.
-  [[nodiscard]] std::uint32_t CalcTschNumBlocks(std::uint32_t slices, std::uint32_t cubes, std::uint32_t vectors) const {
+  [[nodiscard]] std::uint32_t CalcTschNumBlocks(std::uint32_t slices, std::uint32_t cubes,
+                                                std::uint32_t vectors) const {
     if (cubes == 0 || vectors == 0 || cubes > vectors) return slices;
     return (slices + vectors / cubes - 1) / (vectors / cubes);
   }
-  [[nodiscard]] std::uint32_t CalcTschBlockDim(std::uint32_t slices, std::uint32_t cubes, std::uint32_t vectors) const {
+  [[nodiscard]] std::uint32_t CalcTschBlockDim(std::uint32_t slices, std::uint32_t cubes,
+                                               std::uint32_t vectors) const {
     return CalcTschNumBlocks(slices, cubes, vectors);
   }
 

@@ -9,7 +9,8 @@ struct Prototype {
 
 }  // namespace ascsim::host
 
-#define REG_OP(Type) [[maybe_unused]] constexpr auto ascsim_prototype##Type = ::ascsim::host::Prototype()
+#define REG_OP(Type) \
+  [[maybe_unused]] constexpr auto ascsim_prototype##Type = ::ascsim::host::Prototype()
 #define OP_END_FACTORY_REG(Type) dropped();
 #define INPUT(...) dropped()
 #define OPTIONAL_INPUT(...) dropped()

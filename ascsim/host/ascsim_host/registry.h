@@ -50,18 +50,28 @@ class OpImplRegisterV2 {
  public:
   explicit OpImplRegisterV2(const char* type) : to_(&ascsim::host::functions()[type]) {}
 
-  OpImplRegisterV2& InferShape(Callback<InferShapeContext> function) { return to_->infer_shapes = function, *this; }
-  OpImplRegisterV2& InferDataType(Callback<InferDataTypeContext> function) { return to_->infer_types = function, *this; }
-  OpImplRegisterV2& Tiling(Callback<TilingContext> function, std::size_t /*most_bytes*/ = 0) { return to_->tile = function, *this; }
+  OpImplRegisterV2& InferShape(Callback<InferShapeContext> function) {
+    return to_->infer_shapes = function, *this;
+  }
+  OpImplRegisterV2& InferDataType(Callback<InferDataTypeContext> function) {
+    return to_->infer_types = function, *this;
+  }
+  OpImplRegisterV2& Tiling(Callback<TilingContext> function, std::size_t /*most_bytes*/ = 0) {
+    return to_->tile = function, *this;
+  }
   template <typename CompileInfo>
   OpImplRegisterV2& TilingParse(Callback<TilingParseContext> function) {
-    to_->make_compile_info = []() -> std::shared_ptr<void> { return std::make_shared<CompileInfo>(); };
+    to_->make_compile_info = []() -> std::shared_ptr<void> {
+      return std::make_shared<CompileInfo>();
+    };
     return to_->parse = function, *this;
   }
   OpImplRegisterV2& InputsDataDependency(std::initializer_list<std::int32_t> entries) {
     return to_->inputs_read.insert(entries.begin(), entries.end()), *this;
   }
-  OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<std::int32_t> entries, std::initializer_list<TilingPlacement> /*places*/ = {}) {
+  OpImplRegisterV2& TilingInputsDataDependency(
+      std::initializer_list<std::int32_t> entries,
+      std::initializer_list<TilingPlacement> /*places*/ = {}) {
     return InputsDataDependency(entries);
   }
   ASCSIM_DROPPED(OpImplRegisterV2, InferShapeRange)
@@ -77,8 +87,9 @@ class OpImplRegisterV2 {
 }  // namespace gert
 
 #define ASCSIM_JOIN(name, number) name##number
-#define ASCSIM_REGISTER(type, number) \
-  [[maybe_unused]] static const auto ASCSIM_JOIN(ascsim_registered, number) = ::gert::OpImplRegisterV2(type)
+#define ASCSIM_REGISTER(type, number)                                         \
+  [[maybe_unused]] static const auto ASCSIM_JOIN(ascsim_registered, number) = \
+      ::gert::OpImplRegisterV2(type)
 #define IMPL_OP(Type) ASCSIM_REGISTER(#Type, __COUNTER__)
 #define IMPL_OP_INFERSHAPE(Type) IMPL_OP(Type)
 #define IMPL_OP_OPTILING(Type) IMPL_OP(Type)

@@ -47,7 +47,8 @@ class Shape {
   }
 
   bool operator==(const Shape& other) const {
-    return rank_ == other.rank_ && std::equal(extents_.begin(), extents_.begin() + rank_, other.extents_.begin());
+    return rank_ == other.rank_ &&
+           std::equal(extents_.begin(), extents_.begin() + rank_, other.extents_.begin());
   }
   bool operator!=(const Shape& other) const { return !(*this == other); }
 
@@ -71,7 +72,9 @@ class StorageShape {
   Shape& MutableShape() { return origin_; }
   Shape& MutableOriginShape() { return origin_; }
   Shape& MutableStorageShape() { return storage_; }
-  bool operator==(const StorageShape& other) const { return origin_ == other.origin_ && storage_ == other.storage_; }
+  bool operator==(const StorageShape& other) const {
+    return origin_ == other.origin_ && storage_ == other.storage_;
+  }
   bool operator!=(const StorageShape& other) const { return !(*this == other); }
 
  private:

@@ -67,7 +67,8 @@ struct TypeFacts {
 };
 
 inline TypeFacts facts_of(ge::DataType type) {
-#define ASCSIM_TYPE(name, bits) TypeFacts{ge::name, #name, bits}
+#define ASCSIM_TYPE(name, bits) \
+  TypeFacts { ge::name, #name, bits }
   // clang-format off
   static constexpr std::array all{
       ASCSIM_TYPE(DT_FLOAT, 32), ASCSIM_TYPE(DT_FLOAT16, 16), ASCSIM_TYPE(DT_BF16, 16),
@@ -114,12 +115,18 @@ class AscendString {
 };
 
 struct TypeUtils {
-  static std::string DataTypeToSerialString(DataType type) { return ascsim::host::facts_of(type).name; }
-  static AscendString DataTypeToAscendString(DataType type) { return ascsim::host::facts_of(type).name; }
+  static std::string DataTypeToSerialString(DataType type) {
+    return ascsim::host::facts_of(type).name;
+  }
+  static AscendString DataTypeToAscendString(DataType type) {
+    return ascsim::host::facts_of(type).name;
+  }
   static std::string FormatToSerialString(Format format) {
     return format == FORMAT_ND ? "ND" : "format " + std::to_string(format);
   }
-  static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
+  static AscendString FormatToAscendString(Format format) {
+    return FormatToSerialString(format).c_str();
+  }
   static bool GetDataTypeLength(DataType type, std::uint32_t& length) {
     length = GetSizeByDataType(type);
     return GetSizeByDataType(type) > 0;

@@ -50,7 +50,7 @@ def size_in_bytes(dtype: DType, shape: Sequence[int]) -> int:
 
 
 def to_bytes(array: Array, dtype: DType) -> bytes:
-    flat = np.ascontiguousarray(array, numpy_type(dtype)).reshape(-1).view(np.uint8)
+    flat: Array = np.ascontiguousarray(array, numpy_type(dtype)).reshape(-1).view(np.uint8)
     if bits_of(dtype) == 4:
         flat = np.pad(flat, (0, flat.size % 2)) & 0xF
         flat = flat[::2] | flat[1::2] << 4

@@ -10,7 +10,11 @@ from ascsim._definition import Attribute
 from ascsim._errors import ArgumentError
 
 # For each kind: how it is laid out, and how a message names it.
-_SCALARS = {"Bool": ("?", "true or false"), "Int": ("q", "an integer of 64 bits"), "Float": ("f", "a number that float32 can hold")}
+_SCALARS = {
+    "Bool": ("?", "true or false"),
+    "Int": ("q", "an integer of 64 bits"),
+    "Float": ("f", "a number that float32 can hold"),
+}
 
 
 def value_of(attribute: Attribute, given: Any) -> Any:

@@ -17,17 +17,26 @@ Shape = tuple[int, ...]
 class Call:
     def __init__(self, definition: Definition, given: Mapping[str, Any]) -> None:
         self.definition = definition
-        names = [*dict.fromkeys(name for _, name in definition.tensors), *(a.name for a in definition.attributes)]
+        names = [
+            *dict.fromkeys(name for _, name in definition.tensors),
+            *(a.name for a in definition.attributes),
+        ]
         if unknown := [name for name in given if name not in names]:
-            raise ArgumentError(f"{definition.type} has no '{unknown[0]}'; it has {', '.join(names)}")
+            raise ArgumentError(
+                f"{definition.type} has no '{unknown[0]}'; it has {', '.join(names)}"
+            )
         self.attributes = {a.name: value_of(a, given.get(a.name)) for a in definition.attributes}
         self.types: dict[str, DType] = {}
         self.inputs: dict[str, list[Array]] = {}  # One that is left out has no array.
         self.outputs: dict[str, list[Shape | None]] = {}  # None is for shape inference to find.
         for tensor in sorted(definition.tensors.values(), key=lambda tensor: tensor.is_output):
-            (self._add_output if tensor.is_output else self._add_input)(tensor, given.get(tensor.name))
+            (self._add_output if tensor.is_output else self._add_input)(
+                tensor, given.get(tensor.name)
+            )
 
-    def as_given(self, name: str, is_output: bool, arrays: list[Array]) -> Array | list[Array] | None:
+    def as_given(
+        self, name: str, is_output: bool, arrays: list[Array]
+    ) -> Array | list[Array] | None:
         if self.definition.tensors[is_output, name].presence == "list":
             return arrays
         return arrays[0] if arrays else None
@@ -61,5 +70,6 @@ class Call:
         types = {dtype_of(array.dtype, tensor.name) for array in arrays}
         if len(types) > 1:
             raise ArgumentError(f"the tensors in {tensor.name} differ in type")
-        self.types |= {tensor.name: dtype for dtype in types}
+        if types:
+            self.types[tensor.name] = types.pop()
         return arrays

@@ -31,6 +31,9 @@ class Tensor:
     is_read_by_host: bool
     first_value: int | None  # What CANN fills an output with.
 
+    def type_names(self) -> str:
+        return ", ".join(dict.fromkeys(BY_NUMBER[n].names[0] for n in self.types if n in BY_NUMBER))
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -68,11 +71,11 @@ class Definition:
                 return arguments
         asked = ", ".join(f"{name}={dtype.names[0]}" for name, dtype in wanted.items())
         takes = "; ".join(
-            f"{t.name} may be {', '.join(dict.fromkeys(BY_NUMBER[n].names[0] for n in t.types if n in BY_NUMBER))}"
-            for t in tensors
-            if t.name in wanted and t.types
+            f"{t.name} may be {t.type_names()}" for t in tensors if t.name in wanted and t.types
         )
-        raise ArgumentError(f"{self.type} has no combination of types with {asked or 'a kernel'} ({takes})")
+        raise ArgumentError(
+            f"{self.type} has no combination of types with {asked or 'a kernel'} ({takes})"
+        )
 
     def _combination(
         self, tensors: list[Tensor], index: int, wanted: Mapping[str, DType]
@@ -87,9 +90,7 @@ class Definition:
             if not choices:
                 return None
             formats = leader.formats[index:] or leader.formats or [FORMAT_ND]
-            arguments.append(
-                Argument(tensor, BY_NUMBER[choices[0]], formats[0])
-            )
+            arguments.append(Argument(tensor, BY_NUMBER[choices[0]], formats[0]))
         return arguments
 
 
@@ -102,7 +103,9 @@ def read_definition(project: Project) -> Definition:
 
 
 def _read(project: Project) -> Definition:
-    sources = [path for path in own_sources(project) if re.search(r"\bOP_ADD\s*\(", read_code(path))]
+    sources = [
+        path for path in own_sources(project) if re.search(r"\bOP_ADD\s*\(", read_code(path))
+    ]
     if not sources:
         raise BuildError("no file in op_host/ defines an operator with OP_ADD")
     with tempfile.TemporaryDirectory() as scratch:
@@ -112,12 +115,16 @@ def _read(project: Project) -> Definition:
     wanted = (project.operator or project.folder.path.name).replace("_", "").lower()
     names = [name for name in operators if name.replace("_", "").lower() == wanted]
     if not names and (project.operator or len(operators) != 1):
-        raise BuildError(f"it defines {', '.join(operators) or 'nothing'}; choose one with --operator")
+        raise BuildError(
+            f"it defines {', '.join(operators) or 'nothing'}; choose one with --operator"
+        )
     name = (names or list(operators))[0]
     stated, chips = operators[name], operators[name]["chips"]
     config = next((chips[soc] for soc in project.chip.socs if soc in chips), None)
     if config is None:
-        raise BuildError(f"it is defined for {', '.join(chips) or 'no chip'}, not for {project.chip.socs[0]}")
+        raise BuildError(
+            f"it is defined for {', '.join(chips) or 'no chip'}, not for {project.chip.socs[0]}"
+        )
 
     tensors: dict[tuple[bool, str], Tensor] = {}
     for tensor in (Tensor(**facts) for facts in stated["tensors"] + config["tensors"]):

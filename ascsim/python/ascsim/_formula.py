@@ -24,10 +24,20 @@ def formula_in(path: Path, operator: str) -> Formula:
     if not path.is_file():
         raise ArgumentError(f"there is no file {path}")
     names = _users_code(lambda: runpy.run_path(str(path), run_name="formula"), str(path))
-    functions = {n: f for n, f in names.items() if inspect.isfunction(f) and f.__module__ == "formula" and n[0] != "_"}
+    functions = {
+        n: f
+        for n, f in names.items()
+        if inspect.isfunction(f) and f.__module__ == "formula" and n[0] != "_"
+    }
     stem = snake_case(operator)
     # CANN's own golden.py files name theirs in __golden__.
-    for name in ("formula", *names.get("__golden__", {}).get("kernel", {}).values(), stem, f"{stem}_golden", "golden"):
+    for name in (
+        "formula",
+        *names.get("__golden__", {}).get("kernel", {}).values(),
+        stem,
+        f"{stem}_golden",
+        "golden",
+    ):
         if callable(names.get(name)):
             return names[name]  # type: ignore[no-any-return]
     if len(functions) != 1:
@@ -35,16 +45,22 @@ def formula_in(path: Path, operator: str) -> Formula:
     return functions.popitem()[1]
 
 
-def compare(result: Result, formula: Formula, call: Call, chip: Chip, rtol: float | None, atol: float | None) -> None:
+def compare(
+    result: Result, formula: Formula, call: Call, chip: Chip, rtol: float | None, atol: float | None
+) -> None:
     """Adds a finding for each output that differs."""
     keywords = _keywords(formula, call, chip, result)
     returned = _users_code(lambda: formula(**keywords), "the formula")
     for name, expected in _by_name(returned, call).items():
-        actual = result.outputs.get(name, call.as_given(name, False, call.inputs[name]) if name in call.inputs else None)
+        actual = result.outputs.get(
+            name, call.as_given(name, False, call.inputs[name]) if name in call.inputs else None
+        )
         pairs = [(actual, expected)]
         if isinstance(actual, list):
             if len(actual) != len(expected):
-                raise ArgumentError(f"the formula gives {len(expected)} arrays for {name}, which has {len(actual)}")
+                raise ArgumentError(
+                    f"the formula gives {len(expected)} arrays for {name}, which has {len(actual)}"
+                )
             pairs = list(zip(actual, expected, strict=True))
         for ours, theirs in pairs:
             for problem in _differences(name, np.asarray(ours), np.asarray(theirs), rtol, atol):
@@ -56,25 +72,40 @@ def _users_code(code: Callable[[], Any], who: str) -> Any:
     try:
         return code()
     except Exception as error:
-        raise ArgumentError(f"{who} raised {type(error).__name__}: {error}", traceback.format_exc()) from error
+        raise ArgumentError(
+            f"{who} raised {type(error).__name__}: {error}", traceback.format_exc()
+        ) from error
 
 
 def _keywords(formula: Formula, call: Call, chip: Chip, result: Result) -> dict[str, Any]:
     """By name. A parameter with another name takes the input in its position."""
-    known = {name: call.as_given(name, False, [array.copy() for array in arrays]) for name, arrays in call.inputs.items()}
+    known = {
+        name: call.as_given(name, False, [array.copy() for array in arrays])
+        for name, arrays in call.inputs.items()
+    }
     known |= call.attributes
     parameters = inspect.signature(formula).parameters
     keywords: dict[str, Any] = {}
     for position, (name, parameter) in enumerate(parameters.items()):
         there = list(known)[position] if position < len(call.inputs) else None
         if parameter.kind is parameter.VAR_KEYWORD:
-            types = [np.asarray(value[0] if isinstance(value, list) else value).dtype.name for value in result.outputs.values()]
-            keywords = {"short_soc_version": chip.short_name, "output_dtypes": types, **call.attributes, **keywords}
+            types = [
+                np.asarray(value[0] if isinstance(value, list) else value).dtype.name
+                for value in result.outputs.values()
+            ]
+            keywords = {
+                "short_soc_version": chip.short_name,
+                "output_dtypes": types,
+                **call.attributes,
+                **keywords,
+            }
         elif name in known:
             keywords[name] = known[name]
         elif parameter.default is parameter.empty and there and there not in parameters:
             keywords[name] = known[there]
-        elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
+        elif (
+            parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL
+        ):
             raise ArgumentError(f"the formula takes '{name}'; the operator has {', '.join(known)}")
     return keywords
 
@@ -94,9 +125,14 @@ def _by_name(returned: Any, call: Call) -> dict[str, Any]:
     return given
 
 
-def _differences(name: str, actual: Array, expected: Array, rtol: float | None, atol: float | None) -> Iterator[str]:
+def _differences(
+    name: str, actual: Array, expected: Array, rtol: float | None, atol: float | None
+) -> Iterator[str]:
     if actual.squeeze().shape != expected.squeeze().shape:
-        yield f"{name} has the shape {list(actual.shape)}, and the formula gives {list(expected.shape)}"
+        yield (
+            f"{name} has the shape {list(actual.shape)}, "
+            f"and the formula gives {list(expected.shape)}"
+        )
         return
     expected = expected.reshape(actual.shape)
     if is_float(actual.dtype) or rtol is not None or atol is not None:
@@ -106,19 +142,26 @@ def _differences(name: str, actual: Array, expected: Array, rtol: float | None, 
     if np.any(wrong):
         first = tuple(int(i) for i in np.argwhere(wrong)[0])
         yield (
-            f"{np.count_nonzero(wrong)} of the {actual.size} elements of {name} differ from the formula{limit}; "
+            f"{np.count_nonzero(wrong)} of the {actual.size} elements of {name} "
+            f"differ from the formula{limit}; "
             f"the first, at {list(first)}, is {actual[first]} and not {expected[first]}"
         )
 
 
-def _beyond_tolerance(actual: Array, expected: Array, rtol: float | None, atol: float | None) -> tuple[Array, str]:
+def _beyond_tolerance(
+    actual: Array, expected: Array, rtol: float | None, atol: float | None
+) -> tuple[Array, str]:
     wide = np.complex128 if actual.dtype.kind == "c" else np.float64
     ours, theirs = actual.astype(wide), expected.astype(wide)
     with np.errstate(all="ignore"):
         # What overflows the output's type is right as an infinity.
         rounded = theirs.astype(actual.dtype).astype(wide) if is_float(actual.dtype) else theirs
         if rtol is None:
-            rtol = max(2 * float(ml_dtypes.finfo(actual.dtype).eps), 2.0**-15) if is_float(actual.dtype) else 0
+            rtol = (
+                max(2 * float(ml_dtypes.finfo(actual.dtype).eps), 2.0**-15)
+                if is_float(actual.dtype)
+                else 0
+            )
         if atol is None:  # Sums cancel, so an element near zero has the error of a typical one.
             sizes = np.abs(theirs[np.isfinite(theirs) & (theirs != 0)])
             atol = rtol * float(np.median(sizes)) if sizes.size else 0

@@ -35,7 +35,11 @@ def host_library(project: Project, operator: str) -> Path:
             if setter not in own and not pattern.search(own):  # Another file may register it.
                 others = _sources_in(project.folder.path / "op_graph")
                 others += _for_chip(project, _neighbours_sources(project))
-                sources += [f for f in others if operator.encode() in f.read_bytes() and pattern.search(read_code(f))][:1]
+                sources += [
+                    f
+                    for f in others
+                    if operator.encode() in f.read_bytes() and pattern.search(read_code(f))
+                ][:1]
         return link(project, sources)
 
     return remembered(["host", *project.identity, operator], make)
@@ -54,7 +58,9 @@ def link(project: Project, sources: Sequence[Path]) -> Path:
         try:
             return _link(objects)
         except BuildError as error:
-            missing = set(re.findall(r"undefined (?:reference to `|symbol: )(.*?)'?$", error.log, re.M))
+            missing = set(
+                re.findall(r"undefined (?:reference to `|symbol: )(.*?)'?$", error.log, re.M)
+            )
             others = others or _other_sources(project)
             unused = [file for file in others if file not in sources]
             found = {symbol: _defining(symbol, unused) for symbol in sorted(missing)}
@@ -62,8 +68,13 @@ def link(project: Project, sources: Sequence[Path]) -> Path:
             if not missing or len(sources) > MOST_FILES:
                 raise
             if not more:
-                raise BuildError(f"the host code needs {min(missing)}, which no file defines", error.log) from None
-            sources = [*more, *sources]  # What the operator's own files register comes last, and holds.
+                raise BuildError(
+                    f"the host code needs {min(missing)}, which no file defines", error.log
+                ) from None
+            sources = [
+                *more,
+                *sources,
+            ]  # What the operator's own files register comes last, and holds.
             objects = _compile_all(project, more) + objects
 
 
@@ -81,7 +92,9 @@ def _for_chip(project: Project, files: Iterable[Path]) -> list[Path]:
     """The common files, and then those in the architecture's own folder."""
     by_arch = [(re.search(r"/op_host/(?:.*/)?(arch\d+)/", str(file)), file) for file in files]
     own = ARCH_FOLDERS[project.chip.arch]
-    return [f for arch, f in by_arch if not arch] + [f for arch, f in by_arch if arch and arch[1] in own]
+    return [f for arch, f in by_arch if not arch] + [
+        f for arch, f in by_arch if arch and arch[1] in own
+    ]
 
 
 def _neighbours_sources(project: Project) -> Iterator[Path]:
@@ -94,7 +107,9 @@ def _neighbours_sources(project: Project) -> Iterator[Path]:
 def _other_sources(project: Project) -> list[Path]:
     """The nearest first."""
     roots = [*project.folder.projects, *project.include]
-    shared = (file for root in roots for part in SHARED_SOURCES for file in _sources_in(root / part))
+    shared = (
+        file for root in roots for part in SHARED_SOURCES for file in _sources_in(root / part)
+    )
     return [*_sources_in(project.folder.path / "op_host"), *shared, *_neighbours_sources(project)]
 
 
@@ -105,7 +120,8 @@ def _defining(symbol: str, files: Sequence[Path]) -> Path | None:
     if symbol.startswith(("vtable", "typeinfo")):
         pattern = rf"\b{name}::~?\w+\s*\("
     elif "(" in symbol:
-        pattern = rf"(?<![\w.>]){re.escape(name)}\s*\([^;{{}}]*\)\s*(?:const\s*|noexcept\s*|:[^;{{}}]*)?\{{"
+        pattern = rf"(?<![\w.>]){re.escape(name)}\s*\([^;{{}}]*\)\s*"
+        pattern += r"(?:const\s*|noexcept\s*|:[^;{}]*)?\{"
     else:
         pattern = rf"\b{re.escape(name)}\b[^;(){{}}]*[={{]"
     words = [word.encode() for word in (*scopes, name)]
@@ -121,8 +137,15 @@ def _compile_all(project: Project, sources: Sequence[Path]) -> list[Path]:
     base = [*compiler.flags, f"-I{HOST_HEADERS}", "-idirafter", str(KERNEL_HEADERS)]
     api = compiler.precompiled(HOST_HEADERS / "ascsim_host.h", base)
     roots = [*project.folder.projects, *project.include]
-    folders = [project.folder.path / "op_host", *(root / part for root in roots for part in SHARED_HEADERS)]
-    flags = [*base, *project.define_flags, *(f"-I{folder}" for folder in folders if folder.is_dir())]
+    folders = [
+        project.folder.path / "op_host",
+        *(root / part for root in roots for part in SHARED_HEADERS),
+    ]
+    flags = [
+        *base,
+        *project.define_flags,
+        *(f"-I{folder}" for folder in folders if folder.is_dir()),
+    ]
     flags += ["-idirafter", str(HOST_HEADERS / "last_resort")]
 
     def compile_one(source: Path) -> Path:

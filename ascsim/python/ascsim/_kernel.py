@@ -31,17 +31,23 @@ class Kernel:
 Unit = dict[int | None, str]
 
 
-def build_kernel(project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None = None) -> Kernel:
+def build_kernel(
+    project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None = None
+) -> Kernel:
     """With a tiling key, it leaves out the instances of the others."""
     inputs = ["kernel", *project.identity, definition, arguments, key]
     return remembered(inputs, lambda: _build(project, definition, arguments, key))
 
 
-def _build(project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None) -> Kernel:
+def _build(
+    project: Project, definition: Definition, arguments: Sequence[Argument], key: int | None
+) -> Kernel:
     folder, chip, stem = project.folder, project.chip, snake_case(definition.type)
     folder.watch()
     function = definition.settings.get("opInterface.value", stem)
-    kernel = folder.kernel_file(chip.socs, [definition.settings.get("opFile.value", stem), function])
+    kernel = folder.kernel_file(
+        chip.socs, [definition.settings.get("opFile.value", stem), function]
+    )
 
     compiler = kernel_compiler()
     base = [*compiler.flags, f"-D__NPU_ARCH__={chip.arch}", f"-I{KERNEL_HEADERS}"]
@@ -53,7 +59,9 @@ def _build(project: Project, definition: Definition, arguments: Sequence[Argumen
     entry = survey.entry(function)
     units = _units(survey, entry, arguments)
     if key is not None:
-        units = [own for unit in units if (own := {k: v for k, v in unit.items() if k in (key, None)})]
+        units = [
+            own for unit in units if (own := {k: v for k, v in unit.items() if k in (key, None)})
+        ]
     if not units:
         raise BuildError(f"tiling chose the key {key}, for which the kernel has no instance")
     tiling = _tiling_header(survey, folder, definition.type, chip.arch)
@@ -102,7 +110,9 @@ def _without_launches(kernel: Path) -> Path:
 
 
 def _type_macros(arguments: Sequence[Argument]) -> list[str]:
-    inputs = {argument.tensor.name.upper() for argument in arguments if not argument.tensor.is_output}
+    inputs = {
+        argument.tensor.name.upper() for argument in arguments if not argument.tensor.is_output
+    }
     flags = []
     for argument in arguments:
         name = argument.tensor.name.upper()

@@ -41,7 +41,10 @@ class _Tensor:
     same_as: int | None = None
 
     def request(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"shape": self.shape, "bytes": size_in_bytes(self.argument.dtype, self.shape)}
+        facts: dict[str, Any] = {
+            "shape": self.shape,
+            "bytes": size_in_bytes(self.argument.dtype, self.shape),
+        }
         facts |= {"file": self.file.name} if self.file else {}
         return facts | ({} if self.same_as is None else {"same_as": self.same_as})
 
@@ -49,7 +52,10 @@ class _Tensor:
 def launch(kernel: Kernel, call: Call, plan: Plan, folder: Path, settings: Settings) -> Result:
     names = [argument.tensor.name for argument in plan.arguments] + ["workspace", "tiling"]
     if kernel.parameters != len(names):
-        raise BuildError(f"the kernel has {kernel.parameters} parameters, but its definition makes them {', '.join(names)}")
+        raise BuildError(
+            f"the kernel has {kernel.parameters} parameters, "
+            f"but its definition makes them {', '.join(names)}"
+        )
     if plan.blocks < 1:
         raise Crashed("tiling set no block count; it must call SetBlockDim")
     tensors = _tensors(call, plan, folder)
@@ -59,7 +65,10 @@ def launch(kernel: Kernel, call: Call, plan: Plan, folder: Path, settings: Setti
         {"bytes": len(plan.data + TILING_PADDING), "file": "tiling"},
     ]
     arguments = [
-        {"is_list": argument.tensor.presence == "list", "tensors": [t.request() for t in tensors if t.argument is argument]}
+        {
+            "is_list": argument.tensor.presence == "list",
+            "tensors": [t.request() for t in tensors if t.argument is argument],
+        }
         for argument in plan.arguments
     ]
     request = {
@@ -72,11 +81,30 @@ def launch(kernel: Kernel, call: Call, plan: Plan, folder: Path, settings: Setti
         "saved": len(tensors),
         **vars(settings),
     }
-    with tqdm(total=plan.blocks, desc=call.definition.type, unit="block", delay=2, leave=False, miniters=0, mininterval=0.2 if sys.stderr.isatty() else 5) as bar:
-        reply, printed = ask(request, folder, "the kernel", settings.timeout, lambda ended: bar.update(ended - bar.n))
+    with tqdm(
+        total=plan.blocks,
+        desc=call.definition.type,
+        unit="block",
+        delay=2,
+        leave=False,
+        miniters=0,
+        mininterval=0.2 if sys.stderr.isatty() else 5,
+    ) as bar:
+        reply, printed = ask(
+            request, folder, "the kernel", settings.timeout, lambda ended: bar.update(ended - bar.n)
+        )
 
     findings = [_finding(found, names, plan) for found in reply["findings"]]
-    result = Result({}, findings, _timing(folder), plan.key, plan.blocks, settings.auto_sync, plan.printed + printed, reply["suppressed"])
+    result = Result(
+        {},
+        findings,
+        _timing(folder),
+        plan.key,
+        plan.blocks,
+        settings.auto_sync,
+        plan.printed + printed,
+        reply["suppressed"],
+    )
     ran_through = result.ok
     after = [(folder / f"{index}.after").read_bytes() for index in range(len(tensors))]
     for argument in plan.arguments:
@@ -97,7 +125,9 @@ def _tensors(call: Call, plan: Plan, folder: Path) -> list[_Tensor]:
         name = argument.tensor.name
         if not argument.tensor.is_output:
             for member, array in enumerate(call.inputs[name]):
-                tensors.append(_Tensor(argument, array.shape, input_file(folder, call, name, member)))
+                tensors.append(
+                    _Tensor(argument, array.shape, input_file(folder, call, name, member))
+                )
         elif name in call.inputs:
             places = [(i, t) for i, t in enumerate(tensors) if t.argument.tensor.name == name]
             tensors += [_Tensor(argument, t.shape, t.file, same_as=i) for i, t in places]
@@ -107,7 +137,9 @@ def _tensors(call: Call, plan: Plan, folder: Path) -> list[_Tensor]:
             for shape in plan.shapes[name]:
                 file = None if value is None else folder / f"{len(tensors)}.output"
                 if file:
-                    file.write_bytes(to_bytes(np.full(shape, value, numpy_type(argument.dtype)), argument.dtype))
+                    file.write_bytes(
+                        to_bytes(np.full(shape, value, numpy_type(argument.dtype)), argument.dtype)
+                    )
                 tensors.append(_Tensor(argument, shape, file))
     return tensors
 
@@ -117,7 +149,8 @@ def _finding(found: dict[str, Any], names: list[str], plan: Plan) -> Finding:
     if index >= 0:
         text = text.replace(f"of kernel argument {index}\n", f"of {names[index]}\n")
     if index == len(names) - 2 and found["kind"] == "out-of-bounds":
-        text += f"    tiling asked for {plan.workspace} bytes of workspace, and the first {SYSTEM_WORKSPACE_BYTES} are the system's\n"
+        text += f"    tiling asked for {plan.workspace} bytes of workspace, "
+        text += f"and the first {SYSTEM_WORKSPACE_BYTES} are the system's\n"
     return Finding(text=text, **found)
 
 
@@ -126,10 +159,12 @@ def _unwritten(tensor: _Tensor, runs: list[list[int]]) -> Finding:
     name, bits = tensor.argument.tensor.name, bits_of(tensor.argument.dtype)
     count = sum(-(-8 * end // bits) - 8 * begin // bits for begin, end in runs)
     if count >= prod(tensor.shape):
-        return finding_about_output("never-written", "warning", f"the kernel wrote nothing to {name}")
+        return finding_about_output(
+            "never-written", "warning", f"the kernel wrote nothing to {name}"
+        )
     first = [int(i) for i in np.unravel_index(8 * runs[0][0] // bits, tensor.shape)]
-    problem = f"the kernel left {count} of the {prod(tensor.shape)} elements of {name} unwritten, the first at {first}"
-    return finding_about_output("never-written", "error", problem)
+    problem = f"the kernel left {count} of the {prod(tensor.shape)} elements of {name} unwritten"
+    return finding_about_output("never-written", "error", f"{problem}, the first at {first}")
 
 
 def _timing(folder: Path) -> Timing | None:

@@ -53,7 +53,9 @@ class Operator:
         """
         if not timeout > 0 or not all(limit is None or limit >= 0 for limit in (rtol, atol)):
             raise ArgumentError("timeout must be more than 0, and rtol and atol at least 0")
-        if trace is not None and (Path(trace).is_dir() or not Path(trace).absolute().parent.is_dir()):
+        if trace is not None and (
+            Path(trace).is_dir() or not Path(trace).absolute().parent.is_dir()
+        ):
             raise ArgumentError(f"the trace cannot be written to {trace}")
         formula = check if check is None or callable(check) else formula_in(Path(check), self.type)
         suppress = suppress or os.environ.get("ASCSIM_SUPPRESS")
@@ -94,11 +96,18 @@ def load(
     """
     macros = (defines,) if isinstance(defines, str) else tuple(defines)
     paths = _existing(include, "folder"), _existing(host, "file")
-    return Operator(Project(Folder(Path(folder).expanduser().resolve()), chip_named(chip), operator, *paths, macros))
+    return Operator(
+        Project(
+            Folder(Path(folder).expanduser().resolve()), chip_named(chip), operator, *paths, macros
+        )
+    )
 
 
 def _existing(names: Iterable[PathName] | PathName, kind: str) -> tuple[Path, ...]:
-    paths = [Path(name).expanduser() for name in ([names] if isinstance(names, str | os.PathLike) else names)]
+    paths = [
+        Path(name).expanduser()
+        for name in ([names] if isinstance(names, str | os.PathLike) else names)
+    ]
     for path in paths:
         if not (path.is_dir() if kind == "folder" else path.is_file()):
             raise ArgumentError(f"there is no {kind} {path}")

@@ -50,7 +50,10 @@ def make_plan(project: Project, call: Call, folder: Path, timeout: float) -> Pla
         arguments = other or arguments
         reply, printed = tile()
     if reply.get("has_inference") is False:
-        raise ArgumentError(f"{call.definition.type} has no shape inference, so give a type and shape for {', '.join(call.outputs)}")
+        raise ArgumentError(
+            f"{call.definition.type} has no shape inference, "
+            f"so give a type and shape for {', '.join(call.outputs)}"
+        )
     if "refused" in reply:
         raise Refused(f"{reply['refused']} refused these arguments: {_reason(printed)}", printed)
 
@@ -59,7 +62,16 @@ def make_plan(project: Project, call: Call, folder: Path, timeout: float) -> Pla
     for name, members in shapes.items():
         if any(extent < 0 for shape in members for extent in shape):
             raise ArgumentError(f"shape inference leaves the shape of {name} open, so give it one")
-    return Plan(arguments, shapes, reply["key"], reply["blocks"], reply["workspace"], reply["clears_outputs"], bytes(reply["data"]), printed)
+    return Plan(
+        arguments,
+        shapes,
+        reply["key"],
+        reply["blocks"],
+        reply["workspace"],
+        reply["clears_outputs"],
+        bytes(reply["data"]),
+        printed,
+    )
 
 
 def _request(call: Call, arguments: list[Argument], folder: Path) -> dict[str, Any]:
@@ -74,7 +86,12 @@ def _request(call: Call, arguments: list[Argument], folder: Path) -> dict[str, A
                 {"shape": array.shape, "file": input_file(folder, call, name, member).name}
                 for member, array in enumerate(call.inputs[name])
             ]
-        entry = {"type": argument.dtype.number, "format": argument.format, "tensors": tensors, "is_read_by_host": argument.tensor.is_read_by_host}
+        entry = {
+            "type": argument.dtype.number,
+            "format": argument.format,
+            "tensors": tensors,
+            "is_read_by_host": argument.tensor.is_read_by_host,
+        }
         sides["outputs" if argument.tensor.is_output else "inputs"].append(entry)
     attributes = [encoded(a.kind, call.attributes[a.name]) for a in call.definition.attributes]
     return {"type": call.definition.type, "attributes": attributes, **sides}
@@ -82,7 +99,9 @@ def _request(call: Call, arguments: list[Argument], folder: Path) -> dict[str, A
 
 def _with_inferred_types(call: Call, numbers: list[int]) -> list[Argument] | None:
     names = [name for name, members in call.outputs.items() for _ in members]
-    inferred: dict[str, DType] = {name: BY_NUMBER[n] for name, n in zip(names, numbers, strict=False) if n in BY_NUMBER}
+    inferred: dict[str, DType] = {
+        name: BY_NUMBER[n] for name, n in zip(names, numbers, strict=False) if n in BY_NUMBER
+    }
     try:
         return call.definition.arguments(inferred | call.types)
     except ArgumentError:  # An aclnn call would not ask the inference either.

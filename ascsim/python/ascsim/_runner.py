@@ -30,7 +30,11 @@ def ask(
     (folder / "reply").unlink(missing_ok=True)
     output = bytearray()
     with subprocess.Popen(
-        [RUNNER], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        [RUNNER],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
     ) as process:
         reader = threading.Thread(target=_read, args=(process.stdout, output))
         reader.start()
@@ -49,9 +53,15 @@ def ask(
     # Control characters would reach the terminal of whoever prints this.
     printed = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", output.decode(errors="replace"))
     if is_late:
-        raise Crashed(f"{who} was still running after {timeout:g} s{_place(folder)}; if it is only slow, raise the timeout", printed)
+        raise Crashed(
+            f"{who} was still running after {timeout:g} s{_place(folder)}; "
+            "if it is only slow, raise the timeout",
+            printed,
+        )
     if process.returncode < 0:
-        raise Crashed(f"{who} crashed{_place(folder)}: {signal.strsignal(-process.returncode)}", printed)
+        raise Crashed(
+            f"{who} crashed{_place(folder)}: {signal.strsignal(-process.returncode)}", printed
+        )
     if not (folder / "reply").exists() or process.returncode != 0:
         raise Crashed(f"{who} exited with status {process.returncode}", printed)
     reply = json.loads((folder / "reply").read_bytes())
@@ -75,6 +85,8 @@ def _place(folder: Path) -> str:
     command = ["addr2line", "-ie", frames[0][0], *addresses]
     lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     for place in re.findall(r"^/.*:[1-9]\d*", lines, re.MULTILINE):
-        if not place.startswith(str(PACKAGE)) and not re.search(r"/include/c\+\+/|<generated>", place):
+        if not place.startswith(str(PACKAGE)) and not re.search(
+            r"/include/c\+\+/|<generated>", place
+        ):
             return f" at {place}"
     return ""

@@ -130,4 +130,6 @@ def _with_variables(value: Any) -> Any:
         return [_with_variables(member) for member in value]
     if not isinstance(value, Seeded):
         return value
-    return replace(value, extents=tuple((1, str(n)) if n > 1 else (n, "") for n, _ in value.extents))
+    return replace(
+        value, extents=tuple((1, str(n)) if n > 1 else (n, "") for n, _ in value.extents)
+    )

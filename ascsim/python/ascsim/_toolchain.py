@@ -63,7 +63,11 @@ class Compiler:
 
     def preprocess(self, arguments: Arguments) -> str:
         text = self.run([*arguments, "-E"])
-        watch(file_of(name) for name, marks in set(MARKER.findall(text)) if "3" not in marks and name[0] != "<")
+        watch(
+            file_of(name)
+            for name, marks in set(MARKER.findall(text))
+            if "3" not in marks and name[0] != "<"
+        )
         return text
 
     def precompiled(self, header: Path, flags: Arguments) -> list[str]:
@@ -91,7 +95,9 @@ def _compiler(named: str, preferred: str) -> Compiler:
     found = next((name for name in (preferred, "g++", "clang++") if shutil.which(name)), "c++")
     command = tuple(shlex.split(named)) or (found,)
     if not shutil.which(command[0]):
-        raise BuildError(f"there is no C++ compiler '{command[0]}'; install g++ and Clang, or set CXX")
+        raise BuildError(
+            f"there is no C++ compiler '{command[0]}'; install g++ and Clang, or set CXX"
+        )
     return Compiler(command, Compiler(command).run(["--version"]))
 
 

@@ -48,10 +48,16 @@ class Seeded:
             if not is_float(kind):
                 high = min(high, 1) if kind == np.bool_ else high
                 return _converted(random.integers(int(low), int(high), shape, endpoint=True), kind)
-            drawn = random.uniform(low, high, shape) if self.bounds else random.standard_normal(shape, np.float32)
+            drawn = (
+                random.uniform(low, high, shape)
+                if self.bounds
+                else random.standard_normal(shape, np.float32)
+            )
             return np.asarray(drawn).astype(kind)
         except (ValueError, OverflowError) as error:
-            raise ArgumentError(f"'{self.bounds}' is no range of {kind}, such as 0..9: {error}") from None
+            raise ArgumentError(
+                f"'{self.bounds}' is no range of {kind}, such as 0..9: {error}"
+            ) from None
 
 
 def parse(definition: Definition, words: Sequence[str]) -> dict[str, Any]:
@@ -90,7 +96,9 @@ def _literal(name: str, text: str) -> Any:
     try:
         return ast.literal_eval(re.sub(r"(?i)\binf(inity)?\b", "1e999", spelt))
     except (ValueError, SyntaxError):
-        raise ArgumentError(f"{name} is '{text}'; expected a number, true, false or a list") from None
+        raise ArgumentError(
+            f"{name} is '{text}'; expected a number, true, false or a list"
+        ) from None
 
 
 def _tensor(tensor: Tensor, text: str) -> Any:
@@ -111,7 +119,9 @@ def _tensor(tensor: Tensor, text: str) -> Any:
             raise ArgumentError(f"{tensor.name}: {error}") from None
     shape, _, bounds = rest.partition(":")
     extents = []
-    for extent in re.split(r"[x,*\u00d7]|(?<=\d)X(?=\d)", shape.strip("() ").rstrip(",")) if shape else []:
+    for extent in (
+        re.split(r"[x,*\u00d7]|(?<=\d)X(?=\d)", shape.strip("() ").rstrip(",")) if shape else []
+    ):
         if not (found := re.fullmatch(r"\s*(?=\w)(\d*)([A-Z]*)\s*", extent)):
             raise ArgumentError(f"{tensor.name} has the shape '{shape}'; expected one like 8x128")
         extents.append((int(found[1] or 1), found[2]))
@@ -121,7 +131,7 @@ def _tensor(tensor: Tensor, text: str) -> Any:
 def _read(tensor: Tensor, path: Path, kind: np.dtype[Any] | None) -> Array:
     try:
         with path.open("rb") as file:
-            array: Array = np.lib.format.read_array(file)  # type: ignore[no-untyped-call]
+            array: Array = np.lib.format.read_array(file)
     except (OSError, ValueError, EOFError) as error:
         raise ArgumentError(f"{tensor.name}: cannot read {path} as a .npy file: {error}") from None
     if array.dtype.kind != "V":

@@ -129,7 +129,8 @@ void Core::issue(const Call& call, Pipe pipe, Op op) {
 
 std::int64_t Core::bytes_inside(const void* start, std::int64_t bytes) const {
   if (!instruction.global) return bytes;
-  return std::clamp<std::int64_t>(launch.memory.region(instruction.global->region).end - address_of(start), 0, bytes);
+  return std::clamp<std::int64_t>(
+      launch.memory.region(instruction.global->region).end - address_of(start), 0, bytes);
 }
 
 GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, bool writes,
@@ -157,7 +158,8 @@ GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, 
                     footprint.extent().begin - bounds.begin, what, bounds.end - bounds.begin),
         "check the offset and the length; DataCopyPad moves a tail without rounding it up"};
   };
-  // CANN's allocators leave a block after each buffer, so a copy goes on. It leaves those bytes out.
+  // CANN's allocators leave a block after each buffer, so a copy goes on. It leaves those bytes
+  // out.
   const std::int64_t spare = instruction.op == Op::copy ? block_bytes - 1 : 0;
   if (!starts_inside || extent.begin < buffer.begin || extent.end > buffer.end + spare) {
     findings.stop(call, outside(buffer, "a global buffer"));
@@ -165,8 +167,10 @@ GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, 
   // The chip never looks at this size.
   const Range declared{static_cast<std::int64_t>(tensor.begin),
                        static_cast<std::int64_t>(tensor.end.value_or(0))};
-  if (extent.end > buffer.end || (tensor.end && (extent.begin < declared.begin || extent.end > declared.end))) {
-    Fault fault = extent.end > buffer.end ? outside(buffer, "a global buffer") : outside(declared, "a GlobalTensor");
+  if (extent.end > buffer.end ||
+      (tensor.end && (extent.begin < declared.begin || extent.end > declared.end))) {
+    Fault fault = extent.end > buffer.end ? outside(buffer, "a global buffer")
+                                          : outside(declared, "a GlobalTensor");
     fault.severity = writes && extent.end > buffer.end ? Severity::error : Severity::warning;
     findings.report(call, std::move(fault));
   }

@@ -30,7 +30,8 @@ std::vector<const void*> pointers(const Args&... args) {
 ASCSIM_API void* gm_alloc(std::size_t bytes);
 ASCSIM_API void gm_free(void* data);
 // Where each run of bytes that were never written begins and ends, in memory from gm_alloc.
-ASCSIM_API std::vector<std::pair<std::int64_t, std::int64_t>> gm_unwritten(const void* data, std::size_t bytes);
+ASCSIM_API std::vector<std::pair<std::int64_t, std::int64_t>> gm_unwritten(const void* data,
+                                                                           std::size_t bytes);
 ASCSIM_API void set_tiling_key(std::uint64_t key);
 ASCSIM_API void run_or_exit(int arch, const char* name, const Kernel& kernel);
 

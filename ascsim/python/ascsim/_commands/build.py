@@ -73,7 +73,10 @@ def _describe(result: dict[str, Any], with_log: bool) -> None:
             print(result["log"], end="", file=sys.stderr)
         return
     auto_sync = "on" if result["auto_sync"] else "off"
-    print(f"{result['folder']}: built {result['operator']} for {result['chip']}, auto-sync {auto_sync}")
+    print(
+        f"{result['folder']}: built {result['operator']} for {result['chip']}, "
+        f"auto-sync {auto_sync}"
+    )
     for title, facts in (("tensors", result["dtypes"]), ("attributes", result["attributes"])):
         if facts:
             print(f"    {title}:", *(f"{name}={kind}" for name, kind in facts.items()), flush=True)

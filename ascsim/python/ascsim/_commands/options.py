@@ -32,15 +32,30 @@ def add_run_options(add: Add) -> None:
     add("--seed", type=int, default=0, help="of the data that is drawn (default: 0)")
     add("--auto-sync", choices=("on", "off"), help="default: as the folder is built")
     add("--suppress", type=Path, metavar="FILE", help="findings to leave out")
-    add("--timeout", type=float, default=DEFAULT_TIMEOUT, metavar="SECONDS", help="for each run (default: %(default)g)")
+    add(
+        "--timeout",
+        type=float,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for each run (default: %(default)g)",
+    )
 
 
 def operator_of(folder: Path, options: Namespace) -> Operator:
-    return load(folder, options.chip, options.include, operator=options.operator, host=options.host, defines=options.defines)
+    return load(
+        folder,
+        options.chip,
+        options.include,
+        operator=options.operator,
+        host=options.host,
+        defines=options.defines,
+    )
 
 
 def run_settings(options: Namespace) -> dict[str, Any]:
     if options.seed < 0:
         raise ArgumentError("the seed must be 0 or more")
-    settings = {name: getattr(options, name) for name in ("check", "rtol", "atol", "suppress", "timeout")}
+    settings = {
+        name: getattr(options, name) for name in ("check", "rtol", "atol", "suppress", "timeout")
+    }
     return settings | {"auto_sync": options.auto_sync and options.auto_sync == "on"}

@@ -39,21 +39,36 @@ def main(options: Namespace) -> bool:
 
 
 def facts_of(result: Result) -> dict[str, Any]:
-    outputs = {name: {"dtype": array.dtype.name, "shape": array.shape} for name, array in _arrays(result).items()}
+    outputs = {
+        name: {"dtype": array.dtype.name, "shape": array.shape}
+        for name, array in _arrays(result).items()
+    }
     timing = result.timing and {"time_kind": "modelled", **asdict(result.timing)}
     findings = [asdict(finding) for finding in result.findings]
-    return {"ok": result.ok, **vars(result), "outputs": outputs, "timing": timing, "findings": findings}
+    return {
+        "ok": result.ok,
+        **vars(result),
+        "outputs": outputs,
+        "timing": timing,
+        "findings": findings,
+    }
 
 
 def describe(result: Result, title: str) -> str:
     lines = [*result.printed.splitlines(), *(str(f).rstrip() for f in result.findings)]
     auto_sync = "on" if result.auto_sync else "off"
-    lines.append(f"{title}: tiling key {result.tiling_key}, {_count(result.blocks, 'block')}, auto-sync {auto_sync}")
+    lines.append(
+        f"{title}: tiling key {result.tiling_key}, "
+        f"{_count(result.blocks, 'block')}, auto-sync {auto_sync}"
+    )
     for name, array in _arrays(result).items():
         lines.append(f"    {name}: {array.dtype.name} {list(array.shape)}")
     if t := result.timing:
         lines.append(f"    modelled: {t.task_us:.2f} us, bound by {t.bound}")
-        lines.append(f"    busy: vector {t.vec_us:.2f}, scalar {t.scalar_us:.2f}, mte2 {t.mte2_us:.2f}, mte3 {t.mte3_us:.2f} us")
+        lines.append(
+            f"    busy: vector {t.vec_us:.2f}, scalar {t.scalar_us:.2f}, "
+            f"mte2 {t.mte2_us:.2f}, mte3 {t.mte3_us:.2f} us"
+        )
     errors = sum(finding.severity == "error" for finding in result.findings)
     verdict = [_count(errors, "error"), _count(len(result.findings) - errors, "warning")]
     verdict += [f"{result.suppressed} suppressed"] if result.suppressed else []
@@ -67,7 +82,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def _arrays(result: Result) -> dict[str, Array]:
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, value in result.outputs.items():
         if isinstance(value, list):
             arrays |= {f"{name}.{i}": member for i, member in enumerate(value)}

@@ -25,7 +25,11 @@ def main(options: Namespace) -> bool:
     operator, settings = operator_of(options.folder, options), run_settings(options)
     if options.check:
         settings["check"] = formula_in(options.check, operator.type)
-    sweep = Sweep(operator.project, parse(read_definition(operator.project), options.arguments), options.timeout)
+    sweep = Sweep(
+        operator.project,
+        parse(read_definition(operator.project), options.arguments),
+        options.timeout,
+    )
     passed, refusals, warnings = 0, list[Refused](), dict[tuple[str, str, int], str]()
     failure: dict[str, Any] = {}
     text = ""
@@ -47,7 +51,11 @@ def main(options: Namespace) -> bool:
         failure["command"] = _command(options, sweep.words(sizes))
         break
     if not passed and not failure:
-        raise Refused(f"every shape was refused; the last: {refusals[-1]}" if refusals else "every shape is too large")
+        raise Refused(
+            f"every shape was refused; the last: {refusals[-1]}"
+            if refusals
+            else "every shape is too large"
+        )
 
     if options.json:
         counts = {"passed": passed, "refused": len(refusals), "warnings": list(warnings.values())}
@@ -66,7 +74,11 @@ def _command(options: Namespace, seeded: dict[str, list[str]]) -> str:
     words = ["ascsim", "run", str(options.folder), "--chip", options.chip]
     words += [f"{name}={text}" for name, texts in seeded.items() for text in texts]
     words += [word for word in options.arguments if word.partition("=")[0] not in seeded]
-    for flag, values in (("-I", options.include), ("-D", options.defines), ("--host", options.host)):
+    for flag, values in (
+        ("-I", options.include),
+        ("-D", options.defines),
+        ("--host", options.host),
+    ):
         words += [word for value in values for word in (flag, value)]
     for name in ("operator", "check", "rtol", "atol", "auto_sync", "suppress"):
         if (value := getattr(options, name)) is not None:

@@ -1,0 +1,74 @@
+"""The CANN package's definitions, shape inference and tiling, run with its kernels on ascsim."""
+
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import ascsim
+
+ROOT = Path(__file__).parents[2]
+SOURCE = ROOT / "src"
+# As in src/ascend/package/CMakeLists.txt.
+HOST_CODE = [
+    *sorted([*SOURCE.glob("core/*.cpp"), *SOURCE.glob("ops/*/*.cpp")]),
+    *(SOURCE / f"ascend/aclnn/{name}.cpp" for name in ("call", "tiling")),
+    *(
+        SOURCE / f"ascend/package/{name}.cpp"
+        for name in ("op_defs", "inference", "tiling", "report")
+    ),
+]
+
+
+def load(operator, chip):
+    include = [ROOT / "include", SOURCE, SOURCE / "ascend/aclnn/include"]
+    return ascsim.load(
+        SOURCE / "ascend",
+        chip,
+        include,
+        operator=operator,
+        host=HOST_CODE,
+        defines=["FMT_HEADER_ONLY"],
+    )
+
+
+def wide(array):
+    return array.astype(np.float64)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-wide(x)))
+
+
+def gated_rms_norm(x, weight, z, eps):
+    rstd = 1 / np.sqrt(np.mean(wide(x) ** 2, axis=-1, keepdims=True) + eps)
+    return {"y": wide(x) * rstd * wide(weight) * wide(z) * sigmoid(z), "rstd": rstd.reshape(-1)}
+
+
+def layer_norm(x, weight, bias, eps):
+    mean, rstd = wide(x).mean(-1), 1 / np.sqrt(wide(x).var(-1) + eps)
+    return (wide(x) - mean[:, None]) * rstd[:, None] * weight + bias, mean, rstd
+
+
+# One test, since the host code takes a while to compile.
+def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    random = np.random.default_rng(0)
+    x, z = random.standard_normal((2, 67, 1000)).astype(ml_dtypes.bfloat16)
+    weight, bias = random.standard_normal((2, 1000)).astype(np.float32)
+    cases = [
+        ("SiluMul", {"x": x, "other": z}, lambda x, other: wide(x) * sigmoid(x) * wide(other)),
+        ("SigmoidGateMul", {"x": x, "other": z}, lambda x, other: sigmoid(x) * wide(other)),
+        ("MulNoNanPacked", {"x1": x, "x2": z[0]}, lambda x1, x2: wide(x1) * wide(x2)),
+        ("LayerNormFwd", {"x": x, "weight": weight, "bias": bias}, layer_norm),
+        ("LayerNormFwd", {"x": x, "weight": weight, "z": z, "is_rms_norm": True}, gated_rms_norm),
+    ]
+    for chip in ("910b3", "950pr"):
+        for name, arguments, formula in cases:
+            result = load(f"Fusedops{name}", chip).run(arguments, check=formula, auto_sync=False)
+            assert result.findings == [], (name, chip)
+    with pytest.raises(ascsim.Refused, match=r"shape inference refused .* weight"):
+        load("FusedopsLayerNormFwd", "950pr")(x=x, weight=weight[:7])
