@@ -9,9 +9,37 @@ using namespace kit;
 ARCH_TEST(Bounds, CopyPastAGlobalBuffer) {
   const Gm<float> x(60);
   const auto finding = expect_twins(Kind::out_of_bounds, [&](bool mended) {
+    FAULTY(DataCopy(slot<float>(0), x.at(), mended ? 56 : 72));
+  });
+  EXPECT_EQ(finding.problem, "reads 288 bytes at offset 0 of a global buffer of 240 bytes");
+}
+
+ARCH_TEST(Bounds, UnderABlockPastABufferIsReadAsNeverWritten) {
+  const Gm<float> x(60);
+  expect_warned_twins(Kind::out_of_bounds, [&](bool mended) {
     FAULTY(DataCopy(slot<float>(0), x.at(), mended ? 56 : 64));
   });
-  EXPECT_EQ(finding.problem, "reads 256 bytes at offset 0 of a global buffer of 240 bytes");
+  const auto using_element = [&](uint32_t index) {
+    DataCopy(slot<float>(0), x.at(), 64);
+    sync<HardEvent::MTE2_S>();
+    std::ignore = slot<float>(0).GetValue(index);
+  };
+  EXPECT_TRUE(run([&] { using_element(59); }).ok());
+  EXPECT_FALSE(run([&] { using_element(60); }).ok());
+}
+
+ARCH_TEST(Bounds, UnderABlockPastABufferIsAnErrorToWriteAndIsLeftOut) {
+  std::vector<float> memory(8, 7);
+  const auto kernel = [&] {
+    GlobalTensor<float> y;
+    y.SetGlobalBuffer(memory.data());
+    const LocalTensor<float> zeros = slot_of(0, Floats(8));
+    sync<HardEvent::V_MTE3>();
+    DataCopy(y, zeros, 8);
+  };
+  const auto report = run(kernel, 1, {.buffers = {{memory.data(), 8}}});
+  EXPECT_EQ(report.findings.at(0).severity, ascsim::Severity::error);
+  EXPECT_THAT(memory, ElementsAre(0, 0, 7, 7, 7, 7, 7, 7));
 }
 
 ARCH_TEST(Bounds, WritePastAGlobalBufferChangesNothing) {

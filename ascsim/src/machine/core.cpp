@@ -160,7 +160,7 @@ GmAccess& Core::access_global(const Global& tensor, const Footprint& footprint, 
   };
   // CANN's allocators leave a block after each buffer, so a copy goes on. It leaves those bytes
   // out.
-  const std::int64_t spare = instruction.op == Op::copy ? block_bytes - 1 : 0;
+  const std::int64_t spare = instruction.op == Op::copy && findings.enabled() ? block_bytes - 1 : 0;
   if (!starts_inside || extent.begin < buffer.begin || extent.end > buffer.end + spare) {
     findings.stop(call, outside(buffer, "a global buffer"));
   }

@@ -60,12 +60,12 @@ constexpr bool is_complex(Type type) { return type == Type::c32 || type == Type:
 constexpr bool is_float(Type type) { return type >= Type::f16 && type < Type::c32; }
 
 // a and b are the sources, and d is the destination's former value.
+// The errors that a ulp_seed gives depend on the numbers of div, exp and sqrt.
 enum class Op : std::uint8_t {
   move,
   add,
   sub,
   mul,
-  mul_high,  // The upper half of the product.
   div,
   max,
   min,
@@ -79,13 +79,14 @@ enum class Op : std::uint8_t {
   relu,
   exp,
   ln,
-  log2,
-  log10,
   sqrt,
   rsqrt,
   reciprocal,
   sigmoid,
   silu,
+  log2,
+  log10,
+  mul_high,  // The upper half of the product.
   bit_and,
   bit_or,
   bit_xor,
