@@ -50,7 +50,7 @@ Json json_of(const std::list<T>& list) {
 Json describe(const Json& request) {
   Json operators = Json::object();
   for (const auto& [type, define] : *load_host_code(request.at("library")).definitions) {
-    ops::OpDef definition = define();
+    ops::OpDef definition = define(type.c_str());
     Json chips = Json::object();
     for (const auto& [soc, config] : definition.AICore().configs) {
       chips[soc] = {{"tensors", json_of(config.tensors)}, {"settings", config.settings}};

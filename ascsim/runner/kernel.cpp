@@ -39,8 +39,9 @@ Bytes list_of(const Json& tensors, std::span<const Bytes> members) {
     if (extents.empty()) words.push_back(~std::uint64_t{0});
   }
   words[0] = words.size() * sizeof(std::uint64_t);
-  for (const Bytes member : members)
+  for (const Bytes member : members) {
     words.push_back(reinterpret_cast<std::uintptr_t>(member.data()));
+  }
   const Bytes list = allocate(words.size() * sizeof(std::uint64_t));
   std::memcpy(list.data(), words.data(), list.size());
   return list;
@@ -68,8 +69,8 @@ std::vector<Buffer> segments_of(const std::string& library) {
     for (const auto& header : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
       if (object->dlpi_name != name || header.p_type != PT_LOAD) continue;
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      segments.push_back(
-          {reinterpret_cast<void*>(object->dlpi_addr + header.p_vaddr), header.p_memsz});
+      const auto* const start = reinterpret_cast<void*>(object->dlpi_addr + header.p_vaddr);
+      segments.push_back({start, header.p_memsz});
     }
     return 0;
   };
@@ -105,8 +106,9 @@ Json launch(const Json& request) {
     }
     const std::span<const Bytes> own = std::span(tensors).subspan(first);
     char* address = own.empty() ? nullptr : own[0].data();
-    if (argument.at("is_list") == true && !own.empty())
+    if (argument.at("is_list") == true && !own.empty()) {
       address = list_of(argument["tensors"], own).data();
+    }
     addresses.push_back(reinterpret_cast<std::uint8_t*>(address));
   }
 

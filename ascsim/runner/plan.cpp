@@ -35,8 +35,9 @@ host::Side side_of(const Json& entries, const std::set<std::size_t>& read) {
       tensor.type = entry.at("type");
       tensor.format = entry.at("format");
       set_shape(tensor, given.value("shape", Json::array()));
-      if (given.contains("file"))
+      if (given.contains("file")) {
         tensor.data = map_values(given["file"], tensor.GetSize(), is_readable);
+      }
     }
   }
   return side;
@@ -46,10 +47,12 @@ host::Side side_of(const Json& entries, const std::set<std::size_t>& read) {
 void add_attribute(gert::RuntimeAttrs& attributes, const Json& value) {
   const auto list_of = [](const Json& list) {
     const auto elements = list.at("elements").get<std::vector<std::uint64_t>>();
-    if (list.at("width") == 1)
+    if (list.at("width") == 1) {
       return gert::ContinuousVector(std::vector<std::uint8_t>(elements.begin(), elements.end()));
-    if (list.at("width") == 4)
+    }
+    if (list.at("width") == 4) {
       return gert::ContinuousVector(std::vector<std::uint32_t>(elements.begin(), elements.end()));
+    }
     return gert::ContinuousVector(elements);
   };
   if (value.is_number()) {
@@ -69,8 +72,9 @@ void add_attribute(gert::RuntimeAttrs& attributes, const Json& value) {
 bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions,
                    const Json& outputs, Json& shapes) {
   std::vector<Json> given;
-  for (const Json& entry : outputs)
+  for (const Json& entry : outputs) {
     given.insert(given.end(), entry.at("tensors").begin(), entry.at("tensors").end());
+  }
   const bool lacks_one =
       std::ranges::any_of(given, [](const Json& tensor) { return !tensor.contains("shape"); });
   gert::InferShapeContext context(node);
@@ -81,8 +85,9 @@ bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions
   for (std::size_t i = 0; i < given.size(); ++i) {
     const gert::Shape& inferred = *context.GetOutputShape(i);
     Json extents = Json::array();
-    for (std::size_t axis = 0; axis < inferred.GetDimNum(); ++axis)
+    for (std::size_t axis = 0; axis < inferred.GetDimNum(); ++axis) {
       extents.push_back(inferred[axis]);
+    }
     shapes.push_back(given[i].value("shape", extents));
     set_shape(node.outputs.tensors[i], shapes.back());
   }
@@ -92,8 +97,9 @@ bool shape_outputs(gert::ComputeNodeInfo& node, const host::Functions& functions
 // On a copy, since the definition's lists have already chosen the types that the kernel has.
 Json infer_types(gert::ComputeNodeInfo node, const host::Functions& functions) {
   gert::InferDataTypeContext context(node);
-  if (functions.infer_types != nullptr && functions.infer_types(&context) != ge::GRAPH_SUCCESS)
+  if (functions.infer_types != nullptr && functions.infer_types(&context) != ge::GRAPH_SUCCESS) {
     return {};
+  }
   Json types = Json::array();
   for (const gert::Tensor& output : node.outputs.tensors) types.push_back(output.type);
   return types;
@@ -108,10 +114,11 @@ Json plan(const Json& request) {
                       chip.at("ub_bytes"), chip.at("l2_bytes")};
   const std::string type = request.at("type");
   // A definition may register functions as it is made.
-  if (registries.definitions->contains(type)) registries.definitions->at(type)();
+  if (registries.definitions->contains(type)) registries.definitions->at(type)(type.c_str());
   const host::Functions& functions = (*registries.functions)[type];
-  if (functions.tile == nullptr)
+  if (functions.tile == nullptr) {
     throw std::invalid_argument("no tiling function is registered for " + type);
+  }
 
   gert::ComputeNodeInfo node{type,
                              side_of(request.at("inputs"), functions.inputs_read),
@@ -127,13 +134,15 @@ Json plan(const Json& request) {
   gert::TilingParseContext parsing(node);
   if (functions.parse != nullptr) {
     parsing.compile_info = functions.make_compile_info();
-    if (functions.parse(&parsing) != ge::GRAPH_SUCCESS)
+    if (functions.parse(&parsing) != ge::GRAPH_SUCCESS) {
       return {{"refused", "tiling"}, {"types", types}};
+    }
   }
   gert::TilingContext context(node);
   context.compile_info = parsing.compile_info;
-  if (functions.tile(&context) != ge::GRAPH_SUCCESS)
+  if (functions.tile(&context) != ge::GRAPH_SUCCESS) {
     return {{"refused", "tiling"}, {"types", types}};
+  }
   const std::span data(static_cast<const std::uint8_t*>(context.data.GetData()),
                        std::min(context.data.GetDataSize(), context.data.GetCapacity()));
   return {{"shapes", shapes},

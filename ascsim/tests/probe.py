@@ -28,6 +28,9 @@ END_TILING_DATA_DEF;
 BEGIN_TILING_DATA_DEF(ProbeTiling)
   TILING_DATA_FIELD_DEF(uint8_t, first);
   // TILING_DATA_FIELD_DEF(int64_t, dropped);
+#ifdef NEVER
+  TILING_DATA_FIELD_DEF(int64_t, absent);
+#endif
   TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)

@@ -12,6 +12,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import ascsim
+from ascsim._definition import read_definition
+from ascsim._sweep import Sweep
+from ascsim._words import parse
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -37,6 +42,26 @@ def test_tensors_come_from_files_lists_and_seeds(example, command, tmp_path):
     drawn = np.load(tmp_path / "y.npy")
     assert (drawn.shape, drawn.dtype) == ((40, 3), np.float16)
     assert 2 <= drawn.min() < drawn.max() <= 3
+
+
+@pytest.mark.parametrize("option", [("--out", "."), ("--trace", "y.npy")])
+def test_a_run_overwrites_no_file_that_it_reads(example, command, tmp_path, monkeypatch, option):
+    monkeypatch.chdir(tmp_path)
+    np.save("y.npy", np.ones(3, np.float32))
+    assert (
+        "would be overwritten" in command("run", example, "x=y.npy", "weight=f32:3", *option).stderr
+    )
+    assert np.load("y.npy").tolist() == [1, 1, 1]
+
+
+def test_a_sweep_keeps_to_its_size_and_counts_rows_of_a_fixed_length(example):
+    project = ascsim.load(example).project
+
+    def cases(*words):
+        return Sweep(project, parse(read_definition(project), words), 60).cases()
+
+    assert max(case["N"] for case in cases("x=f32:NxN", "weight=f32:N")) <= 1024
+    assert {39, 40, 41} <= {case["R"] for case in cases("x=f32:Rx512", "weight=f32:512")}
 
 
 def test_a_saved_bfloat16_array_keeps_its_type(example, command, tmp_path):
@@ -111,7 +136,7 @@ def test_a_sweep_that_runs_nothing_fails(example, command):
 
 
 def test_the_tutorial_does_what_it_says(example, tmp_path, monkeypatch):
-    """Each command after the install must print the lines shown under it, up to their dots."""
+    """Each command after the install must print the lines shown under it, but for their dots."""
     shutil.copytree(example, tmp_path / example.relative_to(ROOT))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     page = (ROOT / "docs/ascsim-tutorial.md").read_text()
@@ -121,4 +146,6 @@ def test_the_tutorial_does_what_it_says(example, tmp_path, monkeypatch):
         done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == ("FAILED" in shown), done.stdout + done.stderr
         for expected in shown.splitlines():
-            assert expected.strip().removesuffix("...") in done.stdout.replace(f"{tmp_path}/", "")
+            assert expected.strip().removesuffix("...").removeprefix("...") in done.stdout.replace(
+                f"{tmp_path}/", ""
+            )

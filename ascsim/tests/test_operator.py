@@ -1,6 +1,7 @@
 """Running an operator from Python."""
 
 import json
+import sys
 
 import ml_dtypes
 import numpy as np
@@ -63,6 +64,7 @@ def test_a_difference_from_the_formula_is_an_error(example, wrong, problem):
         ({"x": "text"}, None, "which a chip lacks"),
         ({"bias": "1"}, None, "bias is '1'; expected a number"),
         ({}, lambda x: None, "the formula returns nothing"),
+        ({}, lambda x: sys.exit(0), "the formula raised SystemExit"),
         ({}, lambda x: 1 / 0, "the formula raised ZeroDivisionError"),
         ({}, lambda x, weight, beta: x, "the formula takes 'beta'"),
     ],
@@ -70,6 +72,22 @@ def test_a_difference_from_the_formula_is_an_error(example, wrong, problem):
 def test_bad_arguments_are_named(example, arguments, check, cause):
     with pytest.raises(ascsim.ArgumentError, match=cause):
         ascsim.load(example).run({"x": X, "weight": WEIGHT} | arguments, check=check)
+
+
+def test_a_few_small_values_among_huge_ones_are_compared_too(example):
+    x = np.where(np.arange(100) < 70, -1e9, 1).astype(np.float32)
+    op = ascsim.load(example)
+    assert op.run({"x": x, "weight": x}, check=np.multiply)
+    assert not op.run({"x": x, "weight": x}, check=lambda x: x * x + 1)
+
+
+def test_a_kernel_that_writes_nothing_fails_and_matches_no_nan(edited):
+    op = ascsim.load(edited("row < tiling_.rows", "false"))
+    result = op.run({"x": X, "weight": WEIGHT}, check=lambda x: x * np.nan)
+    assert [(f.kind, f.severity) for f in result.findings] == [
+        ("never-written", "error"),
+        ("mismatch", "error"),
+    ]
 
 
 def test_a_refusal_has_the_tilings_message(example):
@@ -178,5 +196,5 @@ def test_a_kernel_that_crashes_or_never_ends_is_an_exception(tmp_path, body, cau
 def test_what_a_kernel_prints_is_bounded_and_has_no_control_characters(tmp_path):
     body = 'for (int i = 0; i < 300000; ++i) __builtin_printf("\\033[2J");'
     printed = ascsim.load(operator(tmp_path / "probe", kernel(body)))(x=HALF).printed
-    assert len(printed) == 1 << 20
+    assert printed[1 << 20 :] == "\n(the rest is left out)\n"
     assert "\033" not in printed

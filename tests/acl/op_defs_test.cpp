@@ -50,11 +50,11 @@ void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bo
 
 void expect_definition(const core::Operator& op, const std::string& type, bool packs) {
   SCOPED_TRACE(type);
-  ::ops::OpDef definition = ascsim::host::definitions().at(type)();
+  ::ops::OpDef definition = ascsim::host::definitions().at(type)(type.c_str());
   EXPECT_EQ(definition.AICore().configs.at("ascend950").settings.at("opInterface.value"), op.name);
   expect_tensors(op, definition, packs);
   ASSERT_EQ(definition.attributes.size(), op.options.size());
-  auto option = op.options.begin();
+  const auto* option = op.options.begin();
   for (const ::ops::OpAttrDef& attribute : definition.attributes) {
     const auto as_in_cann = []<typename T>(T value) -> decltype(attribute.value) {
       return static_cast<std::conditional_t<std::is_floating_point_v<T>, float, T>>(value);

@@ -29,6 +29,7 @@ class ContinuousVector {
 
 template <typename T>
 struct TypedContinuousVector : ContinuousVector {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): as in CANN.
   [[nodiscard]] const T* GetData() const {
     return static_cast<const T*>(ContinuousVector::GetData());
   }

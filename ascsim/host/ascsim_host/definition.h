@@ -178,14 +178,20 @@ namespace ascsim::host {
 
 // By the operator's type. A definition is made only when it is asked for, as it may use the
 // constants of other files.
-inline std::map<std::string, ops::OpDef (*)()>& definitions() {
-  static std::map<std::string, ops::OpDef (*)()> all;
+inline std::map<std::string, ops::OpDef (*)(const char*)>& definitions() {
+  static std::map<std::string, ops::OpDef (*)(const char*)> all;
   return all;
+}
+
+template <typename Type>
+bool add_definition(const char* name) noexcept {
+  definitions()[name] = [](const char* type) -> ops::OpDef { return Type(type); };
+  return true;
 }
 
 // How the runner finds all this in the library that it has loaded.
 struct Registries {
-  std::map<std::string, ops::OpDef (*)()>* definitions;
+  std::map<std::string, ops::OpDef (*)(const char*)>* definitions;
   std::map<std::string, Functions>* functions;
   fe::PlatFormInfos* chip;
 };
@@ -196,7 +202,6 @@ extern "C" [[gnu::used, gnu::visibility("default")]] inline void ascsim_registri
 
 }  // namespace ascsim::host
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type.
 #define OP_ADD(Type, ...)                                 \
-  [[maybe_unused]] static const auto ascsim_added##Type = \
-      ::ascsim::host::definitions()[#Type] = []() -> ::ops::OpDef { return Type(#Type); }
+  [[maybe_unused]] static const bool ascsim_added##Type = \
+      ::ascsim::host::add_definition<Type>(#Type)

@@ -114,8 +114,9 @@ class PlatformAscendC {
   void GetCoreMemSize(CoreMemType memory, std::uint64_t& bytes) const {
     chip_->GetLocalMemSize(memory, bytes);
     // On 2201, CANN keeps 256 bytes for messages to the cube.
-    if (memory == CoreMemType::UB)
+    if (memory == CoreMemType::UB) {
       bytes -= reserved_ + (chip_->arch == NpuArch::DAV_2201 ? 256 : 0);
+    }
   }
 
   // Vector cores are started by their cube core, if the kernel has one.

@@ -48,25 +48,26 @@ class OpImplRegisterV2 {
   using Callback = ascsim::host::Callback<Context>;
 
  public:
-  explicit OpImplRegisterV2(const char* type) : to_(&ascsim::host::functions()[type]) {}
+  explicit OpImplRegisterV2(const char* type) noexcept : to_(&ascsim::host::functions()[type]) {}
 
-  OpImplRegisterV2& InferShape(Callback<InferShapeContext> function) {
+  OpImplRegisterV2& InferShape(Callback<InferShapeContext> function) noexcept {
     return to_->infer_shapes = function, *this;
   }
-  OpImplRegisterV2& InferDataType(Callback<InferDataTypeContext> function) {
+  OpImplRegisterV2& InferDataType(Callback<InferDataTypeContext> function) noexcept {
     return to_->infer_types = function, *this;
   }
-  OpImplRegisterV2& Tiling(Callback<TilingContext> function, std::size_t /*most_bytes*/ = 0) {
+  OpImplRegisterV2& Tiling(Callback<TilingContext> function,
+                           std::size_t /*most_bytes*/ = 0) noexcept {
     return to_->tile = function, *this;
   }
   template <typename CompileInfo>
-  OpImplRegisterV2& TilingParse(Callback<TilingParseContext> function) {
+  OpImplRegisterV2& TilingParse(Callback<TilingParseContext> function) noexcept {
     to_->make_compile_info = []() -> std::shared_ptr<void> {
       return std::make_shared<CompileInfo>();
     };
     return to_->parse = function, *this;
   }
-  OpImplRegisterV2& InputsDataDependency(std::initializer_list<std::int32_t> entries) {
+  OpImplRegisterV2& InputsDataDependency(std::initializer_list<std::int32_t> entries) noexcept {
     return to_->inputs_read.insert(entries.begin(), entries.end()), *this;
   }
   OpImplRegisterV2& TilingInputsDataDependency(
@@ -87,9 +88,8 @@ class OpImplRegisterV2 {
 }  // namespace gert
 
 #define ASCSIM_JOIN(name, number) name##number
-#define ASCSIM_REGISTER(type, number)                                         \
-  [[maybe_unused]] static const auto ASCSIM_JOIN(ascsim_registered, number) = \
-      ::gert::OpImplRegisterV2(type)
-#define IMPL_OP(Type) ASCSIM_REGISTER(#Type, __COUNTER__)
-#define IMPL_OP_INFERSHAPE(Type) IMPL_OP(Type)
-#define IMPL_OP_OPTILING(Type) IMPL_OP(Type)
+#define ASCSIM_REGISTER(name, line, type) \
+  [[maybe_unused]] static const auto ASCSIM_JOIN(name, line) = ::gert::OpImplRegisterV2(type)
+#define IMPL_OP(Type) ASCSIM_REGISTER(ascsim_all##Type, __LINE__, #Type)
+#define IMPL_OP_INFERSHAPE(Type) ASCSIM_REGISTER(ascsim_inference##Type, __LINE__, #Type)
+#define IMPL_OP_OPTILING(Type) ASCSIM_REGISTER(ascsim_tiling##Type, __LINE__, #Type)

@@ -30,7 +30,8 @@ inline errno_t strcat_s(char* to, std::size_t room, const char* from) {
 template <typename... Args>
 int sprintf_s(char* to, std::size_t room, const char* format, Args... values) {
   const int length = std::snprintf(to, room, format, values...);
-  return static_cast<std::size_t>(length) < room ? length : -1;
+  const std::size_t needed = length;
+  return needed < room ? length : -1;
 }
 
 template <typename... Args>

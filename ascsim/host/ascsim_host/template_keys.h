@@ -23,8 +23,9 @@ inline TemplateParameter number_parameter(const char* name, int bits, int form,
   TemplateParameter parameter{name, bits};
   const std::size_t listed = 1 + 2 * given.at(0);  // After the count of ranges, and their ends.
   for (std::size_t i = 1; i < listed; i += 2) {
-    for (std::uint64_t value = given.at(i); value <= given.at(i + 1); ++value)
+    for (std::uint64_t value = given.at(i); value <= given.at(i + 1); ++value) {
       parameter.values.push_back(value);
+    }
   }
   for (std::size_t i = listed; i < given.size(); ++i) parameter.values.push_back(given[i]);
   return parameter;

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ascsim._cache import cached, watch
-from ascsim._errors import BuildError
+from ascsim._errors import ArgumentError, BuildError
 
 # Where a repository of operators, or CANN's opbase, keeps the headers that kernels share.
 SHARED_HEADERS = (
@@ -32,7 +32,7 @@ class Folder:
 
     def __post_init__(self) -> None:
         if not self.path.is_dir():
-            raise BuildError("there is no such folder")
+            raise ArgumentError(f"there is no folder {self.path}")
         for part in ("op_host", "op_kernel"):
             if not (self.path / part).is_dir():
                 raise BuildError(f"it has no {part}/; expected the folder of one operator")

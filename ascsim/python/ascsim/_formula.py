@@ -2,8 +2,10 @@
 
 import inspect
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,11 @@ Formula = Callable[..., Any]
 def formula_in(path: Path, operator: str) -> Formula:
     if not path.is_file():
         raise ArgumentError(f"there is no file {path}")
-    names = _users_code(lambda: runpy.run_path(str(path), run_name="formula"), str(path))
+    sys.path.append(str(path.absolute().parent))  # It may import the files beside it.
+    try:
+        names = _users_code(lambda: runpy.run_path(str(path), run_name="formula"), str(path))
+    finally:
+        sys.path.remove(str(path.absolute().parent))
     functions = {
         n: f
         for n, f in names.items()
@@ -49,12 +55,17 @@ def compare(
     result: Result, formula: Formula, call: Call, chip: Chip, rtol: float | None, atol: float | None
 ) -> None:
     """Adds a finding for each output that differs."""
-    keywords = _keywords(formula, call, chip, result)
-    returned = _users_code(lambda: formula(**keywords), "the formula")
+    in_order, keywords = _arguments(formula, call, chip, result)
+    returned = _users_code(lambda: formula(*in_order, **keywords), "the formula")
     for name, expected in _by_name(returned, call).items():
         actual = result.outputs.get(
             name, call.as_given(name, False, call.inputs[name]) if name in call.inputs else None
         )
+        if name in result.untouched:  # Its NaNs would equal the formula's.
+            result.findings.append(
+                finding_about_output("mismatch", "error", f"{name} was not written")
+            )
+            continue
         pairs = [(actual, expected)]
         if isinstance(actual, list):
             if len(actual) != len(expected):
@@ -71,21 +82,30 @@ def compare(
 def _users_code(code: Callable[[], Any], who: str) -> Any:
     try:
         return code()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ArgumentError(
             f"{who} raised {type(error).__name__}: {error}", traceback.format_exc()
         ) from error
 
 
-def _keywords(formula: Formula, call: Call, chip: Chip, result: Result) -> dict[str, Any]:
+def _arguments(
+    formula: Formula, call: Call, chip: Chip, result: Result
+) -> tuple[list[Any], dict[str, Any]]:
     """By name. A parameter with another name takes the input in its position."""
     known = {
         name: call.as_given(name, False, [array.copy() for array in arrays])
         for name, arrays in call.inputs.items()
     }
+    inputs = dict(known)
     known |= call.attributes
-    parameters = inspect.signature(formula).parameters
-    keywords: dict[str, Any] = {}
+    parameters = {} if isinstance(formula, np.ufunc) else inspect.signature(formula).parameters
+    first = next((parameter.kind for parameter in parameters.values()), None)
+    if isinstance(formula, np.ufunc) or first in (
+        Parameter.POSITIONAL_ONLY,
+        Parameter.VAR_POSITIONAL,
+    ):
+        return [value for value in inputs.values() if value is not None], {}
+    keywords: dict[str, Any] = inputs if first is Parameter.VAR_KEYWORD else {}
     for position, (name, parameter) in enumerate(parameters.items()):
         there = list(known)[position] if position < len(call.inputs) else None
         if parameter.kind is parameter.VAR_KEYWORD:
@@ -107,7 +127,7 @@ def _keywords(formula: Formula, call: Call, chip: Chip, result: Result) -> dict[
             parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL
         ):
             raise ArgumentError(f"the formula takes '{name}'; the operator has {', '.join(known)}")
-    return keywords
+    return [], keywords
 
 
 def _by_name(returned: Any, call: Call) -> dict[str, Any]:
@@ -135,8 +155,10 @@ def _differences(
         )
         return
     expected = expected.reshape(actual.shape)
-    if is_float(actual.dtype) or rtol is not None or atol is not None:
-        wrong, limit = _beyond_tolerance(actual, expected, rtol, atol)
+    if is_float(actual.dtype) or atol:
+        wrong, limit = _beyond_tolerance(
+            actual, expected, rtol if is_float(actual.dtype) else 0, atol
+        )
     else:
         wrong, limit = actual != expected, ""
     if np.any(wrong):
@@ -157,13 +179,10 @@ def _beyond_tolerance(
         # What overflows the output's type is right as an infinity.
         rounded = theirs.astype(actual.dtype).astype(wide) if is_float(actual.dtype) else theirs
         if rtol is None:
-            rtol = (
-                max(2 * float(ml_dtypes.finfo(actual.dtype).eps), 2.0**-15)
-                if is_float(actual.dtype)
-                else 0
-            )
+            rtol = max(2 * float(ml_dtypes.finfo(actual.dtype).eps), 2.0**-15)
         if atol is None:  # Sums cancel, so an element near zero has the error of a typical one.
             sizes = np.abs(theirs[np.isfinite(theirs) & (theirs != 0)])
-            atol = rtol * float(np.median(sizes)) if sizes.size else 0
+            # The median may be a mask's huge value. For normal data the other is near to it.
+            atol = rtol * float(min(np.quantile(sizes, [0.5, 0.05]) * [1, 16])) if sizes.size else 0
         close = np.isclose(ours, theirs, rtol, atol, equal_nan=True) | (ours == rounded)
     return ~close, f" by more than rtol={rtol:.2g} and atol={atol:.2g}"

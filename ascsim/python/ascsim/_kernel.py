@@ -9,7 +9,6 @@ from pathlib import Path
 from ascsim._cache import cached, remembered, watch
 from ascsim._definition import Argument, Definition, snake_case
 from ascsim._errors import BuildError
-from ascsim._folder import Folder
 from ascsim._project import Project
 from ascsim._survey import Entry, Survey
 from ascsim._templates import template_instances
@@ -64,7 +63,7 @@ def _build(
         ]
     if not units:
         raise BuildError(f"tiling chose the key {key}, for which the kernel has no instance")
-    tiling = _tiling_header(survey, folder, definition.type, chip.arch)
+    tiling = _tiling_header(survey, project, definition.type)
 
     def make(output: Path) -> None:
         api = compiler.precompiled(KERNEL_HEADERS / "ascsim" / "prelude.h", base)
@@ -132,10 +131,10 @@ def _units(survey: Survey, entry: Entry, arguments: Sequence[Argument]) -> list[
     return [{key: ""} for key in keys] or [{None: ""}]
 
 
-def _tiling_header(survey: Survey, folder: Folder, operator: str, arch: int) -> str:
+def _tiling_header(survey: Survey, project: Project, operator: str) -> str:
     default, structs = survey.registered_struct(), ""
     if default is None:
-        tiling = read_tiling_data(folder, operator, arch)
+        tiling = read_tiling_data(project, operator)
         default = tiling.default
         used = (name for name in tiling.structs if name in survey.words or name == default)
         structs = tiling.declarations(name for name in used if not survey.defines(name))

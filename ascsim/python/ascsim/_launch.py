@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, fields
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from tqdm import tqdm
@@ -79,7 +79,7 @@ def launch(kernel: Kernel, call: Call, plan: Plan, folder: Path, settings: Setti
         "blocks": plan.blocks,
         "arguments": arguments + [{"is_list": False, "tensors": [other]} for other in others],
         "saved": len(tensors),
-        **vars(settings),
+        **{name: value for name, value in vars(settings).items() if name != "timeout"},
     }
     with tqdm(
         total=plan.blocks,
@@ -105,18 +105,53 @@ def launch(kernel: Kernel, call: Call, plan: Plan, folder: Path, settings: Setti
         plan.printed + printed,
         reply["suppressed"],
     )
-    ran_through = result.ok
-    after = [(folder / f"{index}.after").read_bytes() for index in range(len(tensors))]
-    for argument in plan.arguments:
-        own = [(i, tensor) for i, tensor in enumerate(tensors) if tensor.argument is argument]
-        name, is_output = argument.tensor.name, argument.tensor.is_output
-        if is_output or any(t.file and t.file.read_bytes() != after[i] for i, t in own):
-            arrays = [from_bytes(after[i], argument.dtype, tensor.shape) for i, tensor in own]
-            result.outputs[name] = call.as_given(name, is_output, arrays)
-        for index, tensor in own:
-            if ran_through and tensor.file is None and reply["unwritten"][index]:
-                findings.append(_unwritten(tensor, reply["unwritten"][index]))
+    _gather(result, call, tensors, folder)
+    if result.ok:
+        _check_writes(result, call, tensors, reply["unwritten"])
     return result
+
+
+def _gather(result: Result, call: Call, tensors: list[_Tensor], folder: Path) -> None:
+    after = [(folder / f"{index}.after").read_bytes() for index in range(len(tensors))]
+    for (is_output, name), defined in call.definition.tensors.items():
+        own = [
+            (t, data)
+            for t, data in zip(tensors, after, strict=True)
+            if t.argument.tensor == defined
+        ]
+        if is_output or any(t.file and t.file.read_bytes() != data for t, data in own):
+            arrays = [from_bytes(data, t.argument.dtype, t.shape) for t, data in own]
+            result.outputs[name] = call.as_given(name, is_output, arrays)
+
+
+def _check_writes(
+    result: Result, call: Call, tensors: list[_Tensor], unwritten: list[list[list[int]]]
+) -> None:
+    """One output that is left whole may be one that these arguments have no use for."""
+
+    def report(kind: str, severity: Literal["warning", "error"], problem: str) -> None:
+        result.findings.append(finding_about_output(kind, severity, f"the kernel {problem}"))
+
+    for tensor, runs in zip(tensors, unwritten, strict=True):
+        if tensor.file is not None or not runs:
+            continue
+        name, bits, size = (
+            tensor.argument.tensor.name,
+            bits_of(tensor.argument.dtype),
+            prod(tensor.shape),
+        )
+        count = sum(-(-8 * end // bits) - 8 * begin // bits for begin, end in runs)
+        if count >= size:
+            result.untouched += (name,)
+        else:
+            first = [int(i) for i in np.unravel_index(8 * runs[0][0] // bits, tensor.shape)]
+            problem = f"left {count} of the {size} elements of {name} unwritten"
+            report("never-written", "error", f"{problem}, the first at {first}")
+    did_nothing = set(result.untouched) == set(result.outputs)
+    for name in dict.fromkeys(result.untouched):
+        report("never-written", "error" if did_nothing else "warning", f"wrote nothing to {name}")
+    for name in result.outputs.keys() - call.outputs.keys():
+        report("changed-input", "warning", f"changed {name}, which is defined only as an input")
 
 
 def _tensors(call: Call, plan: Plan, folder: Path) -> list[_Tensor]:
@@ -152,19 +187,6 @@ def _finding(found: dict[str, Any], names: list[str], plan: Plan) -> Finding:
         text += f"    tiling asked for {plan.workspace} bytes of workspace, "
         text += f"and the first {SYSTEM_WORKSPACE_BYTES} are the system's\n"
     return Finding(text=text, **found)
-
-
-def _unwritten(tensor: _Tensor, runs: list[list[int]]) -> Finding:
-    """An output that is left whole may be one that these arguments have no use for."""
-    name, bits = tensor.argument.tensor.name, bits_of(tensor.argument.dtype)
-    count = sum(-(-8 * end // bits) - 8 * begin // bits for begin, end in runs)
-    if count >= prod(tensor.shape):
-        return finding_about_output(
-            "never-written", "warning", f"the kernel wrote nothing to {name}"
-        )
-    first = [int(i) for i in np.unravel_index(8 * runs[0][0] // bits, tensor.shape)]
-    problem = f"the kernel left {count} of the {prod(tensor.shape)} elements of {name} unwritten"
-    return finding_about_output("never-written", "error", f"{problem}, the first at {first}")
 
 
 def _timing(folder: Path) -> Timing | None:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +53,21 @@ class Operator:
         """
         if not timeout > 0 or not all(limit is None or limit >= 0 for limit in (rtol, atol)):
             raise ArgumentError("timeout must be more than 0, and rtol and atol at least 0")
-        if trace is not None and (
-            Path(trace).is_dir() or not Path(trace).absolute().parent.is_dir()
-        ):
+        files = (
+            check if not callable(check) else None,
+            suppress or os.environ.get("ASCSIM_SUPPRESS"),
+            trace,
+        )
+        source, rules, timeline = (
+            Path(name).expanduser().absolute() if name else None for name in files
+        )
+        if timeline and (timeline.is_dir() or not timeline.parent.is_dir()):
             raise ArgumentError(f"the trace cannot be written to {trace}")
-        formula = check if check is None or callable(check) else formula_in(Path(check), self.type)
-        suppress = suppress or os.environ.get("ASCSIM_SUPPRESS")
+        if timeline:
+            refuse_to_overwrite([timeline], [source, rules])
+        if rules and not rules.is_file():
+            raise ArgumentError(f"there is no file {rules}")
+        formula = formula_in(source, self.type) if source else check if callable(check) else None
         call = Call(read_definition(self.project), arguments)
 
         with tempfile.TemporaryDirectory(prefix="ascsim-") as scratch:
@@ -69,15 +78,23 @@ class Operator:
                 chip=self.project.chip.name,
                 auto_sync=kernel.auto_sync if auto_sync is None else auto_sync,
                 timeout=timeout,
-                suppressions=str(Path(suppress).absolute()) if suppress else "",
-                traces=trace is not None,
+                suppressions=str(rules or ""),
+                traces=timeline is not None,
             )
             result = launch(kernel, call, plan, folder, settings)
-            if trace is not None and result.timing:
-                shutil.copyfile(folder / "trace", trace)
+            if timeline and result.timing:
+                shutil.copyfile(folder / "trace", timeline)
         if formula:
             compare(result, formula, call, self.project.chip, rtol, atol)
         return result
+
+
+def refuse_to_overwrite(written: Iterable[Path], read: Sequence[Path | None]) -> None:
+    for path in written:
+        if path.exists() and any(
+            other and other.exists() and path.samefile(other) for other in read
+        ):
+            raise ArgumentError(f"{path} would be overwritten, and this run reads it")
 
 
 def load(

@@ -50,7 +50,11 @@ class Result:
     printed: str = ""
     suppressed: int = 0
     compared: tuple[str, ...] = ()  # The outputs for which the formula gave a value.
+    untouched: tuple[str, ...] = ()  # The outputs to which the kernel wrote nothing.
 
     @property
     def ok(self) -> bool:
         return all(finding.severity == "warning" for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.ok

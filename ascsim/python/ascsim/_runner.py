@@ -52,6 +52,7 @@ def ask(
             reader.join()
     # Control characters would reach the terminal of whoever prints this.
     printed = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", output.decode(errors="replace"))
+    printed += "\n(the rest is left out)\n" if len(output) == MOST_PRINTED_BYTES else ""
     if is_late:
         raise Crashed(
             f"{who} was still running after {timeout:g} s{_place(folder)}; "

@@ -34,17 +34,18 @@ class Sweep:
         self._variables = list(dict.fromkeys(names))
         if not self._variables:
             raise ArgumentError("there is nothing to sweep; give a tensor as in x=f16:RxC")
-        # The last axis of the tensor with the most axes is a row. The others count rows.
-        widest = max(self._seeded(), key=lambda s: sum(bool(name) for _, name in s.extents))
-        self._row = [name for _, name in widest.extents if name][-1]
+        # A row is the last axis of the tensor with the most variables. The others count rows.
+        rows = [seeded for seeded in self._seeded() if seeded.extents and seeded.extents[-1][1]]
+        widest = max(rows, key=lambda s: sum(bool(name) for _, name in s.extents), default=None)
+        self._row = widest.extents[-1][1] if widest else None
 
     def cases(self) -> list[Sizes]:
         """The smallest first."""
         cores = self._project.chip.vector_cores
         others = [name for name in self._variables if name != self._row]
-        short, long = self._lengths()
+        short, long = self._lengths() if self._row else ({1}, set())
         cases = [self._sizes(length, rows) for length in short | long for rows in (1, 3)]
-        for name, length in itertools.product(others, short | set(sorted(long)[::4])):
+        for name, length in itertools.product(others, short | set(sorted(long)[::8])):
             counts = (2, cores - 1, cores, cores + 1, 2 * cores + 1)
             cases += [self._sizes(length) | {name: count} for count in counts]
         for name, length in itertools.product(others, (min(short), *sorted(short)[-3:])):
@@ -67,11 +68,13 @@ class Sweep:
         """Those around a block and a repeat, and those around the tiles and the tiling's limits."""
         widths = {32, *(bits_of(dtype_named(seeded.type_name)) for seeded in self._seeded())}
         units = {bits // width for bits in (BLOCK_BITS, REPEAT_BITS) for width in widths}
-        longest = MOST_ELEMENTS // max(self._elements(self._sizes(1)), 1)
-        powers = [1 << n for n in range(longest.bit_length())]
+        powers = [1 << n for n in range(MOST_ELEMENTS.bit_length())]
+        powers = [n for n in powers if self._elements(self._sizes(n)) <= MOST_ELEMENTS]
+        cores = self._project.chip.vector_cores
         plans = {length: plan for length in powers if (plan := self._plan(length))}
 
-        edges = {255 * REPEAT_BITS // width for width in widths} | set(powers[8:16:2])
+        edges = {255 * REPEAT_BITS // width for width in widths} | set(powers[8:16])
+        edges |= {cores * tile for tile in powers[6:15]}  # Where the kernel itself fixes its tile.
         for (low, below), (high, above) in itertools.pairwise(plans.items()):
             if below.key != above.key:
                 edges.add(self._last_with_key(below.key, low, high))
@@ -80,12 +83,13 @@ class Sweep:
             data = plans[max(plans)].data
             numbers = np.frombuffer(data[: len(data) // 4 * 4], np.uint32)
             tiles = sorted({int(n) for n in numbers if 128 < n <= self._project.chip.ub_bytes})[:6]
-            cores = self._project.chip.vector_cores
             edges |= {tile * times for tile in tiles for times in (1, 2, cores)}
         # If tiling takes only aligned lengths, the nearest of those count.
         step = min(plans, default=1)
         short = {1, step} | {unit + by for unit in units for by in (-1, 0, 1, -step, step)}
-        long = {edge + by for edge in edges for by in (-step, 0, step)} | {longest - step}
+        long = {edge + by for edge in edges for by in (-step, 0, step)} | {
+            max(powers, default=1) - step
+        }
         return {n for n in short if n > 0}, long
 
     def _last_with_key(self, key: int, low: int, high: int) -> int:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ascsim._cache import watch
 from ascsim._errors import BuildError
-from ascsim._folder import Folder, read_code
+from ascsim._folder import read_code
+from ascsim._project import Project
+from ascsim._toolchain import host_compiler
 
 _STRUCT = re.compile(r"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)END_TILING_DATA_DEF", re.DOTALL)
 _FIELD = re.compile(r"TILING_DATA_FIELD_DEF(?:_ARR|_STRUCT)?\s*\(((?:[^()]|\([^()]*\))*)\)")
@@ -65,7 +67,8 @@ class TilingData:
             self.default = self.default or (None if key else struct)
 
 
-def read_tiling_data(folder: Folder, operator: str, arch: int) -> TilingData:
+def read_tiling_data(project: Project, operator: str) -> TilingData:
+    folder, arch = project.folder, project.chip.arch
     files = folder.host_files()
     if not any(_registration(operator).search(read_code(file)) for file in files):
         # An operator may be registered beside the one whose tiling it shares.
@@ -74,8 +77,16 @@ def read_tiling_data(folder: Folder, operator: str, arch: int) -> TilingData:
     files.sort(key=lambda file: ("arch35" in str(file.relative_to(file.anchor))) != (arch == 3510))
     data = TilingData()
     for code in _with_includes(files, folder.projects):
-        data._read(code, operator)
+        data._read(_with_conditions_decided(code, project), operator)
     return data
+
+
+def _with_conditions_decided(code: str, project: Project) -> str:
+    """Those among a struct's fields, by the macros of the file itself and of the command."""
+    if not any(re.search(r"#\s*if", body) for _, body in _STRUCT.findall(code)):
+        return code
+    alone = re.sub(r"#\s*include.*", "", code)
+    return host_compiler().run([*project.define_flags, "-w", "-E", "-P", "-x", "c++", "-"], alone)
 
 
 def _registration(operator: str) -> re.Pattern[str]:

@@ -80,6 +80,17 @@ def parse(definition: Definition, words: Sequence[str]) -> dict[str, Any]:
     return values
 
 
+def files_in(words: Sequence[str]) -> list[Path]:
+    """Those that the words may name."""
+    values = [word.partition("=")[2] for word in words]
+    return [
+        Path(name).expanduser()
+        for text in values
+        for name in (text, text.partition(":")[2])
+        if name
+    ]
+
+
 def drawn(values: Mapping[str, Any], seed: int, sizes: Mapping[str, int]) -> dict[str, Any]:
     """A tensor's data depends on its name, and not on what else is given."""
 
@@ -119,11 +130,11 @@ def _tensor(tensor: Tensor, text: str) -> Any:
             raise ArgumentError(f"{tensor.name}: {error}") from None
     shape, _, bounds = rest.partition(":")
     extents = []
-    for extent in (
-        re.split(r"[x,*\u00d7]|(?<=\d)X(?=\d)", shape.strip("() ").rstrip(",")) if shape else []
-    ):
-        if not (found := re.fullmatch(r"\s*(?=\w)(\d*)([A-Z]*)\s*", extent)):
-            raise ArgumentError(f"{tensor.name} has the shape '{shape}'; expected one like 8x128")
+    for extent in re.split(r"[xX,*\u00d7]", shape.strip("() ").rstrip(",")) if shape else []:
+        if not (found := re.fullmatch(r"\s*(?=\w)(\d*)([A-Z][A-Z\d]*|)\s*", extent)):
+            raise ArgumentError(
+                f"{tensor.name} has the shape '{shape}'; expected one like 8x128, or RxC in a sweep"
+            )
         extents.append((int(found[1] or 1), found[2]))
     return Seeded(type_name, tuple(extents), bounds)
 

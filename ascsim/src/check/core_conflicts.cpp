@@ -73,7 +73,7 @@ class Sweep {
         open.pop_back();
       } else if (other.origin->core != run.origin->core && !precedes(run, other, shared) &&
                  !precedes(other, run, shared) &&
-                 !(run.use == other.use && memory_.holds_flags(shared))) {
+                 (run.use != other.use || !memory_.holds_flags(shared))) {
         const bool other_wrote = other.use != read && other.use != line;
         return report(other_wrote ? run : other, other_wrote ? other : run);
       }

@@ -37,8 +37,9 @@ std::vector<std::pair<std::int64_t, std::int64_t>> gm_unwritten(const void* data
                                                                 std::size_t bytes) {
   const Range all{address_of(data), address_of(data) + static_cast<std::int64_t>(bytes)};
   std::vector<std::pair<std::int64_t, std::int64_t>> runs;
-  for (const Range run : find_unwritten(all, all))
+  for (const Range run : find_unwritten(all, all)) {
     runs.emplace_back(run.begin - all.begin, run.end - all.begin);
+  }
   return runs;
 }
 

@@ -54,8 +54,9 @@ void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t
 template <uint8_t modeId, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t flagId, ASCSIM_SITE) {
   static_assert(pipe != PIPE_ALL, "a flag is set by one pipe");
-  if constexpr (pipe == PIPE_S)
+  if constexpr (pipe == PIPE_S) {
     sim::check_range(ASCSIM_CALL, "pipe, which cannot be PIPE_S,", pipe, PIPE_V, PIPE_MTE3);
+  }
   if constexpr (pipe > PIPE_ALL) ASCSIM_LACKS(a flag of the cube core);
   sim::post(ASCSIM_CALL, sim::flag_channel<modeId>(ASCSIM_CALL, flagId, site), sim::block_index(),
             static_cast<sim::Pipe>(pipe));

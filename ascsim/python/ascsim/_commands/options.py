@@ -28,7 +28,7 @@ def add_run_options(add: Add) -> None:
     add_build_options(add)
     add("--check", type=Path, metavar="FILE", help="compare with the Python function in it")
     add("--rtol", type=float, help="default: 2 ULP of the output's type, and 3e-5 at least")
-    add("--atol", type=float, help="default: rtol times the median size of the expected values")
+    add("--atol", type=float, help="default: rtol times a typical expected value")
     add("--seed", type=int, default=0, help="of the data that is drawn (default: 0)")
     add("--auto-sync", choices=("on", "off"), help="default: as the folder is built")
     add("--suppress", type=Path, metavar="FILE", help="findings to leave out")

@@ -1,8 +1,10 @@
 """run an operator folder: its shape inference, its tiling and its kernel"""
 
 import json
+import sys
 import tempfile
 from argparse import Namespace
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,11 @@ import numpy as np
 from ascsim._arrays import Array
 from ascsim._commands.options import Add, add_run_options, operator_of, run_settings
 from ascsim._definition import read_definition
+from ascsim._operator import refuse_to_overwrite
 from ascsim._result import Result
-from ascsim._words import drawn, parse
+from ascsim._words import drawn, files_in, parse
+
+MOST_PRINTED_LINES = 200
 
 
 def add_options(add: Add) -> None:
@@ -25,11 +30,14 @@ def add_options(add: Add) -> None:
 def main(options: Namespace) -> bool:
     operator, settings = operator_of(options.folder, options), run_settings(options)
     arguments = drawn(parse(read_definition(operator.project), options.arguments), options.seed, {})
+    read = [*files_in(options.arguments), options.check, options.suppress]
+    refuse_to_overwrite([options.trace] if options.trace else [], read)
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
-    result = operator.run(arguments, trace=options.trace, **settings)
+    with redirect_stdout(sys.stderr):  # A formula may print.
+        result = operator.run(arguments, trace=options.trace, **settings)
     if options.out:
-        _save(result, options.out)
+        _save(result, options.out, read)
     head = {"operator": operator.type, "chip": operator.project.chip.name}
     if options.json:
         print(json.dumps(head | facts_of(result)))
@@ -55,7 +63,10 @@ def facts_of(result: Result) -> dict[str, Any]:
 
 
 def describe(result: Result, title: str) -> str:
-    lines = [*result.printed.splitlines(), *(str(f).rstrip() for f in result.findings)]
+    lines = result.printed.splitlines()
+    if len(lines) > MOST_PRINTED_LINES:
+        lines[MOST_PRINTED_LINES:] = ["(--json has the rest of what it printed)"]
+    lines += [str(finding).rstrip() for finding in result.findings]
     auto_sync = "on" if result.auto_sync else "off"
     lines.append(
         f"{title}: tiling key {result.tiling_key}, "
@@ -74,6 +85,8 @@ def describe(result: Result, title: str) -> str:
     verdict += [f"{result.suppressed} suppressed"] if result.suppressed else []
     if result.compared and all(finding.kind != "mismatch" for finding in result.findings):
         verdict.append(f"the formula agrees on {', '.join(result.compared)}")
+    if result.compared and (others := [n for n in result.outputs if n not in result.compared]):
+        verdict.append(f"not compared: {', '.join(others)}")
     return "\n".join([*lines, f"{'ok' if result.ok else 'FAILED'}: {', '.join(verdict)}"])
 
 
@@ -91,9 +104,11 @@ def _arrays(result: Result) -> dict[str, Array]:
     return arrays
 
 
-def _save(result: Result, folder: Path) -> None:
+def _save(result: Result, folder: Path, read: list[Path | None]) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         for name, array in _arrays(result).items():
             np.save(Path(scratch, f"{name.replace('/', '_')}.npy"), array)
-        for file in Path(scratch).iterdir():
+        files = list(Path(scratch).iterdir())
+        refuse_to_overwrite((folder / file.name for file in files), read)
+        for file in files:
             file.replace(folder / file.name)

@@ -4,6 +4,9 @@ import json
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tqdm import tqdm
@@ -11,9 +14,10 @@ from tqdm import tqdm
 from ascsim._commands.options import Add, add_run_options, operator_of, run_settings
 from ascsim._commands.run import describe, facts_of
 from ascsim._definition import read_definition
-from ascsim._errors import Crashed, Refused
+from ascsim._errors import ArgumentError, Crashed, Refused
 from ascsim._formula import formula_in
-from ascsim._sweep import Sweep
+from ascsim._result import Result, finding_about_output
+from ascsim._sweep import Sizes, Sweep
 from ascsim._words import drawn, parse
 
 
@@ -21,53 +25,86 @@ def add_options(add: Add) -> None:
     add_run_options(add)
 
 
+@dataclass
+class Tally:
+    passed: int = 0
+    refusals: list[Refused] = field(default_factory=list)
+    warnings: dict[tuple[str, str, int], str] = field(default_factory=dict)
+    failure: tuple[Sizes, Result | Crashed] | None = None
+
+
 def main(options: Namespace) -> bool:
     operator, settings = operator_of(options.folder, options), run_settings(options)
-    if options.check:
-        settings["check"] = formula_in(options.check, operator.type)
-    sweep = Sweep(
-        operator.project,
-        parse(read_definition(operator.project), options.arguments),
-        options.timeout,
-    )
-    passed, refusals, warnings = 0, list[Refused](), dict[tuple[str, str, int], str]()
-    failure: dict[str, Any] = {}
-    text = ""
+    values = parse(read_definition(operator.project), options.arguments)
+    sweep = Sweep(operator.project, values, options.timeout)
+    with redirect_stdout(sys.stderr):  # A formula may print.
+        if options.check:
+            settings["check"] = formula_in(options.check, operator.type)
+        tally = _run(
+            sweep.cases(),
+            lambda sizes: operator.run(drawn(sweep.values, options.seed, sizes), **settings),
+        )
+    if not tally.passed and not tally.failure:
+        if tally.refusals:
+            raise Refused(f"every shape was refused; the last: {tally.refusals[-1]}")
+        raise ArgumentError("every shape is too large for a sweep")
+
+    failure: dict[str, Any] | None = None
+    lines = [text.rstrip() for text in tally.warnings.values()]
+    if tally.failure:
+        sizes, outcome = tally.failure
+        if isinstance(outcome, Crashed):
+            failure, lines = {"error": str(outcome), "log": outcome.log}, [str(outcome)]
+        else:
+            failure, lines = facts_of(outcome), [describe(outcome, operator.type)]
+        failure["command"] = _command(options, sweep.words(sizes))
+    lines.append(f"{tally.passed} cases passed, and {len(tally.refusals)} were refused")
+    lines += [f"    the first: {refusal}" for refusal in tally.refusals[:1]]
+    lines += [f"the smallest that fails:\n    {failure['command']}"] if failure else []
+    facts: dict[str, Any] = {
+        "ok": not failure,
+        "passed": tally.passed,
+        "refused": len(tally.refusals),
+    }
+    facts |= {"warnings": list(tally.warnings.values()), "failure": failure}
+    print(json.dumps(facts) if options.json else "\n".join(lines))
+    return not failure
+
+
+def _run(cases: list[Sizes], run: Callable[[Sizes], Result]) -> Tally:
+    tally = Tally()
+    written: set[str] = set()
+    untouched: dict[str, tuple[Sizes, Result]] = {}  # The first case that left each output.
     interval = 0.2 if sys.stderr.isatty() else 5
-    for sizes in tqdm(sweep.cases(), unit="case", delay=2, leave=False, mininterval=interval):
+    for sizes in tqdm(cases, unit="case", delay=2, leave=False, mininterval=interval):
         try:
-            result = operator.run(drawn(sweep.values, options.seed, sizes), **settings)
+            result = run(sizes)
         except Refused as refusal:
-            refusals.append(refusal)
+            tally.refusals.append(refusal)
             continue
         except Crashed as crash:
-            failure, text = {"error": str(crash), "log": crash.log}, str(crash)
-        else:
-            if result.ok:
-                passed += 1
-                warnings = {(f.kind, f.file, f.line): f.text for f in result.findings} | warnings
-                continue
-            failure, text = facts_of(result), describe(result, operator.type)
-        failure["command"] = _command(options, sweep.words(sizes))
-        break
-    if not passed and not failure:
-        raise Refused(
-            f"every shape was refused; the last: {refusals[-1]}"
-            if refusals
-            else "every shape is too large"
-        )
-
-    if options.json:
-        counts = {"passed": passed, "refused": len(refusals), "warnings": list(warnings.values())}
-        print(json.dumps({"ok": not failure, **counts, "failure": failure or None}))
-        return not failure
-    print(text or "".join(warnings.values()).rstrip(), end="\n" if text or warnings else "")
-    print(f"{passed} {'smaller ' if failure else ''}cases passed, and {len(refusals)} were refused")
-    if refusals:
-        print(f"    the first: {refusals[0]}")
-    if failure:
-        print(f"the smallest that fails:\n    {failure['command']}")
-    return not failure
+            return replace(tally, failure=(sizes, crash))
+        if not result.ok:
+            return replace(tally, failure=(sizes, result))
+        untouched = dict.fromkeys(result.untouched, (sizes, result)) | untouched
+        # Poison is not seen in fewer bytes than 4.
+        written |= {
+            name
+            for name, value in result.outputs.items()
+            if name not in result.untouched and getattr(value, "nbytes", 0) >= 4
+        }
+        for name in written & untouched.keys():
+            problem = f"the kernel writes {name} for other shapes, but not for this one"
+            untouched[name][1].findings.append(
+                finding_about_output("never-written", "error", problem)
+            )
+            return replace(tally, failure=untouched[name])
+        tally.passed += 1
+        for finding in result.findings:
+            tally.warnings.setdefault(
+                (finding.kind, finding.file or finding.problem, finding.line), finding.text
+            )
+    return tally
 
 
 def _command(options: Namespace, seeded: dict[str, list[str]]) -> str:

@@ -120,8 +120,9 @@ Matrix softmax_rows(const Call& call, const SoftmaxConfig& config, const LocalTe
                 info.originalShapeDim, 1, 8);
     if (info.originalShapeDim == 0 || info.shapeDim == 0) return {};
     shape = {1, info.shape[info.shapeDim - 1], 1, info.originalShape[info.originalShapeDim - 1]};
-    for (int axis = 0; axis + 1 < info.originalShapeDim; ++axis)
+    for (int axis = 0; axis + 1 < info.originalShapeDim; ++axis) {
       shape.oriSrcM *= info.originalShape[axis];
+    }
   }
   if (config.oriSrcM != 0) shape = {shape.srcM, shape.srcK, config.oriSrcM, config.oriSrcK};
   check_rows(call, bytes_of<T>(shape.srcK), ONE_BLK_SIZE);
