@@ -99,7 +99,8 @@ void set_control(const Call& call, int first, int last, std::optional<std::int64
 std::int64_t get_control(const Call& call, int first, int /*last*/) {
   Core& core = Core::enter(call);
   core.issue(call, Pipe::s, Op::move);
-  if (first > 9) return control_bit(core.registers, first).get(core.findings, call) ? 1 : 0;
+  // Kernels read a bit first of all, only to put it back at their end.
+  if (first > 9) return control_bit(core.registers, first).peek() ? 1 : 0;
   const AtomicMode& mode = core.registers.atomic_mode.get(core.findings, call);
   if (first == 9) return static_cast<std::int64_t>(mode.operation);
   return std::ranges::find(atomic_types, mode.type) - atomic_types.begin();
