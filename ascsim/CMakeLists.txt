@@ -51,6 +51,7 @@ add_library(
   src/routines/statistics.cpp
   src/timing/constants.cpp
   src/timing/copy_engine.cpp
+  src/timing/errors.cpp
   src/timing/l2.cpp
   src/timing/memory_system.cpp
   src/timing/output.cpp

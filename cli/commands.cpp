@@ -81,7 +81,10 @@ nlohmann::ordered_json to_json(const harness::Case& description, const Context& 
                    {"mte2_us", t.mte2_us},
                    {"mte3_us", t.mte3_us},
                    {"hbm_us", t.hbm_us},
-                   {"bank_conflict_us", t.bank_conflict_us}});
+                   {"bank_conflict_us", t.bank_conflict_us},
+                   {"start", t.start},
+                   {"median_error", t.median_error},
+                   {"worst_error", t.worst_error}});
   }
   return report;
 }
@@ -110,6 +113,8 @@ void print_launch(const LaunchReport& launch) {
       share(t.vec_us), share(t.bank_conflict_us), share(t.scalar_us), share(t.mte2_us),
       share(t.mte3_us), share(t.hbm_us));
   fmt::print("  bound   {}\n", t.bound);
+  fmt::print("  model   a {} launch; on tasks of this kind it errs by {:.0f}% in the median and {:.0f}% at worst\n",
+             t.start, 100 * t.median_error, 100 * t.worst_error);
   fmt::print(
       "  launch  cores: {}, tiles of {} x {}, {} bytes of UB; an empty kernel takes {:.1f} us\n",
       launch.blocks, launch.tile_rows, launch.tile_columns, launch.ub_bytes, t.launch_us);
@@ -122,9 +127,10 @@ void print_launch(const LaunchReport& launch) {
 
 bool run(const harness::Case& description, const Context& context, const RunOptions& options) {
   require_device(*description.op, context);
-  if (options.warm_l2 && !is_simulated(context)) {
-    throw std::invalid_argument("--warm-l2 is for a simulated chip");
+  if ((!options.start.empty() || options.warm_l2) && !is_simulated(context)) {
+    throw std::invalid_argument("--start and --warm-l2 are for a simulated chip");
   }
+  if (!options.start.empty()) setenv("ASCSIM_START", options.start.c_str(), /*overwrite=*/1);
   require_memory(description);
   const harness::Trial trial(description, options.seed);
   if (options.warm_l2) {

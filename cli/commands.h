@@ -15,6 +15,7 @@ struct RunOptions {
   std::uint64_t seed = 0;
   bool json = false;
   bool warm_l2 = false;
+  std::string start{};  ///< Of a simulated launch. Empty for the default.
 };
 
 bool run(const harness::Case& description, const Context& context, const RunOptions& options);

@@ -54,10 +54,10 @@ struct AddKernel {
   bool inputs_use_l2 = true;
   decltype(by_vector)* add = by_vector;
 
-  void operator()(GM_ADDR x, GM_ADDR y, GM_ADDR z) const {
+  void run(int shrink, GM_ADDR x, GM_ADDR y, GM_ADDR z) const {
     const auto row = [](std::int64_t block) { return side * block / GetBlockNum(); };
-    const std::int64_t begin = row(GetBlockIdx()) * side;
-    const std::int64_t size = row(GetBlockIdx() + 1) * side - begin;
+    const std::int64_t begin = row(GetBlockIdx()) * side / shrink;
+    const std::int64_t size = row(GetBlockIdx() + 1) * side / shrink - begin;
     const auto count = [&](std::int64_t i) {
       return static_cast<uint32_t>(std::min<std::int64_t>(tile, size - i * tile));
     };
@@ -78,25 +78,27 @@ struct AddKernel {
 
 }  // namespace
 
-Rows add_rows() {
-  constexpr std::int64_t bytes = side * side * sizeof(half);
+Rows add_rows(int shrink) {
+  const auto row = [&](const std::string& id, int blocks, const AddKernel& kernel) {
+    const int less = blocks == 1 ? shrink_of_one_core : shrink;
+    return Row{id, blocks, side * side * 2 / less,
+               [=](GM_ADDR x, GM_ADDR y, GM_ADDR z) { kernel.run(less, x, y, z); }, less};
+  };
   constexpr uint32_t large = __NPU_ARCH__ == 2201 ? 16384 : 21760;
   constexpr Slots slots = spaced(__NPU_ARCH__ == 2201 ? 32768 : 43680);
   return {
-      {id_of("add", "0"), 1, bytes, AddKernel{4096, 1, slots, true, by_scalar}},
-      {id_of("add", "1"), 1, bytes, AddKernel{4096, 1, slots}},
-      {id_of("add", "2"), all_cores, bytes, AddKernel{4096, 1, slots}},
-      {id_of("add", "3"), all_cores, bytes, AddKernel{large, 1, slots}},
-      {id_of("add", "4"), all_cores, bytes, AddKernel{large, 2, slots}},
-      {id_of("add", "5"), all_cores, bytes, AddKernel{large, 2, slots, false}},
+      row(id_of("add", "0"), 1, {4096, 1, slots, true, by_scalar}),
+      row(id_of("add", "1"), 1, {4096, 1, slots}),
+      row(id_of("add", "2"), all_cores, {4096, 1, slots}),
+      row(id_of("add", "3"), all_cores, {large, 1, slots}),
+      row(id_of("add", "4"), all_cores, {large, 2, slots}),
+      row(id_of("add", "5"), all_cores, {large, 2, slots, false}),
 #if __NPU_ARCH__ == 2201
-      {"add_a2_6", all_cores, bytes,
-       AddKernel{16256, 2, {0, 32512, 131072, 65536, 98048, 163584}, false}},
-      {"add_a2_3b", all_cores, bytes, AddKernel{16512, 1, spaced(2 * 16512)}},
+      row("add_a2_6", all_cores, {16256, 2, {0, 32512, 131072, 65536, 98048, 163584}, false}),
+      row("add_a2_3b", all_cores, {16512, 1, spaced(2 * 16512)}),
 #else
-      {"l2mode_950_3", all_cores, bytes, AddKernel{20992, 2, spaced(2 * 20992), true, by_register}},
-      {"l2mode_950_4", all_cores, bytes,
-       AddKernel{20992, 2, spaced(2 * 20992), false, by_register}},
+      row("l2mode_950_3", all_cores, {20992, 2, spaced(2 * 20992), true, by_register}),
+      row("l2mode_950_4", all_cores, {20992, 2, spaced(2 * 20992), false, by_register}),
 #endif
   };
 }

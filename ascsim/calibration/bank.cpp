@@ -13,7 +13,8 @@ Row bank(const std::string& id, uint32_t src1, uint32_t dst, uint8_t block_strid
       Add(at(dst), at(0), at(src1), 64, 64, {1, block_stride, 1, 8, repeat_stride, 8});
     }
   };
-  return {id, 1, 32, kernel, "910b2"};  // The times are whole cycles at its 1.8 GHz.
+  // The times are whole cycles at that clock.
+  return {id, 1, 32, kernel, 1, {.auto_sync = true, .clock_mhz = 1800}};
 }
 
 }  // namespace

@@ -1,109 +1,153 @@
-"""Sets ascsim's times against those in timings.csv, which CANN's authors measured.
+"""Sets ascsim's times against those in timings.csv, which others measured on real chips.
 
-Its `source` is a folder of hicann/asc-devkit, under examples/.
-Where that gives cycles, `vec_us` has them in microseconds.
+Each family of kernels is timed with constants that were fitted without it, since that is what a new
+kernel meets. It rewrites results.csv, the chart, and the errors that ascsim reports.
 """
 
 import argparse
 import csv
-import json
+import os
 import statistics
-import subprocess
-import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
+from fit import Fit
 from matplotlib.figure import Figure
+from rows import Model, Row, read_rows
 
-QUANTITIES = {"task_us": "task", "vec_us": "vector"}
+HERE = Path(__file__).parent
+RESULTS = HERE / "results.csv"
+SEEN_ERRORS = HERE.parent / "src/timing/seen_errors.inc"
+CHART = HERE.parents[1] / "docs/calibration.svg"
+LONG_TASK_US = 20  # As in src/timing/errors.cpp.
 
 
 @dataclass(frozen=True)
 class Point:
-    row: str
-    use: str
+    """A task time, or the vector pipe's for a row that has none."""
+
+    row: Row
     quantity: str
-    measured: float
-    modelled: float
+    bound: str
+    fitted: float
+    left_out: float
+
+    @property
+    def measured(self) -> float:
+        return self.row.us[self.quantity]
 
     @property
     def error(self) -> float:
-        return self.modelled / self.measured - 1
+        return self.left_out / self.measured - 1
+
+    @property
+    def length(self) -> str:
+        return "short" if self.measured < LONG_TASK_US else "long"
 
 
-def model(programs: Path, rows: list[str]) -> dict[str, dict[str, float]]:
-    with tempfile.NamedTemporaryFile("r") as profile:
-        for arch in ("2201", "3510"):
-            subprocess.run([programs / f"calibrate_{arch}", profile.name, *rows], check=True)
-        return {launch["kernel"]: launch for launch in map(json.loads, profile)}
+def leave_each_family_out(model: Model, rows: Sequence[Row]) -> list[Point]:
+    fit = Fit(model, rows)
+
+    def points_of(family: str) -> list[Point]:
+        own = [row for row in rows if row.family == family]
+        both = zip(own, model.time(own), model.time(own, fit.constants(family)), strict=True)
+        return [
+            Point(row, key, fitted.bound, fitted.us[key], left_out.us[key])
+            for row, fitted, left_out in both
+            for key in ["task_us" if "task_us" in row.us else "vec_us"]
+        ]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        families = pool.map(points_of, dict.fromkeys(row.family for row in rows))
+        return [point for points in families for point in points]
 
 
-def compare(programs: Path, patterns: list[str]) -> list[Point]:
-    with Path(__file__).with_name("timings.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if any(p in row["id"] for p in patterns)]
-    if not rows:
-        raise SystemExit(f"no row has any of {patterns} in its id")
-    times = model(programs, [row["id"] for row in rows])
-    return [
-        Point(row["id"], row["use"], quantity, float(row[key]), times[row["id"]][key])
-        for row in rows
-        for key, quantity in QUANTITIES.items()
-        if row[key]
-    ]
+def _spread(errors: Sequence[float]) -> tuple[float, float]:
+    return statistics.median(map(abs, errors)), max(map(abs, errors))
 
 
-def print_tables(points: list[Point]) -> None:
-    print("| Row | Use | Task: measured | modelled | error | Vector: measured | modelled | error |")
-    print("| --- | --- |" + " ---: |" * 6)
-    for row, use in dict.fromkeys((p.row, p.use) for p in points):
-        cells = dict.fromkeys(QUANTITIES.values(), " |  | ") | {
-            p.quantity: f"{p.measured:.2f} | {p.modelled:.2f} | {p.error:+.1%}"
-            for p in points
-            if p.row == row
-        }
-        print("|", row, "|", use, "|", " | ".join(cells.values()), "|")
-
-    print(
-        "\n| Rows | Time | Count | Median error | Worst error |\n| --- | --- | ---: | ---: | ---: |"
-    )
-    for use, quantity in sorted({(p.use, p.quantity) for p in points}):
-        errors = [abs(p.error) for p in points if (p.use, p.quantity) == (use, quantity)]
-        figures = f"{len(errors)} | {statistics.median(errors):.1%} | {max(errors):.1%}"
-        print(f"| {use} | {quantity} | {figures} |")
+def print_table(title: str, groups: dict[str, list[Point]]) -> None:
+    print(f"\n| {title} | Rows | Left out: median | Worst | In the fit: median | Worst |")
+    print("| --- |" + " ---: |" * 5)
+    for name, points in groups.items():
+        left_out = _spread([p.error for p in points])
+        fitted = _spread([p.fitted / p.measured - 1 for p in points])
+        print(f"| {name} | {len(points)} |", " | ".join(f"{e:.1%}" for e in left_out + fitted), "|")
 
 
-def draw(points: list[Point], path: Path) -> None:
-    figure = Figure(figsize=(6.4, 5.6), layout="constrained")
+def write_results(points: Sequence[Point]) -> None:
+    with RESULTS.open("w") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["id", "quantity", "bound", "measured", "fitted", "left_out"])
+        for p in points:
+            times = (f"{us:.6g}" for us in (p.measured, p.fitted, p.left_out))
+            writer.writerow([p.row.id, p.quantity, p.bound, *times])
+
+
+def write_seen_errors(tasks: Sequence[Point]) -> None:
+    lines = ["// Written by ascsim/calibration/calibrate.py."]
+    for length in ("short", "long"):
+        own = [p for p in tasks if p.length == length]
+        for bound in [*sorted({p.bound for p in own}), None]:
+            errors = [p.error for p in own if bound in (p.bound, None)]
+            kind = f"Length::{length}_task, {f'Bound::{bound}' if bound else 'std::nullopt'}"
+            median, worst = _spread(errors)
+            lines.append(f"Kind{{{kind}, {median:.3f}, {worst:.3f}, {len(errors)}}},")
+    SEEN_ERRORS.write_text("\n".join(lines) + "\n")
+
+
+def draw(tasks: Sequence[Point]) -> None:
+    figure = Figure(figsize=(7.2, 4), layout="constrained")
     axes = figure.subplots()
-    ends = [min(p.measured for p in points) / 2, max(p.measured for p in points) * 2]
-    low, high = ([factor * end for end in ends] for factor in (0.75, 1.25))
-    axes.fill_between(ends, low, high, color="0.88", label="within 25%")
-    for use, colour in (("fit", "0.45"), ("check", "tab:red")):
-        for quantity, marker in (("task", "o"), ("vector", "^")):
-            chosen = [p for p in points if (p.use, p.quantity) == (use, quantity)]
-            x, y = [p.measured for p in chosen], [p.modelled for p in chosen]
-            axes.scatter(x, y, 16, colour, marker=marker, label=f"{use}, {quantity} time")
-    axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
-    axes.set(xlabel="measured by CANN's authors (us)", ylabel="modelled by ascsim (us)")
+    axes.axhspan(-20, 20, color="0.93")
+    axes.axhspan(-10, 10, color="0.85")
+    for arch, marker in ((2201, "o"), (3510, "^")):
+        own = [p for p in tasks if p.row.arch == arch]
+        x, y = [p.measured for p in own], [100 * p.error for p in own]
+        axes.scatter(x, y, 16, marker=marker, label=str(arch))
+    axes.set(xscale="log", xlabel="measured task time (us)")
+    axes.set(ylabel="error with the family left out (%)")
     axes.legend(frameon=False)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ascsim"}):
-        figure.savefig(path, metadata={"Date": None})
+        figure.savefig(CHART, metadata={"Date": None})
+
+
+def report(points: Sequence[Point]) -> None:
+    tasks = [p for p in points if p.quantity == "task_us"]
+    lengths = {name: [p for p in tasks if p.length == name] for name in ("short", "long")}
+    print_table("Tasks", lengths)
+    families: dict[str, list[Point]] = {}
+    for point in points:
+        families.setdefault(f"{point.row.family}, {point.row.arch}", []).append(point)
+    print_table("Family", families)
+    write_results(points)
+    write_seen_errors(tasks)
+    draw(tasks)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, default="build/release/ascsim/calibration")
     parser.add_argument(
-        "--rows", nargs="+", default=[""], help="only ids that contain one of these"
+        "--fit", action="store_true", help="only print the constants that fit all rows best"
     )
-    parser.add_argument("--chart", type=Path, default="build/calibration.svg")
     arguments = parser.parse_args()
     if not (arguments.programs / "calibrate_2201").exists():
         parser.error(f"{arguments.programs} has no programs; `make calibrate` builds them")
-    points = compare(arguments.programs, arguments.rows)
-    print_tables(points)
-    draw(points, arguments.chart)
+    points = []
+    for arch in (2201, 3510):
+        model, rows = Model(arguments.programs, arch), [r for r in read_rows() if r.arch == arch]
+        if not arguments.fit:
+            points += leave_each_family_out(model, rows)
+            continue
+        present = model.constants()
+        for name, value in Fit(model, rows).constants().items():
+            print(f"{arch} {name} = {value:g} (now {present[name].value:g})")
+    if points:
+        report(points)
 
 
 if __name__ == "__main__":

@@ -76,13 +76,14 @@ void by_function(const Floats& y, const Floats& x) {
 }
 
 /// Each core has 256 rows of one half of the columns.
-Row gelu_row(const std::string& id, decltype(gelu_by_calls)* compute) {
-  return {id, all_cores, pitch * pitch * 4, [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
-            const std::int64_t corner = GetBlockIdx() / 2 * 256 * pitch + GetBlockIdx() % 2 * width;
+Row gelu_row(const std::string& id, int shrink, decltype(gelu_by_calls)* compute) {
+  const std::int64_t rows = 256 / shrink;
+  const auto kernel = [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
+            const std::int64_t corner = GetBlockIdx() / 2 * rows * pitch + GetBlockIdx() % 2 * width;
             const auto slot = [](int which) { return local<float>(which * 32768, tile); };
             constexpr uint32_t gap = (pitch - width) * sizeof(float);
             pipeline(
-                128, 2,
+                rows / 2, 2,
                 [&](std::int64_t i, int b) {
                   DataCopyPad(slot(b), global<float>(x)[corner + 2 * i * pitch],
                               DataCopyExtParams(2, width * sizeof(float), gap, 0, 0),
@@ -93,19 +94,21 @@ Row gelu_row(const std::string& id, decltype(gelu_by_calls)* compute) {
                   DataCopyPad(global<float>(y)[corner + 2 * i * pitch], slot(2 + b),
                               DataCopyExtParams(2, width * sizeof(float), 0, gap, 0));
                 });
-          }};
+          };
+  return {id, all_cores, pitch * pitch * 4 / shrink, kernel, shrink, {.vf_fusion = false}};
 }
 
 }  // namespace
 
-Rows gelu_rows() {
-  return {gelu_row("gelu_950_0", gelu_by_calls),
-          gelu_row("gelu_950_1", by_function<loop<gelu, 64>>),
-          gelu_row("gelu_950_2", by_function<loop<gelu, 64>>),
-          gelu_row("gelu_eltwise_950_0", by_function<loop<both, 32>>),
-          gelu_row("gelu_eltwise_950_1", by_function<loop<both, 64>>),
-          gelu_row("gelu_eltwise_950_2", by_function<two_loops>),
-          gelu_row("gelu_eltwise_950_3", by_function<two_loops>)};
+Rows gelu_rows(int shrink) {
+  if (shrink > 1) shrink *= 2;  // These take longest to simulate.
+  return {gelu_row("gelu_950_0", shrink, gelu_by_calls),
+          gelu_row("gelu_950_1", shrink, by_function<loop<gelu, 64>>),
+          gelu_row("gelu_950_2", shrink, by_function<loop<gelu, 64>>),
+          gelu_row("gelu_eltwise_950_0", shrink, by_function<loop<both, 32>>),
+          gelu_row("gelu_eltwise_950_1", shrink, by_function<loop<both, 64>>),
+          gelu_row("gelu_eltwise_950_2", shrink, by_function<two_loops>),
+          gelu_row("gelu_eltwise_950_3", shrink, by_function<two_loops>)};
 }
 
 }  // namespace calibration

@@ -1,4 +1,4 @@
-// The kernels that CANN's authors timed on real chips, rebuilt from their descriptions. Each row
+// Kernels that others have timed on real chips, rebuilt from their descriptions. Each row
 // here has the id of one in timings.csv.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ascsim/ascsim.h"
 #include "kernel_operator.h"
 
 namespace calibration {
@@ -18,11 +19,17 @@ struct Row {
   int blocks;
   std::int64_t bytes;  // Of each of three buffers.
   std::function<void(GM_ADDR x, GM_ADDR y, GM_ADDR z)> kernel;
+  // The kernel does one part in so many of its work, with as much less L2.
+  int shrink = 1;
+  ascsim::Options options{.auto_sync = true};
   // The documents name no part. These have the cores and the clock that they give.
   const char* chip = __NPU_ARCH__ == 2201 ? "910b1" : "950pr";
 };
 
 using Rows = std::vector<Row>;
+
+/// One core's kernel repeats itself exactly, and never fills HBM, so a small part of it is enough.
+constexpr int shrink_of_one_core = 64;
 
 constexpr int all_cores = __NPU_ARCH__ == 2201 ? 48 : 64;
 
@@ -68,10 +75,17 @@ void pipeline(std::int64_t tiles, int buffers, Load load, Compute compute, Store
   PipeBarrier<PIPE_ALL>();
 }
 
-Rows add_rows();
-Rows copy_rows();
-Rows bank_rows();     // On 2201.
-Rows gelu_rows();     // On 3510.
-Rows softmax_rows();  // On 3510.
+// Long rows are shrunk by `shrink`, which is a power of two up to 8.
+Rows add_rows(int shrink);
+Rows copy_rows(int shrink);
+Rows nd2nz_rows(int shrink);
+// On 2201.
+Rows bank_rows();
+Rows repeated_rows();
+// On 3510.
+Rows gelu_rows(int shrink);
+Rows rms_quant_rows(int shrink);
+Rows softmax_rows();
+Rows softmax_story_rows();
 
 }  // namespace calibration

@@ -138,7 +138,7 @@ Row row(const std::string& id, decltype(by_calls)* compute) {
               return local<float>(i * length * length * sizeof(float), length * length);
             };
             compute(matrix(1), matrix(0), matrix(2));
-          }};
+          }, 1, {.vf_fusion = false}};
 }
 
 }  // namespace

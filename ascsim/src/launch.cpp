@@ -54,7 +54,7 @@ class RunningLaunch {
                 kernel.blocks,
                 {options.buffers, kernel.arguments},
                 {},
-                constants_of(chip),
+                constants_of(chip, options),
                 std::vector<Program>(is_timed(options) ? kernel.blocks : 0),
                 Cancellation(options.cancelled),
                 {static_cast<int>(kernel.blocks), threads, launch_.cancellation}},
@@ -136,7 +136,9 @@ class RunningLaunch {
     std::unique_lock lock(l2->mutex, std::defer_lock);
     while (!lock.try_lock_for(patience)) launch_.cancellation.check();
     try {
-      const Timing timing = replay(launch_.chip, launch_.programs, *l2, launch_.cancellation,
+      const GlobalMemory& memory = launch_.memory;
+      for (int i = 0; i < memory.regions(); ++i) l2->add_buffer(memory.region(i), memory.owner(i));
+      const Timing timing = replay(launch_.constants, launch_.programs, *l2, launch_.cancellation,
                                    files_.wants_timeline() ? &timeline : nullptr);
       files_.write(launch_.chip, kernel_, timing, timeline);
       return timing;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <stdexcept>
 
+#include "ascend/sim/backend.h"
 #include "bench/ascend/tables.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
@@ -31,10 +33,18 @@ Device simulated(std::string_view chip) {
   return device;
 }
 
-LaunchReport model(const harness::Case& c, std::string_view chip) {
+LaunchReport model(const harness::Trial& trial, std::string_view chip, Start start,
+                   std::optional<ascend::Shares> shares) {
+  setenv("ASCSIM_START", name_of(start), /*overwrite=*/1);
   LaunchReport report;
-  harness::require(harness::Trial(c).run({.device = simulated(chip), .report = &report}));
+  harness::require(
+      ascend::simulate(trial.call(), {.device = simulated(chip), .report = &report}, shares));
+  unsetenv("ASCSIM_START");
   return report;
+}
+
+double roof_us(const harness::Trial& trial, std::string_view chip) {
+  return harness::modelled_stream_us(trial.traffic(), simulated(chip));
 }
 
 harness::Case named(std::string_view name, std::int64_t tokens) {
@@ -49,18 +59,20 @@ int main(int argc, char** argv) try {
   const std::string wanted = argc > 1 ? argv[1] : "all";
   std::vector<std::int64_t> tokens;
   for (int i = 2; i < argc; ++i) tokens.push_back(std::max(1LL, std::stoll(argv[i])));
+  const std::vector<std::int64_t> swept = tokens.empty() ? decltype(tokens){1, 32, 512, 2048} : tokens;
   if (tokens.empty()) tokens = {512, 2048};
   const std::vector<std::pair<std::string, std::function<void()>>> tables{
       {"roof", [&] { print_roof_shares(tokens); }},
-      {"token", print_one_token},
-      {"tiles", [&] { print_tile_sweep(tokens.front()); }},
+      {"floor", [&] { print_floors(tokens.back()); }},
+      {"short", print_short_tasks},
+      {"sweep", [&] { print_sweeps(swept); }},
       {"unfused", [&] { print_unfused(tokens); }},
       {"vendor", print_vendor_kernels}};
   const auto is_wanted = [&](const auto& table) {
     return wanted == "all" || wanted == table.first;
   };
   if (std::ranges::none_of(tables, is_wanted)) {
-    throw std::invalid_argument("expected all, roof, token, tiles, unfused or vendor");
+    throw std::invalid_argument("expected all, roof, floor, short, sweep, unfused or vendor");
   }
   for (const auto& table : tables) {
     if (is_wanted(table)) table.second();

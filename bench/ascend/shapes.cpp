@@ -3,35 +3,42 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <cstdlib>
 
-#include "ascend/op_host/walk.h"
 #include "ascend/sim/backend.h"
 #include "bench/ascend/tables.h"
 #include "harness/model_cases.h"
-#include "harness/trial.h"
 
 namespace fusedops::bench {
 namespace {
 
 using harness::Case;
+using harness::Trial;
 
-constexpr std::array chips{"910b3", "910b2", "950pr"};
+constexpr std::array chips{"910b3", "950pr"};
 
 void print_shares(const std::string& title, const std::vector<Case>& cases) {
-  print_heading(title + ": modelled time in us, share of the roof, and bound",
-                {"Case", chips[0], chips[1], chips[2]});
+  print_heading(title + ": modelled, cold", {"Case", "910b3 (us)", "Of the roof", "Bound",
+                                             "950pr (us)", "Of the roof", "Bound"});
   for (const Case& c : cases) {
-    const harness::Trial trial(c);
+    const Trial trial(c);
     Cells cells{c.name};
     for (const char* chip : chips) {
-      const ModelledTime time = model(c, chip).time;
-      const double roof_us = harness::modelled_stream_us(trial.traffic(), simulated(chip));
-      cells.push_back(fmt::format("{:.1f}, {:.1f}%, {}", time.task_us, 100 * roof_us / time.task_us,
-                                  time.bound));
+      const ModelledTime time = model(trial, chip).time;
+      cells.insert(cells.end(),
+                   {fmt::format("{:.1f}", time.task_us),
+                    fmt::format("{:.1f}%", 100 * roof_us(trial, chip) / time.task_us), time.bound});
     }
     print_row(cells);
   }
+}
+
+/// For 64 elements of a 16-bit norm on 2201, by CANN's table. Each step of the formula is one pass.
+int fewest_cycles(const ops::LayerNormProblem& norm) {
+  constexpr int scaled = 6;    // Widen, square, sum, times rstd, times the weight, round.
+  constexpr int centered = 2;  // Sum, subtract.
+  constexpr int gated = 8;     // Widen, negate, Exp (2), add 1, Div (2), multiply.
+  // A bias is free, as FusedMulAdd takes one cycle.
+  return scaled + (norm.options.is_rms_norm ? 0 : centered) + (norm.z.data != nullptr ? gated : 0);
 }
 
 }  // namespace
@@ -43,45 +50,45 @@ void print_roof_shares(const std::vector<std::int64_t>& token_counts) {
   print_shares("Awkward shapes", harness::awkward_cases());
 }
 
-void print_one_token() {
-  print_heading(
-      "1 token: modelled time in us, and how far that is above an empty kernel on as many cores",
-      {"Case", chips[0], chips[1], chips[2]});
-  for (const Case& c : harness::model_cases(1)) {
-    Cells cells{c.name};
-    for (const char* chip : chips) {
-      const LaunchReport launch = model(c, chip);
-      cells.push_back(fmt::format("{:.2f}, +{:.2f} on {}", launch.time.task_us,
-                                  launch.time.task_us - launch.time.launch_us, launch.blocks));
-    }
-    print_row(cells);
+void print_floors(std::int64_t tokens) {
+  constexpr const char* chip = "910b3";
+  constexpr double cycles_per_us = 1800;
+  print_heading(fmt::format("The norms on the {} at {} tokens: modelled, cold", chip, tokens),
+                {"Case", "Time (us)", "Memory roof (us)", "Of the roof", "Arithmetic floor (us)",
+                 "Above the floor", "Fewest cycles", "Our cycles"});
+  for (const Case& c : harness::model_cases(tokens)) {
+    if (c.op != &ops::layer_norm_fwd) continue;
+    const Trial trial(c);
+    const ops::LayerNormProblem norm = ops::fold_norm(trial.call());
+    const LaunchReport launch = model(trial, chip);
+    const ModelledTime& time = launch.time;
+    const double repeats = static_cast<double>(norm.loops.size() * norm.width) / 64;
+    const int cores = ascend::chip_of(simulated(chip)).vector_cores;
+    const double floor = time.launch_us + repeats * fewest_cycles(norm) / cores / cycles_per_us;
+    const double roof = roof_us(trial, chip);
+    print_row({c.name, fmt::format("{:.1f}", time.task_us), fmt::format("{:.1f}", roof),
+               fmt::format("{:.1f}%", 100 * roof / time.task_us), fmt::format("{:.1f}", floor),
+               fmt::format("{:.1f}%", 100 * (time.task_us / floor - 1)),
+               std::to_string(fewest_cycles(norm)),
+               fmt::format("{:.1f}", time.vec_us * cycles_per_us * launch.blocks / repeats)});
   }
 }
 
-/// Tiles are limited through the UB that tiling is told of.
-void print_tile_sweep(std::int64_t tokens) {
-  print_heading(
-      fmt::format("SiluMul at {} tokens: modelled time in us, by the elements of a tile", tokens),
-      {"Chip", "512", "1024", "2048", "4096", "As chosen"});
-  const Case c = named("SiluMul", tokens);
-  const harness::Trial trial(c);
-  const ops::GateProblem problem = ops::fold_gate(trial.call());
-  for (const char* name : chips) {
-    const ascsim::Chip& chip = ascend::chip_of(simulated(name));
-    Cells cells{name};
-    for (const std::int64_t elements : {512, 1024, 2048, 4096}) {
-      const std::int64_t bytes = ascend::largest_that(chip.ub_bytes, [&](std::int64_t ub) {
-        const auto tiling =
-            ascend::tile_gate(problem, {chip.arch, chip.vector_cores, static_cast<int>(ub)});
-        return tiling.data.walk.columns.length(0) <= elements;
-      });
-      setenv("ASCSIM_UB_BYTES", std::to_string(bytes).c_str(), /*overwrite=*/1);
-      cells.push_back(fmt::format("{:.1f}", model(c, name).time.task_us));
-      unsetenv("ASCSIM_UB_BYTES");
+void print_short_tasks() {
+  for (const std::int64_t tokens : {1, 32}) {
+    print_heading(fmt::format("{} tokens: modelled", tokens),
+                  {"Case", "910b3: cores", "Warm (us)", "Cold (us)", "950pr: cores", "Warm (us)",
+                   "Cold (us)"});
+    for (const Case& c : harness::model_cases(tokens)) {
+      const Trial trial(c);
+      Cells cells{c.name};
+      for (const char* chip : chips) {
+        const LaunchReport warm = model(trial, chip, Start::warm);
+        cells.insert(cells.end(), {std::to_string(warm.blocks), fmt::format("{:.2f}", warm.time.task_us),
+                                   fmt::format("{:.2f}", model(trial, chip).time.task_us)});
+      }
+      print_row(cells);
     }
-    const LaunchReport chosen = model(c, name);
-    cells.push_back(fmt::format("{:.1f} at {}", chosen.time.task_us, chosen.tile_columns));
-    print_row(cells);
   }
 }
 

@@ -2,12 +2,15 @@
 
 // The tables of modelled times, in Markdown.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ascend/op_host/tiling.h"
+#include "ascsim/ascsim.h"
 #include "fusedops/device.h"
-#include "harness/case.h"
+#include "harness/trial.h"
 
 namespace fusedops::bench {
 
@@ -18,15 +21,21 @@ void print_row(const Cells& cells);
 
 Device simulated(std::string_view chip);
 
-/// With L2 empty. Throws if the checker finds a fault.
-LaunchReport model(const harness::Case& c, std::string_view chip);
+using ascsim::Start;
+
+/// Throws if the checker finds a fault.
+LaunchReport model(const harness::Trial& trial, std::string_view chip, Start start = Start::cold,
+                   std::optional<ascend::Shares> shares = {});
+/// Cold.
+double roof_us(const harness::Trial& trial, std::string_view chip);
 
 /// One of `harness::model_cases`.
 harness::Case named(std::string_view name, std::int64_t tokens);
 
 void print_roof_shares(const std::vector<std::int64_t>& token_counts);
-void print_one_token();
-void print_tile_sweep(std::int64_t tokens);
+void print_floors(std::int64_t tokens);
+void print_short_tasks();
+void print_sweeps(const std::vector<std::int64_t>& token_counts);
 void print_unfused(const std::vector<std::int64_t>& token_counts);
 void print_vendor_kernels();
 

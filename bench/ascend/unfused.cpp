@@ -41,13 +41,13 @@ double unfused_us(std::int64_t size, const ascsim::Chip& chip) {
 }  // namespace
 
 void print_unfused(const std::vector<std::int64_t>& token_counts) {
-  print_heading("Silu and then Mul, over SiluMul: modelled", {"Tokens", "910b3", "910b2", "950pr"});
+  print_heading("Silu and then Mul, over SiluMul: modelled, cold", {"Tokens", "910b3", "910b2", "950pr"});
   for (const std::int64_t tokens : token_counts) {
     const harness::Case c = named("SiluMul", tokens);
     Cells cells{std::to_string(tokens)};
     for (const char* chip : {"910b3", "910b2", "950pr"}) {
       const double us = unfused_us(c.shape()[0] * c.shape()[1], ascend::chip_of(simulated(chip)));
-      cells.push_back(fmt::format("{:.2f}", us / model(c, chip).time.task_us));
+      cells.push_back(fmt::format("{:.2f}", us / model(harness::Trial(c), chip).time.task_us));
     }
     print_row(cells);
   }

@@ -56,7 +56,7 @@ harness::Case case_of(const Measured& m) {
 }  // namespace
 
 void print_vendor_kernels() {
-  print_heading("A model against a measurement, in us",
+  print_heading("A model against a measurement, in us, flushed",
                 {"CANN's kernel", "Input", "Type", "910b2: ours, modelled", "CANN's, measured",
                  "950pr: ours, modelled", "CANN's, measured"});
   for (const Measured& m : measurements) {
@@ -65,7 +65,7 @@ void print_vendor_kernels() {
     Cells cells{m.op == &ops::silu_mul ? "SwiGlu" : "RmsNorm", core::to_text({m.rows, m.columns}),
                 core::to_text(m.dtype)};
     for (const auto& [chip, us] : {std::pair{"910b2", m.us[0]}, {"950pr", m.us[1]}}) {
-      cells.push_back(fmt::format("{:.1f}", model(c, chip).time.task_us));
+      cells.push_back(fmt::format("{:.1f}", model(harness::Trial(c), chip, Start::flushed).time.task_us));
       cells.push_back(us == 0 ? "" : fmt::format("{:.1f}", us));
     }
     print_row(cells);

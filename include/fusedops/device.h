@@ -71,6 +71,10 @@ struct ModelledTime {
   double bank_conflict_us = 0;  ///< Part of `vec_us`.
   /// What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or hbm.
   const char* bound = "launch";
+  const char* start = "cold";  ///< Or flushed or warm, as ASCSIM_START asks.
+  /// How far the model was from real chips on tasks of this kind, as shares of their times.
+  double median_error = 0;
+  double worst_error = 0;
 };
 
 /// How a call ran on an Ascend chip.

@@ -21,6 +21,10 @@ class ModelledTime:
         bank_conflict_us: Part of ``vec_us``.
         bound: What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or
             hbm.
+        start: cold, flushed or warm, as ``ASCSIM_START`` asks.
+        median_error: How far the model was from real chips on tasks of this kind, as a share of
+            their times.
+        worst_error: The same, at worst.
     """
 
     task_us: float = 0
@@ -32,6 +36,9 @@ class ModelledTime:
     hbm_us: float = 0
     bank_conflict_us: float = 0
     bound: str = "launch"
+    start: str = "cold"
+    median_error: float = 0
+    worst_error: float = 0
 
 
 @dataclass(frozen=True)

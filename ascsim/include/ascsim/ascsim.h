@@ -40,6 +40,17 @@ class L2;
 // An empty one.
 ASCSIM_API std::shared_ptr<L2> make_l2();
 
+// What has come before a launch that is timed.
+enum class Start : std::uint8_t {
+  cold,     // Nothing: it is its process's first.
+  flushed,  // The same launch, and then L2 was emptied.
+  warm,     // The same launch, just now. L2 holds its code, and what data it has left there.
+};
+
+ASCSIM_API const char* name_of(Start start);
+// Throws std::invalid_argument for an unknown name.
+ASCSIM_API Start find_start(std::string_view name);
+
 struct Options {
   bool checks = true;
   // Whether the compiler's --cce-auto-sync is taken to be on.
@@ -62,6 +73,10 @@ struct Options {
   std::string profile_file{};  // Gets a line of JSON for each launch.
   std::string trace_file{};    // Is replaced by the launch's timeline.
   std::string name{};          // Of the kernel, in the profile.
+  Start start = Start::cold;
+  std::optional<int> clock_mhz{};  // Of the cores, if it is not the chip's usual one.
+  // Whether the compiler's --cce-simd-vf-fusion is taken to be on. It changes only 3510's times.
+  bool vf_fusion = true;
   // Launches that share one find in it what the earlier ones left. Without one, L2 starts empty.
   std::shared_ptr<L2> l2{};
 
@@ -150,6 +165,15 @@ enum class Bound : std::uint8_t {
 
 ASCSIM_API const char* name_of(Bound bound);
 
+// How far the model was from real chips, on kernels that were left out of its fit. The tasks were
+// as short or as long as this one, and had its bound unless `has_same_bound` is false.
+struct SeenError {
+  double median = 0;  // As a share of the measured time.
+  double worst = 0;
+  int tasks = 0;
+  bool has_same_bound = true;
+};
+
 // Modelled, not measured. Pipes overlap, and their times are means over the cores in use.
 struct Timing {
   double task_us = 0;    // From the start of the launch to the report of its end.
@@ -162,12 +186,15 @@ struct Timing {
   double hbm_us = 0;
   double l2_us = 0;
   Bound bound = Bound::launch;
+  Start start = Start::cold;
+  SeenError error{};  // Of `task_us`.
 };
 
 // The roof: the modelled time of the fastest kernel that only reads and writes so many bytes, on
-// any number of cores, with L2 empty. Throws std::invalid_argument for a bad chip or size.
+// any number of cores. Of the options it heeds `start` and `clock_mhz`. Throws std::invalid_argument
+// for a bad chip, size or clock.
 ASCSIM_API double streaming_us(const std::string& chip, std::size_t bytes_read,
-                               std::size_t bytes_written);
+                               std::size_t bytes_written, const Options& options = {});
 
 struct Report {
   // One for each kind and pair of lines, from the lowest core that had it.

@@ -2,7 +2,7 @@
 
 from ascsim._errors import ArgumentError, BuildError, Crashed, Error, Refused
 from ascsim._operator import Operator, load
-from ascsim._result import Finding, Result, Timing
+from ascsim._result import Finding, Result, SeenError, Timing
 
 __all__ = [
     "ArgumentError",
@@ -13,6 +13,7 @@ __all__ = [
     "Operator",
     "Refused",
     "Result",
+    "SeenError",
     "Timing",
     "load",
 ]

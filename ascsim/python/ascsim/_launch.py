@@ -16,7 +16,7 @@ from ascsim._definition import Argument
 from ascsim._errors import BuildError, Crashed
 from ascsim._kernel import Kernel
 from ascsim._plan import Plan, input_file
-from ascsim._result import Finding, Result, Timing, finding_about_output
+from ascsim._result import Finding, Result, SeenError, Timing, finding_about_output
 from ascsim._runner import ask
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20  # They come before the kernel's part.
@@ -31,6 +31,8 @@ class Settings:
     timeout: float
     suppressions: str
     traces: bool
+    start: str | None
+    clock_mhz: int | None
 
 
 @dataclass(frozen=True)
@@ -193,4 +195,5 @@ def _timing(folder: Path) -> Timing | None:
     if not (line := (folder / "profile").read_bytes()):
         return None
     profile = json.loads(line)
+    profile["error"] = SeenError(**profile["error"])
     return Timing(*(profile[field.name] for field in fields(Timing)))

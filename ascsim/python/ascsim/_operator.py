@@ -17,10 +17,11 @@ from ascsim._kernel import build_kernel
 from ascsim._launch import Settings, launch
 from ascsim._plan import make_plan
 from ascsim._project import Project
-from ascsim._result import Result
+from ascsim._result import STARTS, Result
 
 PathName = str | os.PathLike[str]
 DEFAULT_TIMEOUT = 60.0
+CLOCKS_MHZ = range(100, 10_001)
 
 
 class Operator:
@@ -45,12 +46,23 @@ class Operator:
         auto_sync: bool | None = None,
         suppress: PathName | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        start: str | None = None,
+        clock_mhz: int | None = None,
     ) -> Result:
         """The same as a call, with options.
 
         `check` is a formula, or a file that has one. `trace` gets the timeline, for Perfetto.
         `auto_sync` overrides the folder's setting. `suppress` is a file of findings to leave out.
+        `start` is what comes before the launch that is timed: "cold" (the default), "flushed" or
+        "warm". `clock_mhz` replaces the chip's clock.
         """
+        if start not in (None, *STARTS):
+            raise ArgumentError(f"the start is {start!r}; expected one of {', '.join(STARTS)}")
+        if clock_mhz is not None and clock_mhz not in CLOCKS_MHZ:
+            raise ArgumentError(
+                f"the clock is {clock_mhz!r} MHz; "
+                f"expected a whole number from {CLOCKS_MHZ[0]} to {CLOCKS_MHZ[-1]}"
+            )
         if not timeout > 0 or not all(limit is None or limit >= 0 for limit in (rtol, atol)):
             raise ArgumentError("timeout must be more than 0, and rtol and atol at least 0")
         files = (
@@ -80,6 +92,8 @@ class Operator:
                 timeout=timeout,
                 suppressions=str(rules or ""),
                 traces=timeline is not None,
+                start=start,
+                clock_mhz=clock_mhz and int(clock_mhz),
             )
             result = launch(kernel, call, plan, folder, settings)
             if timeline and result.timing:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+STARTS = ("cold", "flushed", "warm")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -22,8 +24,22 @@ def finding_about_output(kind: str, severity: Literal["warning", "error"], probl
 
 
 @dataclass(frozen=True)
+class SeenError:
+    """How far the model was from real chips, on kernels that were left out of its fit.
+
+    The tasks were as short or as long as this one, and had its bound unless `has_same_bound` is
+    false. The errors are shares of the measured time.
+    """
+
+    median: float
+    worst: float
+    tasks: int
+    has_same_bound: bool
+
+
+@dataclass(frozen=True)
 class Timing:
-    """Modelled, with L2 empty at the start."""
+    """Modelled, not measured."""
 
     task_us: float
     launch_us: float
@@ -35,6 +51,8 @@ class Timing:
     hbm_us: float
     l2_us: float
     bound: str
+    start: str  # One of STARTS.
+    error: SeenError  # Of `task_us`.
 
 
 @dataclass

@@ -39,8 +39,7 @@ Core::Core(Launch& shared, int block, UnifiedBuffer& buffer)
       vector_function(*this),
       checkpoint(launch.cancellation) {
   if (!launch.programs.empty()) {
-    recorder.emplace(launch.constants, launch.memory, launch.options.auto_sync,
-                     launch.programs[block]);
+    recorder.emplace(launch.constants, launch.memory, launch.options, launch.programs[block]);
   }
   ub.reset();
   this_core = this;
@@ -83,6 +82,7 @@ Instruction& Core::begin(const Call& call, Pipe pipe, Op op, Type type, std::int
   instruction.type = type;
   instruction.variant = Variant::plain;
   instruction.repeats = repeats;
+  instruction.is_count_form = false;
   instruction.global.reset();
   instruction.in_flight = {};
   instruction.used = 0;

@@ -72,8 +72,8 @@ GlobalMemory::GlobalMemory(const std::vector<Buffer>& buffers,
       regions_.back().end = std::max(regions_.back().end, range.end);
     }
   }
-  is_poisoned_.resize(regions_.size());
-  for (const auto& allocation : allocations_) is_poisoned_[find(allocation->range().begin)] = true;
+  owners_.resize(regions_.size());
+  for (const auto& allocation : allocations_) owners_[find(allocation->range().begin)] = allocation;
   for (const void* argument : arguments) arguments_.push_back(address_of(argument));
 }
 
@@ -98,7 +98,7 @@ Address GlobalMemory::describe(int index, std::int64_t address) const {
 }
 
 std::vector<Range> GlobalMemory::unwritten(int index, Range read) const {
-  return is_poisoned_[index] ? find_unwritten(read, regions_[index]) : std::vector<Range>{};
+  return owners_[index] ? find_unwritten(read, regions_[index]) : std::vector<Range>{};
 }
 
 int GlobalMemory::guarded_by(std::int64_t address) const {

@@ -20,7 +20,12 @@ class GlobalMemory {
 
   // The region that has `address`, or ends at it; -1 if there is none.
   [[nodiscard]] int find(std::int64_t address) const;
+  [[nodiscard]] int regions() const { return static_cast<int>(regions_.size()); }
   [[nodiscard]] Range region(int index) const { return regions_[index]; }
+  // Null unless the region is from GmAlloc.
+  [[nodiscard]] const std::shared_ptr<const GuardedMemory>& owner(int index) const {
+    return owners_[index];
+  }
   // Relative to a kernel argument, so that it is the same on every run.
   [[nodiscard]] Address describe(int index, std::int64_t address) const;
 
@@ -40,8 +45,8 @@ class GlobalMemory {
  private:
   std::set<Range> flags_;
   std::vector<std::shared_ptr<const GuardedMemory>> allocations_;
-  std::vector<Range> regions_;     // Disjoint, and in order.
-  std::vector<bool> is_poisoned_;  // Of each region.
+  std::vector<Range> regions_;  // Disjoint, and in order.
+  std::vector<std::shared_ptr<const GuardedMemory>> owners_;
   std::vector<std::int64_t> arguments_;
 };
 

@@ -12,6 +12,13 @@ namespace {
 
 constexpr int most_buffers = 64;
 
+// For a call that takes a buffer from a queue, or gives it one.
+Queues& queues_for(const Call& call) {
+  Core& core = Core::enter(call);
+  if (core.recorder) core.recorder->keep_books(call);
+  return core.queues;
+}
+
 }  // namespace
 
 void Queues::misuse(const Call& call, std::string problem, std::string remedy, const Slot* slot) {
@@ -145,6 +152,7 @@ void Queues::reset_pool(const Call& call, PoolId id) {
 }
 
 Local Queues::init_buffer(const Call& call, PoolId id, std::int64_t bytes) {
+  if (core_.recorder) core_.recorder->keep_books(call);
   if (++pool(call, id).buffers > most_buffers) {
     misuse(call, fmt::format("a TPipe has at most {} buffers", most_buffers),
            "carve several tensors from one TBuf with GetWithOffset");
@@ -380,19 +388,19 @@ QueueId init_queue(const Call& call, PoolId pool, Event event, int depth, std::i
 }
 
 Local alloc_tensor(const Call& call, QueueId queue) {
-  return Core::enter(call).queues.alloc(call, queue);
+  return queues_for(call).alloc(call, queue);
 }
 
 void enqueue(const Call& call, QueueId queue, const Local& tensor, Event event) {
-  Core::enter(call).queues.enqueue(call, queue, tensor, event);
+  queues_for(call).enqueue(call, queue, tensor, event);
 }
 
 Local dequeue(const Call& call, QueueId queue, const Local* tensor) {
-  return Core::enter(call).queues.dequeue(call, queue, tensor);
+  return queues_for(call).dequeue(call, queue, tensor);
 }
 
 void free_tensor(const Call& call, QueueId queue, const Local& tensor) {
-  Core::enter(call).queues.free(call, queue, tensor);
+  queues_for(call).free(call, queue, tensor);
 }
 
 void free_events(const Call& call, QueueId queue) {

@@ -1,92 +1,134 @@
 // Every constant is one of these:
-//   CANN     from its documents or platform files;
-//   fitted   to the named `fit` rows of ascsim/calibration/timings.csv;
-//   assumed  where there is neither.
+//   CANN        from its documents or platform files;
+//   fitted      by ascsim/calibration/fit.py, to all the `fit` rows of its architecture at once;
+//   cann-bench  what its timings of CANN's own SwiGlu and RmsNorm leave over, in the median;
+//   assumed     where there is none of those.
 
 #include "timing/constants.h"
 
+#include <fmt/format.h>
+
+#include <array>
+#include <stdexcept>
+
 #include "parts.h"
 
-namespace ascsim::detail {
+namespace ascsim {
+namespace detail {
 namespace {
 
-constexpr Constants ascend_910b1{
+constexpr LaunchCosts not_warm_2201{
+    .schedule_ns = 200,    // CANN
+    .start_ns = 1000,      // CANN
+    .per_core_ns = 200,    // cann-bench
+    .first_read_ns = 0,
+    .completion_ns = 500,  // CANN
+};
+
+constexpr Constants of_2201{
     .arch = 2201,
-    .hbm_bytes_per_ns = 1473,  // fitted: copy_a2_3, copy_a2_5, add_a2_5
-    .launch =
+    .cold_launch = not_warm_2201,  // assumed: no short row tells it from a flushed one
+    .flushed_launch = not_warm_2201,
+    .warm_launch =
         {
             .schedule_ns = 200,    // CANN
-            .start_ns = 1000,      // CANN
-            .per_core_ns = 130,    // fitted: mean core time less MTE2 time, of copy_a2_*
-            .completion_ns = 500,  // CANN
-            .meeting_ns = 180,     // assumed: a write to L2 and a read from it
+            .start_ns = 578,       // fitted
+            .per_core_ns = 23.4,     // fitted
+            .first_read_ns = 0,
+.completion_ns = 474,  // fitted
         },
     .scalar =
         {
-            .element = 11.3,   // fitted: add_a2_0
-            .vector_call = 4,  // fitted: add_a2_1, which gives only the sum of these three
-            .copy_call = 4,
-            .sync = 1.25,
+            .element = 11.3, // fitted
+            .vector_call = 24.6,        // fitted
+            .copy_call = 4,          // assumed
+            .queue_call = 22.2,        // fitted
+            .sync = 1.25,            // assumed
+            .handover = 3.91,          // fitted
             .cache_bytes = 32768,    // CANN
             .cache_line_bytes = 64,  // CANN
         },
     .vector =
         {
-            .call = 22,              // fitted: bank_a2_1
+            .call = 22,              // fitted, on calls with auto-sync's barriers between them
             .special_lanes = 32,     // CANN
+            .sum_cycles = 7,         // CANN
             .gather_lanes = 5,       // CANN
-            .write_conflict = 0.77,  // fitted: bank_a2_5
+            .write_conflict = 0.793,  // fitted
         },
     .registers = {},
     .copy =
         {
-            .call_cycles = 21,         // fitted: copy_a2_1
-            .bytes_per_cycle = 64,     // CANN for writes; assumed for reads
-            .bytes_in_flight = 65536,  // assumed: enough to hide the latency
-            .l2_latency_ns = 90,       // fitted: the store of add_a2_1
-            .hbm_latency_ns = 235,     // fitted: the loads of add_a2_1
+            .call_cycles = 20.9,         // fitted
+            .bytes_per_cycle = 102,    // fitted
+            .requests_in_flight = 128, // assumed: 64 KB in whole lines, which hides the latency
+            .l2_latency_ns = 89.7,       // fitted
+            .write_latency_ns = 61.9,   // fitted
+            .hbm_latency_ns = 232,     // fitted
+            .meeting_ns = 180,         // assumed: a write to L2 and a read from it
         },
     .memory =
         {
-            .l2_bytes_per_ns = 5200,  // CANN
-            .write_factor = 1.6,      // fitted: add_a2_3
-            .uncached_bytes = 195,    // fitted: copy_a2_8
-            .ragged_bytes = 512,      // CANN: requests are rounded up. copy_a2_4 bears it out.
-            .contended_bytes = 135,   // fitted: copy_a2_7
+            .hbm_bytes_per_ns = 1460,  // fitted
+            .l2_bytes_per_cycle = 55.8,  // fitted
+            .write_factor = 1.65,       // fitted
+            .uncached_bytes = 202,     // fitted
+            .ragged_bytes = 512,       // CANN: requests are rounded up
+            .line_ns = 25.4,             // fitted
         },
 };
 
-constexpr Constants ascend_950pr{
+constexpr Constants of_3510{
     .arch = 3510,
-    .hbm_bytes_per_ns = 1632,  // fitted: copy_950_3, copy_950_5
-    .launch =
+    .cold_launch =
         {
-            .schedule_ns = 200,    // CANN
-            .start_ns = 1000,      // CANN
-            .per_core_ns = 18,     // fitted: task time less MTE2 time, of copy_950_*
-            .completion_ns = 500,  // CANN
-            .meeting_ns = 250,     // assumed, as on 2201
+            .schedule_ns = 200,     // CANN
+            .start_ns = 972,       // fitted
+            .per_core_ns = 11.7,      // fitted
+            .first_read_ns = 883,  // fitted
+.completion_ns = 2190,  // fitted
+        },
+    .flushed_launch =
+        {
+            .schedule_ns = 200,  // CANN
+            .start_ns = 1000,  // CANN
+            .per_core_ns = 12,  // assumed, as when cold
+            .first_read_ns = 0,
+            .completion_ns = 700,  // cann-bench
+        },
+    .warm_launch =  // assumed: as on 2201, but with no more for each core than a cold launch has
+        {
+            .schedule_ns = 200,
+            .start_ns = 580,
+            .per_core_ns = 12,
+            .first_read_ns = 0,
+.completion_ns = 490,
         },
     .scalar =
         {
-            .element = 10,           // fitted: add_950_0
-            .vector_call = 12,       // fitted: gelu_950_0 less gelu_950_1
+            .element = 10, // fitted
+            .vector_call = 13.1,       // fitted
             .copy_call = 4,          // assumed, as on 2201
+            .queue_call = 27.3,        // fitted
             .sync = 1.25,            // assumed, as on 2201
+            .handover = 6.61,          // fitted
             .cache_bytes = 32768,    // assumed, as on 2201
             .cache_line_bytes = 64,  // CANN
         },
     .vector =
         {
-            .call = 5,            // fitted: add_950_1, less the latencies of a load, Add and store
+            .call = 6.6,            // fitted: besides the latencies of a load, the step and a store
             .special_lanes = 32,  // CANN: 16 on each of two units
+            .sum_cycles = 3.42,      // fitted
             .gather_lanes = 32,   // CANN
             .write_conflict = 0,
         },
     .registers =
         {
-            .window = 170,         // fitted: gelu_950_1, gelu_950_2
-            .loop_start = 6.6,     // fitted: softmax_950_2, softmax_950_4
+            .function_start = 74.8,  // fitted
+            .window = 120,         // fitted
+            .loop_start = 6.44,     // fitted
+            .forwarded = 4,        // fitted
             .software_factor = 4,  // assumed
             // CANN, from its simulator's traces; `special` is assumed.
             .load = 9,
@@ -100,31 +142,61 @@ constexpr Constants ascend_950pr{
         },
     .copy =
         {
-            .call_cycles = 39,         // fitted: copy_950_1
-            .bytes_per_cycle = 64,     // assumed, as on 2201
-            .bytes_in_flight = 65536,  // assumed: enough to hide the latency
-            .l2_latency_ns = 125,      // assumed: the share of the next that it has on 2201
-            .hbm_latency_ns = 330,     // fitted: add_950_1
+            .call_cycles = 39.2,         // fitted
+            .bytes_per_cycle = 100, // CANN
+            .requests_in_flight = 128, // assumed: 64 KB in whole lines, which hides the latency
+            .l2_latency_ns = 125,      // assumed: the share of HBM's that it has on 2201
+            .write_latency_ns = 138,   // fitted
+            .hbm_latency_ns = 296,     // fitted
+            .meeting_ns = 250,         // assumed: a write to L2 and a read from it
         },
     .memory =
         {
-            .l2_bytes_per_ns = 5200,  // CANN
-            .write_factor = 1.45,     // fitted: add_950_3, gelu_950_*
-            .uncached_bytes = 128,    // fitted: copy_950_8
-            .ragged_bytes = 128,      // CANN
-            .contended_bytes = 2.5,   // fitted: copy_950_7
+            .hbm_bytes_per_ns = 1670,  // fitted
+            .l2_bytes_per_cycle = 46.3,  // fitted
+            .write_factor = 1.43,      // fitted
+            .uncached_bytes = 128,     // CANN
+            .ragged_bytes = 128,       // CANN
+            .line_ns = 4,              // fitted
         },
 };
 
 }  // namespace
 
-Constants constants_of(const Chip& chip) {
+Constants& constants_of(int arch) {
+  static std::array tables{of_2201, of_3510};
+  return tables[arch == 2201 ? 0 : 1];
+}
+
+Constants constants_of(const Chip& chip, const Options& options) {
+  // Far wider than any chip's. It catches a clock that is given in GHz or in Hz.
+  constexpr int least_mhz = 100;
+  constexpr int most_mhz = 10'000;
+  if (const int mhz = options.clock_mhz.value_or(least_mhz); mhz < least_mhz || mhz > most_mhz) {
+    throw std::invalid_argument(
+        fmt::format("the clock is {} MHz; expected {} to {}", mhz, least_mhz, most_mhz));
+  }
   const Part& part = find_part(chip.name);
-  Constants constants = part.arch == 2201 ? ascend_910b1 : ascend_950pr;
-  constants.cycles_per_ns = part.cycles_per_ns;
-  constants.l2_bytes = std::int64_t{part.l2_mebibytes} << 20;
-  constants.hbm_bytes_per_ns *= part.hbm_share;
+  Constants constants = constants_of(part.arch);
+  constants.cores = part.vector_cores;
+  constants.cycles_per_ns = options.clock_mhz ? *options.clock_mhz / 1e3 : part.cycles_per_ns;
+  constants.l2_bytes = static_cast<std::int64_t>(constants.l2_share * part.l2_mebibytes * (1 << 20));
+  constants.memory.hbm_bytes_per_ns *= part.hbm_share;
+  constants.start = options.start;
   return constants;
 }
 
-}  // namespace ascsim::detail
+}  // namespace detail
+
+const char* name_of(Start start) {
+  return std::array{"cold", "flushed", "warm"}[static_cast<int>(start)];
+}
+
+Start find_start(std::string_view name) {
+  for (const Start start : {Start::cold, Start::flushed, Start::warm}) {
+    if (name == name_of(start)) return start;
+  }
+  throw std::invalid_argument(fmt::format("the start is '{}'; expected cold, flushed or warm", name));
+}
+
+}  // namespace ascsim

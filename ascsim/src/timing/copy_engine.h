@@ -13,8 +13,8 @@ namespace ascsim::detail {
 
 class CopyEngine {
  public:
-  CopyEngine(const Constants& chip, MemorySystem& memory, int core)
-      : chip_(chip), memory_(memory), core_(core) {}
+  CopyEngine(const Constants& chip, MemorySystem& memory, Server& port, int core)
+      : chip_(chip), memory_(memory), port_(port), core_(core) {}
 
   // Takes up a copy that may start at `ready_ns`.
   void start(const Action& copy, std::span<const Runs> runs, double ready_ns);
@@ -26,19 +26,20 @@ class CopyEngine {
   // Of the latest copy.
   [[nodiscard]] double start_ns() const { return start_ns_; }
   [[nodiscard]] double end_ns() const { return end_ns_; }
-  // The time for which it has been sending, not waiting for memory.
+  // The time for which it has been sending or waiting for its port, but not for memory.
   [[nodiscard]] double sending_ns() const { return sending_ns_; }
 
  private:
   struct InFlight {
     double end_ns;
-    std::int64_t bytes;
+    int requests;
   };
 
   Request next_request();
 
   const Constants& chip_;
   MemorySystem& memory_;
+  Server& port_;
   int core_;
 
   const Action* copy_ = nullptr;
@@ -46,10 +47,11 @@ class CopyEngine {
   std::int64_t run_ = 0;   // Within the first of `runs_`.
   std::int64_t sent_ = 0;  // Bytes of that run.
   double start_ns_ = 0, end_ns_ = 0, next_ns_ = 0;
-  double port_ns_ = 0;  // Of the latest copy so far.
+  double sent_ns_ = 0;  // Of the latest copy so far.
   double sending_ns_ = 0;
   std::deque<InFlight> in_flight_;
-  std::int64_t bytes_in_flight_ = 0;
+  int requests_in_flight_ = 0;
+  bool has_read_ = false;
 };
 
 }  // namespace ascsim::detail

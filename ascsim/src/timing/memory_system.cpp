@@ -3,11 +3,35 @@
 #include <algorithm>
 #include <bit>
 
+#include "machine/byte_mask.h"
+
 namespace ascsim::detail {
 
-double MemorySystem::Server::serve(double now_ns, double ns) {
+double Server::serve(double now_ns, double ns) {
   busy_ns += ns;
   return free_ns = std::max(free_ns, now_ns) + ns;
+}
+
+double MemorySystem::hbm_busy_ns() const {
+  double ns = 0;
+  for (const Server& channel : channels_) ns += channel.busy_ns;
+  return ns / hbm_channels;
+}
+
+double MemorySystem::serve_by_hbm(int channel, double bytes, double now_ns) {
+  if (bytes == 0) return now_ns;
+  return channels_[channel].serve(now_ns, bytes * hbm_channels / chip_.memory.hbm_bytes_per_ns);
+}
+
+// Cores take turns at a line. One that has it to itself does not wait for its own requests.
+double MemorySystem::wait_for(L2::Line& line, const Request& request, double now_ns) const {
+  const double free_ns = line.free_ns - cache_.clock_ns;
+  line.has_queue = free_ns > now_ns && (line.has_queue || line.last_core != request.core);
+  const double start_ns = line.has_queue ? free_ns : now_ns;
+  const bool must_read = request.writes && (request.offset | request.bytes) % block_bytes != 0;
+  line.last_core = static_cast<std::int16_t>(request.core);
+  line.free_ns = cache_.clock_ns + start_ns + chip_.memory.line_ns * (must_read ? 2 : 1);
+  return start_ns;
 }
 
 MemorySystem::Reply MemorySystem::serve(const Request& request, double now_ns) {
@@ -19,39 +43,36 @@ MemorySystem::Reply MemorySystem::serve(const Request& request, double now_ns) {
   const auto bytes_in = [](unsigned some) { return std::popcount(some) * double{sector_bytes}; };
   const double least = (begin | end) % sector_bytes != 0 ? costs.ragged_bytes : 0;
 
-  L2::Line& line = cache_.line(request.buffer, request.offset / l2_line_bytes);
+  L2::Line& line = cache_.line(request.buffer + request.offset - begin);
   const unsigned missing = sectors & ~unsigned{line.valid};
-  double l2_bytes = 0;
+  double served_ns = wait_for(line, request, now_ns);
   double hbm_bytes = 0;
   if (request.skips_l2 && missing != 0) {
     hbm_bytes = std::max({bytes_in(sectors), least, costs.uncached_bytes}) *
                 (request.writes ? costs.write_factor : 1);
+    // Without L2 to hold it, a request that waits for its line keeps the channel waiting too.
+    if (line.has_queue) {
+      hbm_bytes = std::max(hbm_bytes, costs.line_ns * costs.hbm_bytes_per_ns / hbm_channels);
+    }
   } else {
-    l2_bytes = std::max(bytes_in(sectors), least);
+    const double bytes_per_ns = costs.l2_bytes_per_cycle * chip_.cores * chip_.cycles_per_ns;
+    const double ns = std::max(bytes_in(sectors), least) / bytes_per_ns;
+    served_ns = std::max(served_ns, l2_.serve(now_ns, ns));
     if (!request.writes && missing != 0) hbm_bytes = std::max(bytes_in(missing), least);
     line.valid |= sectors;
     if (request.writes) line.dirty |= sectors;
   }
-  const bool is_in_hbm = hbm_bytes != 0;
-  const double clock_ns = cache_.clock_ns + now_ns;
-  if (line.last_core != request.core && line.last_end > clock_ns) {
-    (is_in_hbm ? hbm_bytes : l2_bytes) += costs.contended_bytes;
-  }
+  served_ns = std::max(served_ns, serve_by_hbm(line.channel, hbm_bytes, now_ns));
   if (!request.skips_l2) {  // The request waits for room.
-    hbm_bytes +=
-        cache_.touch(line, chip_.l2_bytes / l2_line_bytes) * sector_bytes * costs.write_factor;
+    const L2::WriteBack old = cache_.touch(line, chip_.l2_bytes / l2_line_bytes);
+    const double bytes = costs.write_factor * old.sectors * sector_bytes;
+    served_ns = std::max(served_ns, serve_by_hbm(old.channel, bytes, now_ns));
   }
 
-  Reply reply{now_ns, is_in_hbm ? chip_.copy.hbm_latency_ns : chip_.copy.l2_latency_ns,
-              static_cast<int>(bytes_in(sectors))};
-  if (l2_bytes != 0) reply.served_ns = l2.serve(now_ns, l2_bytes / costs.l2_bytes_per_ns);
-  if (hbm_bytes != 0) {
-    reply.served_ns =
-        std::max(reply.served_ns, hbm.serve(now_ns, hbm_bytes / chip_.hbm_bytes_per_ns));
-  }
-  line.last_core = static_cast<std::int16_t>(request.core);
-  line.last_end = cache_.clock_ns + reply.served_ns + reply.latency_ns;
-  return reply;
+  const CopyCosts& copy = chip_.copy;
+  const double in_l2_ns = request.writes ? copy.write_latency_ns : copy.l2_latency_ns;
+  return {served_ns, hbm_bytes != 0 ? copy.hbm_latency_ns : in_l2_ns,
+          static_cast<int>(bytes_in(sectors))};
 }
 
 }  // namespace ascsim::detail

@@ -1,6 +1,8 @@
-// L2 and HBM, each of which serves the requests of all cores in the order of their arrival.
+// L2 and the channels of HBM, each of which serves the requests of all cores in the order of their
+// arrival.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "timing/constants.h"
@@ -18,6 +20,15 @@ struct Request {
   int core;
 };
 
+// What does one thing at a time.
+struct Server {
+  double free_ns = 0;
+  double busy_ns = 0;
+
+  // Returns when it has done so.
+  double serve(double now_ns, double ns);
+};
+
 class MemorySystem {
  public:
   struct Reply {
@@ -26,23 +37,23 @@ class MemorySystem {
     int port_bytes;
   };
 
-  struct Server {
-    double free_ns = 0;
-    double busy_ns = 0;
-
-    double serve(double now_ns, double ns);
-  };
-
   MemorySystem(const Constants& chip, L2& cache) : chip_(chip), cache_(cache) {}
 
   // Calls must come in the order of `now_ns`.
   Reply serve(const Request& request, double now_ns);
 
-  Server l2, hbm;
+  [[nodiscard]] double l2_busy_ns() const { return l2_.busy_ns; }
+  // The mean over its channels.
+  [[nodiscard]] double hbm_busy_ns() const;
 
  private:
+  double wait_for(L2::Line& line, const Request& request, double now_ns) const;
+  double serve_by_hbm(int channel, double bytes, double now_ns);
+
   const Constants& chip_;
   L2& cache_;
+  Server l2_;
+  std::array<Server, hbm_channels> channels_;
 };
 
 }  // namespace ascsim::detail

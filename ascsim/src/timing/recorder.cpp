@@ -17,26 +17,45 @@ void Recorder::add(const Instruction& instruction) {
   if (instruction.op == Op::sync) return;
   if (instruction.pipe == Pipe::s) return add_scalar(instruction);
   if (instruction.global) return add_copy(instruction, *instruction.global);
-  const VectorCost cost = cost_of_call(chip_, instruction);
-  program_.conflict_cycles += cost.conflict_cycles;
-  if (instruction.variant != Variant::fused) {
-    return add_vector(instruction.call, cost.cycles + std::exchange(fused_cycles_, 0));
+  if (instruction.variant == Variant::fused) {
+    fused_cycles_ += cycles_within_loop(chip_, instruction);
+    return;
   }
-  fused_cycles_ += cost.cycles;
+  if (joins_loop(instruction)) {
+    add_vector(instruction.call, cycles_within_loop(chip_, instruction), 0);
+  } else {
+    const VectorCost cost = cost_of_call(chip_, instruction);
+    program_.conflict_cycles += cost.conflict_cycles;
+    add_vector(instruction.call, cost.cycles, chip_.scalar.vector_call);
+  }
+  if (chip_.arch == 3510 && options_.vf_fusion && instruction.is_count_form) {
+    const auto dst = std::ranges::find(instruction.operands(), true, &UbAccess::writes);
+    loop_ = {instruction.repeats, dst->extent, program_.actions.size()};
+  }
+}
+
+// Each call of 3510 is a loop over registers. The compiler makes one loop of two that have as many
+// trips, if the second takes the first's result.
+bool Recorder::joins_loop(const Instruction& instruction) const {
+  return instruction.is_count_form && instruction.repeats == loop_.repeats &&
+         loop_.actions == program_.actions.size() &&
+         std::ranges::any_of(instruction.operands(), [&](const UbAccess& operand) {
+           return !operand.writes && operand.extent.begin == loop_.written.begin;
+         });
 }
 
 void Recorder::add(std::span<const Step> steps, std::uint64_t first_id) {
   const double cycles = cycles_of_steps(chip_, steps, first_id);
   Call call = steps.front().call;
   call.name = "vector function";
-  add_vector(call, chip_.vector.call + cycles);
+  add_vector(call, chip_.registers.function_start + cycles, chip_.scalar.vector_call);
 }
 
-void Recorder::add_vector(const Call& call, double cycles) {
+void Recorder::add_vector(const Call& call, double cycles, double issue_cycles) {
   program_.add({.kind = ActionKind::work,
                 .pipe = Pipe::v,
-                .issue_cycles = static_cast<float>(chip_.scalar.vector_call),
-                .cycles = cycles,
+                .issue_cycles = static_cast<float>(issue_cycles),
+                .cycles = cycles + std::exchange(fused_cycles_, 0),
                 .call = call});
   vector_is_ahead_ = true;
 }
@@ -51,22 +70,25 @@ void Recorder::add_scalar(const Instruction& instruction) {
       cycles = static_cast<double>(extent.end - extent.begin) / sizeof(std::int64_t);
     } else if (instruction.op == Op::load &&
                (instruction.global->skips_cache || misses_scalar_cache(*instruction.global))) {
-      cycles += chip_.copy.l2_latency_ns * chip_.cycles_per_ns;
+      const CopyCosts& copy = chip_.copy;
+      const bool is_warm = chip_.start == Start::warm;
+      cycles += (is_warm ? copy.l2_latency_ns : copy.hbm_latency_ns) * chip_.cycles_per_ns;
     }
-  } else if (is_access && auto_sync_ && std::exchange(vector_is_ahead_, false)) {
+  } else if (is_access && options_.auto_sync && std::exchange(vector_is_ahead_, false)) {
     await(instruction.call, Pipe::s, signal(instruction.call, Pipe::v));
   }
+  add_scalar_work(instruction.call, cycles);
+}
 
+void Recorder::add_scalar_work(const Call& call, double cycles) {
   // A scalar loop may run for billions of steps, so only its first ones keep their own lines.
   constexpr std::size_t most_kept = 1 << 14;
   std::vector<Action>& actions = program_.actions;
   const bool continues =
       !actions.empty() && actions.back().kind == ActionKind::work &&
       actions.back().pipe == Pipe::s &&
-      (actions.back().call.line == instruction.call.line || actions.size() >= most_kept);
-  if (!continues) {
-    program_.add({.kind = ActionKind::work, .pipe = Pipe::s, .call = instruction.call});
-  }
+      (actions.back().call.line == call.line || actions.size() >= most_kept);
+  if (!continues) program_.add({.kind = ActionKind::work, .pipe = Pipe::s, .call = call});
   actions.back().cycles += cycles;
 }
 
@@ -139,8 +161,10 @@ void Recorder::meet(const Call& call, Pipe pipe, std::span<const RemoteSignal> s
 
 void Recorder::barrier(const Call& call, Pipe pipe) {
   // Vector calls never overlap here, so a barrier between them only has to be issued.
+  const bool follows_loop = loop_.actions == program_.actions.size();
   const std::int32_t fired = signal(call, pipe);
-  if (pipe != Pipe::v) await(call, pipe, fired);
+  if (pipe != Pipe::v) return await(call, pipe, fired);
+  if (follows_loop) ++loop_.actions;
 }
 
 void Recorder::barrier_all(const Call& call) {

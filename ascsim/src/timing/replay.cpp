@@ -12,6 +12,7 @@
 
 #include "machine/instruction.h"
 #include "timing/copy_engine.h"
+#include "timing/errors.h"
 
 namespace ascsim::detail {
 namespace {
@@ -22,7 +23,7 @@ using ActionKind = Action::Kind;
 using Appointment = std::tuple<double, int, Pipe>;
 
 struct Shared {
-  Constants chip;
+  const Constants& chip;
   std::span<const Program> blocks;
   int cores;
   MemorySystem memory;
@@ -47,8 +48,8 @@ class TimedCore {
         index_(index),
         block_(index),
         fired_ns_(shared.fired_ns[index]),
-        engines_{{{shared.chip, shared.memory, index}, {shared.chip, shared.memory, index}}} {
-    const LaunchCosts& costs = shared.chip.launch;
+        engines_{{{shared.chip, shared.memory, port_, index}, {shared.chip, shared.memory, port_, index}}} {
+    const LaunchCosts& costs = shared.chip.launch();
     start_block(costs.schedule_ns + costs.per_core_ns * (shared.cores - 1));
   }
 
@@ -102,7 +103,7 @@ class TimedCore {
     next_ = 0;
     issued_ns_.assign(program().actions.size(), unknown);
     fired_ns_.assign(program().actions.size(), unknown);
-    occupy(Pipe::s, at_ns, at_ns + shared_.chip.launch.start_ns, {"start", "", 0, 0});
+    occupy(Pipe::s, at_ns, at_ns + shared_.chip.launch().start_ns, {"start", "", 0, 0});
   }
 
   // Copies overlap one another, and count as busy only once.
@@ -124,7 +125,10 @@ class TimedCore {
 
   // When all that the action waits for has happened. Blocks that meet have a core each.
   [[nodiscard]] double ready_ns(const Action& action) const {
-    if (action.kind == ActionKind::await) return fired_ns_[action.first];
+    if (action.kind == ActionKind::await) {
+      const double fired_ns = fired_ns_[action.first];
+      return fired_ns == unknown ? unknown : fired_ns + to_ns(shared_.chip.scalar.handover);
+    }
     if (action.kind != ActionKind::meet) return 0;
     double last_ns = 0;
     for (const auto [block, signal] :
@@ -132,7 +136,7 @@ class TimedCore {
       if (shared_.fired_ns[block][signal] == unknown) return unknown;
       last_ns = std::max(last_ns, shared_.fired_ns[block][signal]);
     }
-    return last_ns + shared_.chip.launch.meeting_ns;
+    return last_ns + shared_.chip.copy.meeting_ns;
   }
 
   // The scalar pipe does its own actions, and hands each of the others to its pipe.
@@ -195,6 +199,7 @@ class TimedCore {
   std::vector<double> issued_ns_;
   std::int32_t next_ = 0;  // The action that the scalar pipe is at.
   std::array<PipeState, pipe_count> pipes_;
+  Server port_;
   std::array<CopyEngine, 2> engines_;
 };
 
@@ -202,11 +207,11 @@ class TimedCore {
 Bound find_bound(const Shared& shared, const std::deque<TimedCore>& cores, const Timing& timing) {
   if (2 * timing.launch_us >= timing.task_us) return Bound::launch;
   std::vector<std::pair<double, Bound>> busy{
-      {shared.memory.hbm.busy_ns, Bound::hbm},
-      {shared.memory.l2.busy_ns, Bound::l2},
+      {shared.memory.hbm_busy_ns(), Bound::hbm},
+      {shared.memory.l2_busy_ns(), Bound::l2},
       {(timing.task_us - timing.launch_us) * 500, Bound::latency}};
   for (const TimedCore& core : cores) {
-    busy.insert(busy.end(), {{core.busy_ns(Pipe::s) - shared.chip.launch.start_ns, Bound::scalar},
+    busy.insert(busy.end(), {{core.busy_ns(Pipe::s) - shared.chip.launch().start_ns, Bound::scalar},
                              {core.busy_ns(Pipe::v), Bound::vector},
                              {core.sending_ns(Pipe::mte2), Bound::mte2},
                              {core.sending_ns(Pipe::mte3), Bound::mte3}});
@@ -214,12 +219,9 @@ Bound find_bound(const Shared& shared, const std::deque<TimedCore>& cores, const
   return std::ranges::max(busy).second;
 }
 
-}  // namespace
-
-Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
-              std::vector<Span>* timeline) {
-  const int count = static_cast<int>(std::min<std::int64_t>(std::ssize(blocks), chip.vector_cores));
-  const Constants constants = constants_of(chip);
+Timing replay_once(const Constants& constants, std::span<const Program> blocks, L2& l2,
+                   Cancellation& cancellation, std::vector<Span>* timeline) {
+  const int count = static_cast<int>(std::min<std::int64_t>(std::ssize(blocks), constants.cores));
   Shared shared{constants, blocks, count, {constants, l2}, timeline, Checkpoint<256>(cancellation)};
   std::deque<TimedCore> cores;
   shared.fired_ns.resize(count);
@@ -235,7 +237,7 @@ Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancell
     cores[core].send(pipe);
   }
 
-  const LaunchCosts& launch = constants.launch;
+  const LaunchCosts& launch = constants.launch();
   const auto mean_us = [&](Pipe pipe) {
     double ns = 0;
     for (const TimedCore& core : cores) ns += core.busy_ns(pipe);
@@ -256,10 +258,20 @@ Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancell
                 .mte2_us = mean_us(Pipe::mte2),
                 .mte3_us = mean_us(Pipe::mte3),
                 .bank_conflict_us = conflict_cycles / constants.cycles_per_ns / count / 1e3,
-                .hbm_us = shared.memory.hbm.busy_ns / 1e3,
-                .l2_us = shared.memory.l2.busy_ns / 1e3};
+                .hbm_us = shared.memory.hbm_busy_ns() / 1e3,
+                .l2_us = shared.memory.l2_busy_ns() / 1e3,
+.start = constants.start};
   timing.bound = find_bound(shared, cores, timing);
+  timing.error = error_seen_on(timing.task_us, timing.bound);
   return timing;
+}
+
+}  // namespace
+
+Timing replay(const Constants& chip, std::span<const Program> blocks, L2& l2,
+              Cancellation& cancellation, std::vector<Span>* timeline) {
+  if (chip.start == Start::warm) replay_once(chip, blocks, l2, cancellation, nullptr);
+  return replay_once(chip, blocks, l2, cancellation, timeline);
 }
 
 }  // namespace ascsim::detail

@@ -6,6 +6,7 @@
 
 #include "ascsim/ascsim.h"
 #include "ascsim/detail/cancellation.h"
+#include "timing/constants.h"
 #include "timing/program.h"
 
 namespace ascsim::detail {
@@ -19,8 +20,9 @@ struct Span {
   Call call;
 };
 
-// Blocks go to the cores in turn. If there is a `timeline`, it gets every span.
-Timing replay(const Chip& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
+// Blocks go to the cores in turn. A warm launch runs once before the run that is timed. If there is
+// a `timeline`, it gets every span of that one.
+Timing replay(const Constants& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
               std::vector<Span>* timeline = nullptr);
 
 }  // namespace ascsim::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "timing/constants.h"
 #include "timing/l2.h"
@@ -20,6 +21,7 @@ struct Stream {
   std::int64_t buffer;
   std::int64_t bytes;
   bool writes;
+  bool skips_l2;
 
   void copy(Program& program, std::int64_t piece, std::int64_t pieces,
             const detail::Constants& chip) const {
@@ -32,7 +34,7 @@ struct Stream {
     program.add({.kind = Action::Kind::copy,
                  .pipe = writes ? Pipe::mte3 : Pipe::mte2,
                  .writes = writes,
-                 .skips_l2 = !writes,  // Which leaves all of it to the writes.
+                 .skips_l2 = skips_l2,
                  .issue_cycles = static_cast<float>(chip.scalar.copy_call),
                  .cycles = chip.copy.call_cycles,
                  .first = static_cast<std::int32_t>(program.runs.size()),
@@ -42,9 +44,8 @@ struct Stream {
 };
 
 // Each piece is written after it has been read, through as many buffers as UB has room for.
-double time_stream(const Chip& chip, const Stream& in, const Stream& out, int blocks,
-                   std::int64_t piece_bytes) {
-  const detail::Constants constants = detail::constants_of(chip);
+double time_stream(const Chip& chip, const detail::Constants& constants, const Stream& in,
+                   const Stream& out, int blocks, std::int64_t piece_bytes) {
   const std::int64_t each = (std::max(in.bytes, out.bytes) - 1) / (piece_bytes * blocks) + 1;
   const std::int64_t buffers = chip.ub_bytes / piece_bytes;
   std::vector<Program> programs(blocks);
@@ -64,27 +65,33 @@ double time_stream(const Chip& chip, const Stream& in, const Stream& out, int bl
     }
   }
   L2 l2;
+  for (const Stream& stream : {in, out}) l2.add_buffer({stream.buffer, stream.buffer + stream.bytes});
   detail::Cancellation never;
-  return replay(chip, programs, l2, never).task_us;
+  return replay(constants, programs, l2, never).task_us;
 }
 
 }  // namespace
 
-double streaming_us(const std::string& chip, std::size_t bytes_read, std::size_t bytes_written) {
+double streaming_us(const std::string& chip, std::size_t bytes_read, std::size_t bytes_written,
+ const Options& options) {
   constexpr std::size_t most_bytes = std::size_t{1} << 37U;  // The largest HBM.
   if (std::max(bytes_read, bytes_written) > most_bytes) {
     throw std::invalid_argument(
         "the stream is longer than any chip's memory; expected 128 GiB at most");
   }
   const Chip& found = find_chip(chip);
-  const Stream in{0, static_cast<std::int64_t>(bytes_read), false};
-  const Stream out{most_bytes, static_cast<std::int64_t>(bytes_written), true};
+  const detail::Constants constants = detail::constants_of(found, options);
+  // Reads that skip L2 leave all of it to the writes.
+  const bool finds_input =
+      options.start == Start::warm && std::cmp_less_equal(bytes_read + bytes_written, constants.l2_bytes);
+  const Stream in{0, static_cast<std::int64_t>(bytes_read), false, !finds_input};
+  const Stream out{most_bytes, static_cast<std::int64_t>(bytes_written), true, false};
   // More cores help until memory is saturated, and then only take longer to start.
   double best = std::numeric_limits<double>::infinity();
   for (int blocks = found.vector_cores, worse = 0; blocks > 0 && worse < 3;
        blocks -= 1 + blocks / 8) {
-    const double us = std::min(time_stream(found, in, out, blocks, 4096),
-                               time_stream(found, in, out, blocks, 32768));
+    const double us = std::min(time_stream(found, constants, in, out, blocks, 4096),
+                               time_stream(found, constants, in, out, blocks, 32768));
     worse = us < best ? 0 : worse + 1;
     best = std::min(best, us);
   }

@@ -119,7 +119,7 @@ class StepScheduler {
 
   void add(const Step& step, bool starts_loop) {
     const RegisterCosts& costs = chip_.registers;
-    if (const auto oldest = std::ssize(retired_) - costs.window; oldest >= 0) {
+    if (const auto oldest = std::ssize(retired_) - std::lround(costs.window); oldest >= 0) {
       dispatch_ = std::max(dispatch_, retired_[oldest]);
     }
     if (starts_loop) {
@@ -133,7 +133,8 @@ class StepScheduler {
     } else {
       end = run(step);
     }
-    ends_.push_back(end);
+    const bool forwards = step.route == nullptr && step.op != Op::sync;
+    ends_.push_back(forwards ? end - static_cast<int>(std::lround(costs.forwarded)) : end);
     retired_.push_back(std::max(end, finish()));
   }
 
@@ -177,7 +178,7 @@ class StepScheduler {
   const Constants& chip_;
   std::uint64_t first_id_;
   std::vector<Cycle> cycles_;
-  std::vector<int> ends_;
+  std::vector<int> ends_;  // When each step's result can be used.
   std::vector<int> retired_;  // When a step and all before it have ended.
   int dispatch_ = 0;
   double next_loop_ = 0;

@@ -130,10 +130,10 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant) {
     case Op::max:
     case Op::min: return {0, latency.maximum};
     case Op::reduce: {
-      const bool by_tree = variant == Variant::whole_sum || variant == Variant::whole_extreme ||
-                           (variant == Variant::by_block && size_of(type) == 2);
-      return {is_2201 && by_tree ? 7.0 : 1,
-              variant == Variant::whole_sum ? latency.reduce_sum : latency.reduce_other};
+      if (variant == Variant::whole_sum) return {chip.vector.sum_cycles, latency.reduce_sum};
+      const bool by_tree = variant == Variant::whole_extreme ||
+                           (is_2201 && variant == Variant::by_block && size_of(type) == 2);
+      return {by_tree ? chip.vector.sum_cycles : 1, latency.reduce_other};
     }
     case Op::compress: return {2, latency.add};
     case Op::sort: return {16, latency.reduce_sum};  // Two records in a cycle.
@@ -149,9 +149,6 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant) {
 
 VectorCost cost_of_call(const Constants& chip, const Instruction& instruction) {
   const Rate rate = rate_of(chip, instruction.op, instruction.type, instruction.variant);
-  if (instruction.variant == Variant::fused) {  // 3510 issues two in a cycle.
-    return {static_cast<double>(instruction.repeats) * std::max(rate.cycles, 0.5)};
-  }
   VectorCost cost{chip.vector.call + chip.registers.load + rate.latency + chip.registers.store};
   // The rates of these allow for the banks.
   if (instruction.op == Op::gather || instruction.op == Op::compress ||
@@ -166,6 +163,11 @@ VectorCost cost_of_call(const Constants& chip, const Instruction& instruction) {
     cost.conflict_cycles += std::max(0.0, cycles - least);
   }
   return cost;
+}
+
+double cycles_within_loop(const Constants& chip, const Instruction& instruction) {
+  const Rate rate = rate_of(chip, instruction.op, instruction.type, instruction.variant);
+  return static_cast<double>(instruction.repeats) * std::max(rate.cycles, 0.5);  // Two in a cycle.
 }
 
 }  // namespace ascsim::detail

@@ -22,4 +22,7 @@ Rate rate_of(const Constants& chip, Op op, Type type, Variant variant);
 // A call of the Memory API.
 VectorCost cost_of_call(const Constants& chip, const Instruction& instruction);
 
+// The same call as steps in the loop of another.
+double cycles_within_loop(const Constants& chip, const Instruction& instruction);
+
 }  // namespace ascsim::detail

@@ -32,6 +32,7 @@ void run(Core& core, const Call& call, const Arithmetic& arithmetic, const Plan&
   const bool by_scalar = arithmetic.op == Op::mul_add_dst && b.from == Source::From::scalar;
   core.begin(call, Pipe::v, arithmetic.op, arithmetic.from, plan.times).variant =
       by_scalar ? Variant::by_scalar : variant_of(arithmetic);
+  core.instruction.is_count_form = plan.is_count_form;
   const Type to = arithmetic.to;
   const Type from = arithmetic.from;
   Input first(core, b.from == Source::From::tensor ? "src0" : "src", a, plan, from);

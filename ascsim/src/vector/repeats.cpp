@@ -58,6 +58,7 @@ Plan make_plan(Core& core, const Call& call, const Repeats& repeats, int lanes) 
       registers.counter_mode.reset();
     }
     plan = Plan::of_count(lanes, static_cast<std::int64_t>(repeats.low));
+    plan.is_count_form = true;
   } else {
     const bool counter_mode = registers.counter_mode.get(core.findings, call);
     const auto [low, high] = take_mask(core, call, repeats, counter_mode);

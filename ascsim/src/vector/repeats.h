@@ -17,6 +17,7 @@ struct Plan {
   std::int64_t times = 0;
   LaneMask body{};  // The active lanes of every repeat but the last.
   LaneMask last{};
+  bool is_count_form = false;
 
   static Plan of_count(int lanes, std::int64_t count);
   [[nodiscard]] const LaneMask& active(std::int64_t repeat) const {

@@ -16,11 +16,6 @@ struct Effort {
   VectorWork vector;
 };
 
-struct Shares {
-  std::int64_t blocks;
-  std::int64_t tiles;  ///< For each block, at the least.
-};
-
 /// `fewest_tiles` is what UB forces, and `most_tiles` what the shape allows.
 Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64_t most_tiles,
                      const Chip& chip);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ascend/op_kernel/tiling_data.h"
@@ -14,10 +15,16 @@
 
 namespace fusedops::ascend {
 
+struct Shares {
+  std::int64_t blocks;
+  std::int64_t tiles;  ///< For each block, at the least.
+};
+
 struct Chip {
   int arch;  ///< 2201 or 3510.
   int vector_cores;
   int ub_bytes;  ///< Usable.
+  std::optional<Shares> shares{};  ///< In place of tiling's own choice, for a sweep.
 };
 
 template <class Data>

@@ -99,8 +99,8 @@ void share_out(Walk& walk, const Effort& effort, const Chip& chip, bool splits_c
   };
   const std::int64_t most =
       walk.planes.extent * units(walk.rows) * (splits_columns ? units(walk.columns) : 1);
-  const auto [blocks, each] = choose_shares(effort, tiles(), most, chip);
-  const std::int64_t wanted = blocks * each;
+  const auto [blocks, each] = chip.shares ? *chip.shares : choose_shares(effort, tiles(), most, chip);
+  const std::int64_t wanted = blocks * std::max(each, ceil_div(tiles(), blocks));
   for (Split* axis : {&walk.planes, &walk.rows, &walk.columns}) {
     if (axis == &walk.columns && !splits_columns) break;
     const std::int64_t parts = std::max(axis->parts, wanted / (tiles() / axis->parts));

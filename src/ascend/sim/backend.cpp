@@ -36,15 +36,32 @@ struct Entry<op, std::index_sequence<index...>> {
   }
 };
 
+}  // namespace
+
+// The build gives each entry point its architecture's number, since CANN wants one name for both.
+#define FUSEDOPS_DECLARE(name, Name) extern "C" Entry<ops::name>::Kernel name##_2201, name##_3510;
+FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_DECLARE)
+
+namespace {
+
+/// Null if the operator has no kernels.
+Launcher* launcher_of(const core::Operator& op, int arch) {
+#define FUSEDOPS_FIND(name, Name) \
+  if (&op == &ops::name)          \
+    return arch == 2201 ? Entry<ops::name>::launch<name##_2201> : Entry<ops::name>::launch<name##_3510>;
+  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_FIND)
+  return nullptr;
+}
+
 /// The kernel may touch only the tensors that it is shown.
-Status run(const core::Call& given, const Context& context, Launcher* on_2201, Launcher* on_3510) {
+Status run(const core::Call& given, const Context& context, std::optional<Shares> shares) {
   const core::Operator& op = *given.op;
   const ascsim::Chip& chip = chip_of(context.device);
   ascsim::Options options = ascsim::Options::from_environment();
   Packed packed(given, context);
   const core::Call& call = packed.call();
   const Plan plan = plan_launch(
-      call, {chip.arch, chip.vector_cores, options.usable_ub_bytes.value_or(chip.ub_bytes)});
+      call, {chip.arch, chip.vector_cores, options.usable_ub_bytes.value_or(chip.ub_bytes), shares});
   if (context.threads > 0) options.threads = context.threads;
   options.timing = context.report != nullptr;
   options.name = op.name;
@@ -62,7 +79,7 @@ Status run(const core::Call& given, const Context& context, Launcher* on_2201, L
   }
   show(op.tensors.size() + 1, plan.data.data(), plan.data.size());
   const ascsim::Report report =
-      (chip.arch == 2201 ? on_2201 : on_3510)(chip.name, options, plan.blocks, arguments);
+      launcher_of(op, chip.arch)(chip.name, options, plan.blocks, arguments);
   if (!report.findings.empty()) {  // Our own kernels are allowed no warning.
     return {StatusCode::device_error,
             fmt::format("{}: the simulator found a fault in the kernel on {}\n{}", op.name,
@@ -79,17 +96,18 @@ Status run(const core::Call& given, const Context& context, Launcher* on_2201, L
                        plan.ub_bytes,
                        packed.has_copies(),
                        {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us,
-                        t.hbm_us, t.bank_conflict_us, name_of(t.bound)}};
+                        t.hbm_us, t.bank_conflict_us, name_of(t.bound), name_of(t.start), t.error.median, t.error.worst}};
   }
   packed.unpack();
   return {};
 }
 
-template <Launcher* on_2201, Launcher* on_3510>
-Status guarded(const core::Call& call, const Context& context) {
+}  // namespace
+
+Status simulate(const core::Call& call, const Context& context, std::optional<Shares> shares) {
   const std::string_view op = call.op->name;
   try {
-    return run(call, context, on_2201, on_3510);
+    return run(call, context, shares);
   } catch (const std::invalid_argument& error) {  // A bad ASCSIM_* variable.
     return core::refuse(op, "{}", error.what());
   } catch (const ascsim::Cancelled&) {
@@ -102,22 +120,13 @@ Status guarded(const core::Call& call, const Context& context) {
   }
 }
 
-}  // namespace
-
-// The build gives each entry point its architecture's number, since CANN wants one name for both.
-#define FUSEDOPS_DECLARE(name, Name) extern "C" Entry<ops::name>::Kernel name##_2201, name##_3510;
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_DECLARE)
-
 const ascsim::Chip& chip_of(Device device) {
   return ascsim::find_chip(device.name().substr(std::size("sim:") - 1));
 }
 
 core::Runner simulated_backend(const core::Operator& op) {
-#define FUSEDOPS_FIND(name, Name) \
-  if (&op == &ops::name)          \
-    return guarded<Entry<ops::name>::launch<name##_2201>, Entry<ops::name>::launch<name##_3510>>;
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_FIND)
-  return nullptr;
+  if (launcher_of(op, 2201) == nullptr) return nullptr;
+  return [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };
 }
 
 }  // namespace fusedops::ascend

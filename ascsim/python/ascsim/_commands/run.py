@@ -15,7 +15,7 @@ from ascsim._arrays import Array
 from ascsim._commands.options import Add, add_run_options, operator_of, run_settings
 from ascsim._definition import read_definition
 from ascsim._operator import refuse_to_overwrite
-from ascsim._result import Result
+from ascsim._result import STARTS, Result
 from ascsim._words import drawn, files_in, parse
 
 MOST_PRINTED_LINES = 200
@@ -24,6 +24,9 @@ MOST_PRINTED_LINES = 200
 def add_options(add: Add) -> None:
     add_run_options(add)
     add("--out", type=Path, metavar="DIR", help="write each output there as NAME.npy")
+    starts = "a first launch, one after L2 was emptied, or one of many back to back"
+    add("--start", choices=STARTS, help=f"time {starts} (default: cold)")
+    add("--clock", type=int, metavar="MHZ", help="of the cores (default: the chip's usual one)")
     add("--trace", type=Path, metavar="FILE", help="write the timeline, for Perfetto")
 
 
@@ -35,7 +38,7 @@ def main(options: Namespace) -> bool:
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
     with redirect_stdout(sys.stderr):  # A formula may print.
-        result = operator.run(arguments, trace=options.trace, **settings)
+        result = operator.run(arguments, trace=options.trace, start=options.start, clock_mhz=options.clock, **settings)
     if options.out:
         _save(result, options.out, read)
     head = {"operator": operator.type, "chip": operator.project.chip.name}
@@ -75,7 +78,12 @@ def describe(result: Result, title: str) -> str:
     for name, array in _arrays(result).items():
         lines.append(f"    {name}: {array.dtype.name} {list(array.shape)}")
     if t := result.timing:
-        lines.append(f"    modelled: {t.task_us:.2f} us, bound by {t.bound}")
+        lines.append(f"    modelled: {t.task_us:.2f} us, {t.start}, bound by {t.bound}")
+        like = "like this" if t.error.has_same_bound else "of this length but another bound"
+        lines.append(
+            f"    model's error: {t.error.median:.0%} in the median and {t.error.worst:.0%} at "
+            f"worst, on {_count(t.error.tasks, 'measured task')} {like}"
+        )
         lines.append(
             f"    busy: vector {t.vec_us:.2f}, scalar {t.scalar_us:.2f}, "
             f"mte2 {t.mte2_us:.2f}, mte3 {t.mte3_us:.2f} us"
