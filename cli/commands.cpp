@@ -113,8 +113,10 @@ void print_launch(const LaunchReport& launch) {
       share(t.vec_us), share(t.bank_conflict_us), share(t.scalar_us), share(t.mte2_us),
       share(t.mte3_us), share(t.hbm_us));
   fmt::print("  bound   {}\n", t.bound);
-  fmt::print("  model   a {} launch; on tasks of this kind it errs by {:.0f}% in the median and {:.0f}% at worst\n",
-             t.start, 100 * t.median_error, 100 * t.worst_error);
+  fmt::print(
+      "  model   a {} launch; on tasks of this kind it errs by {:.0f}% in the median and {:.0f}% "
+      "at worst\n",
+      t.start, 100 * t.median_error, 100 * t.worst_error);
   fmt::print(
       "  launch  cores: {}, tiles of {} x {}, {} bytes of UB; an empty kernel takes {:.1f} us\n",
       launch.blocks, launch.tile_rows, launch.tile_columns, launch.ub_bytes, t.launch_us);

@@ -78,7 +78,11 @@ int dispatch(int argc, char** argv, bool& json) {
   device.add_to(run_command, "cpu");
   run_command.add_option("--seed", seed, "The seed of the data")->capture_default_str();
   std::string start;
-  run_command.add_option("--start", start, "On a simulated chip, time a first launch (cold, the default), one after L2 was emptied (flushed), or one of many back to back (warm)")->check(CLI::IsMember({"cold", "flushed", "warm"}));
+  run_command
+      .add_option("--start", start,
+                  "On a simulated chip, time a first launch (cold, the default), one after L2 was "
+                  "emptied (flushed), or one of many back to back (warm)")
+      ->check(CLI::IsMember({"cold", "flushed", "warm"}));
   bool warm_l2 = false;
   run_command.add_flag("--warm-l2", warm_l2,
                        "On a simulated chip, time a second launch, with what the first left in L2");
@@ -106,7 +110,8 @@ int dispatch(int argc, char** argv, bool& json) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
-  if (chosen) return run(*chosen, device.contexts({"cpu"})[0], {seed, json, warm_l2, start}) ? 0 : 1;
+  if (chosen)
+    return run(*chosen, device.contexts({"cpu"})[0], {seed, json, warm_l2, start}) ? 0 : 1;
   if (demo_command) return demo(tokens, device.contexts({"cpu", "sim:910b", "sim:950"})) ? 0 : 1;
   info(json);
   return 0;

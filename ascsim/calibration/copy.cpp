@@ -59,17 +59,12 @@ Row shared(const std::string& id, bool is_rotated) {
 Rows copy_rows(int shrink) {
   constexpr Shape wide{64, 1024};
   return {
-      split(id_of("copy", "1"), shrink, {1, 64}),
-      split(id_of("copy", "2"), shrink, {64, 64}),
-      split(id_of("copy", "3"), shrink, wide),
-      split(id_of("copy", "4"), shrink, wide, 1, 1, 1),
-      split(id_of("copy", "5"), shrink, wide, 4),
-      split(id_of("copy", "6"), shrink, wide, 4, 4),
-      shared(id_of("copy", "7"), false),
-      shared(id_of("copy", "8"), true),
+      split(id_of("copy", "1"), shrink, {1, 64}), split(id_of("copy", "2"), shrink, {64, 64}),
+      split(id_of("copy", "3"), shrink, wide),    split(id_of("copy", "4"), shrink, wide, 1, 1, 1),
+      split(id_of("copy", "5"), shrink, wide, 4), split(id_of("copy", "6"), shrink, wide, 4, 4),
+      shared(id_of("copy", "7"), false),          shared(id_of("copy", "8"), true),
 #if __NPU_ARCH__ == 3510
-      split("l2mode_950_1", shrink, wide, 4),
-      split("l2mode_950_2", shrink, wide, 4, 4),
+      split("l2mode_950_1", shrink, wide, 4),     split("l2mode_950_2", shrink, wide, 4, 4),
 #endif
   };
 }

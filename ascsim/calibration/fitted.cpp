@@ -25,12 +25,9 @@ std::vector<Fitted> fitted_constants(int arch) {
       FITTED(memory.line_ns, 10),
   };
   const std::vector<Fitted> of_2201{
-      FITTED(warm_launch.start_ns, 1000),
-      FITTED(warm_launch.per_core_ns, 20),
-      FITTED(warm_launch.completion_ns, 500),
-      FITTED(copy.bytes_per_cycle, 110, "rate"),
-      FITTED(vector.write_conflict, 1),
-      FITTED(copy.l2_latency_ns, 100),
+      FITTED(warm_launch.start_ns, 1000),     FITTED(warm_launch.per_core_ns, 20),
+      FITTED(warm_launch.completion_ns, 500), FITTED(copy.bytes_per_cycle, 110, "rate"),
+      FITTED(vector.write_conflict, 1),       FITTED(copy.l2_latency_ns, 100),
       FITTED(memory.uncached_bytes, 128),
   };
   const std::vector<Fitted> of_3510{

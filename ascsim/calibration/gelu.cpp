@@ -79,22 +79,22 @@ void by_function(const Floats& y, const Floats& x) {
 Row gelu_row(const std::string& id, int shrink, decltype(gelu_by_calls)* compute) {
   const std::int64_t rows = 256 / shrink;
   const auto kernel = [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
-            const std::int64_t corner = GetBlockIdx() / 2 * rows * pitch + GetBlockIdx() % 2 * width;
-            const auto slot = [](int which) { return local<float>(which * 32768, tile); };
-            constexpr uint32_t gap = (pitch - width) * sizeof(float);
-            pipeline(
-                rows / 2, 2,
-                [&](std::int64_t i, int b) {
-                  DataCopyPad(slot(b), global<float>(x)[corner + 2 * i * pitch],
-                              DataCopyExtParams(2, width * sizeof(float), gap, 0, 0),
-                              DataCopyPadExtParams<float>());
-                },
-                [&](std::int64_t, int b) { compute(slot(2 + b), slot(b)); },
-                [&](std::int64_t i, int b) {
-                  DataCopyPad(global<float>(y)[corner + 2 * i * pitch], slot(2 + b),
-                              DataCopyExtParams(2, width * sizeof(float), 0, gap, 0));
-                });
-          };
+    const std::int64_t corner = GetBlockIdx() / 2 * rows * pitch + GetBlockIdx() % 2 * width;
+    const auto slot = [](int which) { return local<float>(which * 32768, tile); };
+    constexpr uint32_t gap = (pitch - width) * sizeof(float);
+    pipeline(
+        rows / 2, 2,
+        [&](std::int64_t i, int b) {
+          DataCopyPad(slot(b), global<float>(x)[corner + 2 * i * pitch],
+                      DataCopyExtParams(2, width * sizeof(float), gap, 0, 0),
+                      DataCopyPadExtParams<float>());
+        },
+        [&](std::int64_t, int b) { compute(slot(2 + b), slot(b)); },
+        [&](std::int64_t i, int b) {
+          DataCopyPad(global<float>(y)[corner + 2 * i * pitch], slot(2 + b),
+                      DataCopyExtParams(2, width * sizeof(float), 0, gap, 0));
+        });
+  };
   return {id, all_cores, pitch * pitch * 4 / shrink, kernel, shrink, {.vf_fusion = false}};
 }
 

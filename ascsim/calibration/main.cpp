@@ -28,8 +28,8 @@ Timing time(const Row& row, const decltype(Row::kernel)& kernel) {
   auto* const x = static_cast<uint8_t*>(memory.get());
   options.buffers = {{x, bytes}, {x + bytes, bytes}, {x + 2 * bytes, bytes}};
   set_l2_share(__NPU_ARCH__, 1.0 / row.shrink);
-  const ascsim::Report report = ascsim::launch(
-      row.chip, options, row.blocks, kernel, x, x + bytes, x + 2 * bytes);
+  const ascsim::Report report =
+      ascsim::launch(row.chip, options, row.blocks, kernel, x, x + bytes, x + 2 * bytes);
   if (!report.timing) throw std::runtime_error(to_string(report));
   return *report.timing;
 }
@@ -38,8 +38,8 @@ void print(const Row& row) {
   const Timing timing = time(row, row.kernel);
   const Timing empty = time({"", row.blocks, 0, {}, 1, row.options, row.chip}, [](auto...) {});
   fmt::print("{},{}", row.id, name_of(timing.bound));
-  for (const auto us :
-       {&Timing::task_us, &Timing::vec_us, &Timing::scalar_us, &Timing::mte2_us, &Timing::mte3_us}) {
+  for (const auto us : {&Timing::task_us, &Timing::vec_us, &Timing::scalar_us, &Timing::mte2_us,
+                        &Timing::mte3_us}) {
     fmt::print(",{}", empty.*us + (timing.*us - empty.*us) * row.shrink);
   }
   fmt::print("\n");
@@ -49,9 +49,9 @@ std::vector<Rows> all_rows(int shrink) {
   return {
       add_rows(shrink), copy_rows(shrink), nd2nz_rows(shrink),
 #if __NPU_ARCH__ == 2201
-          bank_rows(), repeated_rows(),
+      bank_rows(),      repeated_rows(),
 #else
-          gelu_rows(shrink), rms_quant_rows(shrink), softmax_rows(), softmax_story_rows(),
+      gelu_rows(shrink), rms_quant_rows(shrink), softmax_rows(),     softmax_story_rows(),
 #endif
   };
 }

@@ -39,7 +39,9 @@ void scatter(const LocalTensor<half>& to, const LocalTensor<half>& from, uint32_
 Row nd2nz(const std::string& variant, int shrink, uint16_t stride) {
   const std::int64_t columns = side / shrink;
   const auto kernel = [=](GM_ADDR x, GM_ADDR y, GM_ADDR) {
-    const auto first_row = [](std::int64_t band) { return side * band / (all_cores / cores_across); };
+    const auto first_row = [](std::int64_t band) {
+      return side * band / (all_cores / cores_across);
+    };
     const std::int64_t top = first_row(GetBlockIdx() / cores_across);
     const std::int64_t own_rows = first_row(GetBlockIdx() / cores_across + 1) - top;
     const std::int64_t across = columns / cores_across / width;
@@ -49,16 +51,17 @@ Row nd2nz(const std::string& variant, int shrink, uint16_t stride) {
       return (GetBlockIdx() % cores_across * across + i % across) * width;
     };
     const auto slot = [](int which) { return local<half>(which * 37376, (height + 1) * width); };
-    pipeline(((own_rows - 1) / height + 1) * across, 2,
-             [&](std::int64_t i, int b) {
-               DataCopy(slot(b), global<half>(x)[row(i) * columns + column(i)],
-                        DataCopyParams(rows(i), width / per_block, (columns - width) / per_block, 0));
-             },
-             [&](std::int64_t i, int b) { scatter(slot(2 + b), slot(b), rows(i), stride); },
-             [&](std::int64_t i, int b) {
-               DataCopy(global<half>(y)[column(i) * side + row(i) * per_block], slot(2 + b),
-                        DataCopyParams(width / per_block, rows(i), stride - rows(i), side - rows(i)));
-             });
+    pipeline(
+        ((own_rows - 1) / height + 1) * across, 2,
+        [&](std::int64_t i, int b) {
+          DataCopy(slot(b), global<half>(x)[row(i) * columns + column(i)],
+                   DataCopyParams(rows(i), width / per_block, (columns - width) / per_block, 0));
+        },
+        [&](std::int64_t i, int b) { scatter(slot(2 + b), slot(b), rows(i), stride); },
+        [&](std::int64_t i, int b) {
+          DataCopy(global<half>(y)[column(i) * side + row(i) * per_block], slot(2 + b),
+                   DataCopyParams(width / per_block, rows(i), stride - rows(i), side - rows(i)));
+        });
   };
   return {id_of("nd2nz", variant), all_cores, side * columns * 2, kernel, shrink};
 }

@@ -17,7 +17,8 @@ constexpr int most_blocks = 20;
 Row warm(const std::string& kernel, int batch, int blocks, std::int64_t halves,
          const decltype(Row::kernel)& body) {
   const ascsim::Options options{.auto_sync = true, .start = ascsim::Start::warm, .clock_mhz = 1650};
-  return {kernel + "_b" + std::to_string(batch) + "_a2", blocks, 2 * halves, body, 1, options, "910b3"};
+  return {
+      kernel + "_b" + std::to_string(batch) + "_a2", blocks, 2 * halves, body, 1, options, "910b3"};
 }
 
 /// All blocks but the last have the same number of tiles.

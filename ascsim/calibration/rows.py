@@ -61,8 +61,7 @@ class Model:
 
     def constants(self) -> dict[str, Fitted]:
         return {
-            c["name"]: Fitted(float(c["value"]), float(c["guess"]), c["kind"])
-            for c in self._ask()
+            c["name"]: Fitted(float(c["value"]), float(c["guess"]), c["kind"]) for c in self._ask()
         }
 
     def time(

@@ -133,12 +133,17 @@ void by_function(const Floats& y, const Floats& x, const Floats& work) {
 }
 
 Row row(const std::string& id, decltype(by_calls)* compute) {
-  return {id, 1, 32, [=](GM_ADDR, GM_ADDR, GM_ADDR) {
+  return {id,
+          1,
+          32,
+          [=](GM_ADDR, GM_ADDR, GM_ADDR) {
             const auto matrix = [](int i) {
               return local<float>(i * length * length * sizeof(float), length * length);
             };
             compute(matrix(1), matrix(0), matrix(2));
-          }, 1, {.vf_fusion = false}};
+          },
+          1,
+          {.vf_fusion = false}};
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ struct Passes {
     for (uint32_t at = 0, left = width; at < width; at += chains * lanes) {
       for (int chain = 0; chain < chains; ++chain) {
         Reg::MaskReg mask = Reg::UpdateMask<float>(left);
-        for (int row = 0; row < rows; ++row) body(row, chain, row * width + at + chain * lanes, mask);
+        for (int row = 0; row < rows; ++row)
+          body(row, chain, row * width + at + chain * lanes, mask);
       }
     }
   }
@@ -63,7 +64,8 @@ struct Passes {
   }
 
   void find_maxima(__ubuf__ float* x) {
-    reduce<ReduceType::MAX>([&](int row, uint32_t at, auto&) { Reg::LoadAlign(values[row], x + at); });
+    reduce<ReduceType::MAX>(
+        [&](int row, uint32_t at, auto&) { Reg::LoadAlign(values[row], x + at); });
   }
 
   void exponential(__ubuf__ float* x, int row, uint32_t at, Reg::MaskReg& mask) {
@@ -91,7 +93,8 @@ struct Passes {
 
   void put(__ubuf__ float* scalars) {
     for (int row = 0; row < rows; ++row) {
-      Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(scalars + row, totals[row], all);
+      Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>(scalars + row, totals[row],
+                                                                     all);
     }
   }
 
@@ -165,7 +168,11 @@ Row story(const std::string& step, uint32_t tile_rows, uint32_t rows, decltype(b
         },
         [&](std::int64_t i, int b) { DataCopy(global<float>(y)[start(i)], slot(2 + b), count); });
   };
-  return {"softmax_story_950_" + step, blocks, std::int64_t{blocks} * own_rows * width * 4, kernel, 1,
+  return {"softmax_story_950_" + step,
+          blocks,
+          std::int64_t{blocks} * own_rows * width * 4,
+          kernel,
+          1,
           {.auto_sync = true, .vf_fusion = false}};
 }
 

@@ -24,6 +24,19 @@ def kinds(result):
     return [finding.kind for finding in result.findings]
 
 
+def test_the_start_and_the_clock_change_the_time(example):
+    operator, arguments = ascsim.load(example), {"x": X, "weight": WEIGHT}
+    cold, warm = (operator.run(arguments, start=start).timing for start in (None, "warm"))
+    assert (cold.start, warm.start, warm.hbm_us) == ("cold", "warm", 0)
+    assert warm.task_us < cold.task_us
+    assert 0 < warm.error.median <= warm.error.worst
+    slow = operator.run(arguments, clock_mhz=900).timing
+    assert slow.vec_us == pytest.approx(2 * cold.vec_us, abs=1e-3)
+    for bad, cause in [({"start": "hot"}, "cold, flushed, warm"), ({"clock_mhz": 1.8}, "1.8 MHz")]:
+        with pytest.raises(ascsim.ArgumentError, match=cause):
+            operator.run(arguments, **bad)
+
+
 @pytest.mark.parametrize("chip", ["910b3", "950pr"])
 def test_it_gives_outputs_a_time_and_a_trace(example, tmp_path, chip):
     arguments = {"x": X, "weight": WEIGHT, "bias": 2}

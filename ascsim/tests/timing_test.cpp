@@ -11,6 +11,7 @@ namespace kit {
 namespace {
 
 using ascsim::Bound;
+using ascsim::Start;
 using ascsim::Timing;
 
 constexpr double cycles_per_us = is_2201 ? 1800 : 1650;
@@ -43,7 +44,82 @@ ARCH_TEST(Timing, ALaunchTakesLongerOnMoreCores) {
   const Timing one = time([] {});
   EXPECT_DOUBLE_EQ(one.task_us, one.launch_us);
   EXPECT_EQ(one.bound, Bound::launch);
-  EXPECT_GT(time([] {}, 40).task_us, one.task_us + 0.5);
+  EXPECT_GT(time([] {}, 40).task_us, one.task_us + 0.3);
+}
+
+ARCH_TEST(Timing, AWarmLaunchStartsSoonerAndFindsItsDataInL2) {
+  constexpr std::int64_t bytes = 1 << 20;
+  const Gm<uint8_t> memory(bytes);
+  const auto after = [&](Start start) {
+    return time([&] { read_share(memory, bytes); }, 16, {.start = start});
+  };
+  const Timing cold = after(Start::cold);
+  const Timing flushed = after(Start::flushed);
+  const Timing warm = after(Start::warm);
+  EXPECT_EQ(warm.start, Start::warm);
+  EXPECT_EQ(warm.hbm_us, 0);
+  EXPECT_EQ(flushed.hbm_us, cold.hbm_us);
+  EXPECT_LT(warm.launch_us, flushed.launch_us);
+  EXPECT_LE(flushed.launch_us, cold.launch_us);
+  const double roof = ascsim::streaming_us(chip, bytes, 0, {.start = Start::warm});
+  EXPECT_LE(roof, warm.task_us);
+  EXPECT_LT(roof, ascsim::streaming_us(chip, bytes, 0));
+}
+
+ARCH_TEST(Timing, TheClockCanBeSet) {
+  const auto at = [](int mhz) {
+    return time([] { Duplicate(slot<float>(0), 1.0F, 2048); }, 1, {.clock_mhz = mhz});
+  };
+  EXPECT_DOUBLE_EQ(at(1000).vec_us, 2 * at(2000).vec_us);
+  EXPECT_THROW(at(2), std::invalid_argument);
+}
+
+ARCH_TEST(Timing, ComesWithTheErrorSeenOnTasksOfItsKind) {
+  const auto after = [](int calls) {
+    return time([=] {
+             for (int i = 0; i < calls; ++i)
+               Exp(slot<float>(1, 8192), slot<float>(1, 8192), 8192), PipeBarrier<PIPE_ALL>();
+           })
+        .error;
+  };
+  for (const ascsim::SeenError& error : {after(0), after(500)}) {
+    EXPECT_TRUE(error.has_same_bound);
+    EXPECT_GT(error.tasks, 0);
+    EXPECT_LE(error.median, error.worst);
+  }
+  EXPECT_NE(after(0).median, after(500).median);
+}
+
+ARCH_TEST(Timing, AQueueCostsTheScalarPipeMoreThanItsFlags) {
+  const auto rounds = [](int count) {
+    return time([=] {
+             TPipe pipe;
+             TQue<TPosition::VECIN, 1> queue;
+             pipe.InitBuffer(queue, 1, 32);
+             for (int i = 0; i < count; ++i) {
+               queue.EnQue(queue.AllocTensor<float>());
+               LocalTensor<float> tensor = queue.DeQue<float>();
+               queue.FreeTensor(tensor);
+             }
+           })
+        .scalar_us;
+  };
+  EXPECT_NEAR((rounds(11) - rounds(1)) * cycles_per_us / 10, 100, 20);
+}
+
+ARCH_TEST(Timing, CoresTakeTurnsToWritePartsOfOneLine) {
+  const Gm<float> memory(32 * 128);
+  const auto apart = [&](int floats) {
+    return work_us(time(
+        [&] {
+          for (int i = 0; i < 4; ++i) {
+            DataCopyPad(memory.at(GetBlockIdx() * floats + i), slot<float>(0),
+                        DataCopyExtParams(1, 4, 0, 0, 0));
+          }
+        },
+        32));
+  };
+  EXPECT_GT(apart(4), 2 * apart(128));
 }
 
 ARCH_TEST(Timing, BlocksBeyondTheCoresWaitTheirTurn) {
@@ -125,6 +201,37 @@ ARCH_TEST(Timing, L2StartsEmptyUnlessKeptAndTakesNothingThatSkipsIt) {
   EXPECT_EQ(hbm_us(kept, false), cold);
   EXPECT_EQ(hbm_us(kept, true), cold);
   EXPECT_EQ(hbm_us(kept, true), 0);
+}
+
+ARCH_TEST(Timing, L2KnowsABufferByItsBytes) {
+  constexpr std::int64_t half = 1 << 18;
+  std::vector<uint8_t> memory(2 * half + 64);
+  const auto hbm_us = [&](const auto& l2, std::int64_t begin, std::int64_t bytes) {
+    const auto kernel = [&] {
+      GlobalTensor<uint8_t> tensor;
+      tensor.SetGlobalBuffer(&memory[begin]);
+      for (std::int64_t at = 0; at < bytes; at += tile)
+        DataCopy(slot<uint8_t>(0), tensor[at], tile);
+    };
+    const ascsim::Buffer buffer{&memory[begin], static_cast<std::size_t>(bytes)};
+    return time(kernel, 1, {.buffers = {buffer}, .l2 = l2}).hbm_us;
+  };
+  const auto whole_first = ascsim::make_l2();
+  const double all = hbm_us(whole_first, 0, 2 * half);
+  EXPECT_EQ(hbm_us(whole_first, half, half), 0);
+  EXPECT_EQ(hbm_us(whole_first, 64, half), 0);
+  const auto slice_first = ascsim::make_l2();
+  EXPECT_NEAR(hbm_us(slice_first, half, half), all / 2, 1e-9);
+  EXPECT_NEAR(hbm_us(slice_first, 0, 2 * half), all / 2, 1e-9);
+}
+
+ARCH_TEST(Timing, L2ForgetsWhatWasFreed) {
+  constexpr std::int64_t bytes = 1 << 18;
+  const ascsim::Options kept{.l2 = ascsim::make_l2()};
+  for (int i = 0; i < 4; ++i) {  // The host soon gives the same address again.
+    const Gm<uint8_t> memory(bytes);
+    EXPECT_GT(time([&] { read_share(memory, bytes); }, 1, kept).hbm_us, 0);
+  }
 }
 
 ARCH_TEST(Timing, WritesReachHbmOnlyWhenL2Overflows) {
@@ -221,8 +328,21 @@ double cycles_of(Body body) {
 
 TEST(Sim3510Timing, IndependentStepsIssueInPairsAndDependentOnesWait) {
   EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Add(a, b, b, all); }), 0.5, 0.01);
-  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Add(a, a, b, all); }), 7, 0.01);
+  EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Add(a, a, b, all); }), 3, 0.01);
   EXPECT_NEAR(cycles_of([](auto& a, auto& b, auto& all) { Reg::Exp(a, b, all); }), 2, 0.01);
+}
+
+TEST(Sim3510Timing, TheCompilerFusesCallsThatTakeEachOthersResults) {
+  const auto cycles = [](int source, bool fuses) {
+    const auto kernel = [=] {
+      Adds(slot<float>(1), slot<float>(0), 1.0F, 2048);
+      PipeBarrier<PIPE_V>();
+      Muls(slot<float>(2), slot<float>(source), 2.0F, 2048);
+    };
+    return time(kernel, 1, {.vf_fusion = fuses}).vec_us * cycles_per_us;
+  };
+  EXPECT_EQ(cycles(0, true), cycles(0, false));
+  EXPECT_GT(cycles(1, false) - cycles(1, true), 30);
 }
 
 TEST(Sim3510Timing, AShortInnerLoopCostsItsStart) {
@@ -230,7 +350,7 @@ TEST(Sim3510Timing, AShortInnerLoopCostsItsStart) {
                 for (int i = 0; i < 2; ++i) Reg::Add(a, b, b, all);
                 Reg::Mul(a, b, b, all);
               }),
-              6.6, 0.05);
+              6.44, 0.05);
 }
 
 TEST(Sim3510Timing, ABarrierHoldsALoadBackUntilTheStoreHasEnded) {

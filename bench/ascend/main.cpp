@@ -59,7 +59,8 @@ int main(int argc, char** argv) try {
   const std::string wanted = argc > 1 ? argv[1] : "all";
   std::vector<std::int64_t> tokens;
   for (int i = 2; i < argc; ++i) tokens.push_back(std::max(1LL, std::stoll(argv[i])));
-  const std::vector<std::int64_t> swept = tokens.empty() ? decltype(tokens){1, 32, 512, 2048} : tokens;
+  const std::vector<std::int64_t> swept =
+      tokens.empty() ? decltype(tokens){1, 32, 512, 2048} : tokens;
   if (tokens.empty()) tokens = {512, 2048};
   const std::vector<std::pair<std::string, std::function<void()>>> tables{
       {"roof", [&] { print_roof_shares(tokens); }},

@@ -84,8 +84,9 @@ void print_short_tasks() {
       Cells cells{c.name};
       for (const char* chip : chips) {
         const LaunchReport warm = model(trial, chip, Start::warm);
-        cells.insert(cells.end(), {std::to_string(warm.blocks), fmt::format("{:.2f}", warm.time.task_us),
-                                   fmt::format("{:.2f}", model(trial, chip).time.task_us)});
+        cells.insert(cells.end(),
+                     {std::to_string(warm.blocks), fmt::format("{:.2f}", warm.time.task_us),
+                      fmt::format("{:.2f}", model(trial, chip).time.task_us)});
       }
       print_row(cells);
     }

@@ -11,6 +11,8 @@
 namespace fusedops::bench {
 namespace {
 
+constexpr std::int64_t most_decoded_tokens = 64;
+
 std::int64_t tile_of(const LaunchReport& launch) { return launch.tile_rows * launch.tile_columns; }
 
 /// A small task tries every pair of a core count and a tile count. A large one, which takes seconds
@@ -26,8 +28,8 @@ LaunchReport best_launch(const harness::Trial& trial, const char* chip, Start st
     return true;
   };
   if (elements < 1 << 20) {
-    for (std::int64_t blocks = cores; blocks > 0; blocks -= 1 + blocks / 8) {
-      for (const std::int64_t tiles : {1, 2, 3, 4, 6}) gains(blocks, tiles);
+    for (std::int64_t blocks = cores; blocks > elements >> 16; blocks -= 1 + blocks / 8) {
+      for (const std::int64_t tiles : {1, 2, 3, 4}) gains(blocks, tiles);
     }
     return best;
   }
@@ -42,6 +44,7 @@ LaunchReport best_launch(const harness::Trial& trial, const char* chip, Start st
 
 }  // namespace
 
+/// Tiling aims at a warm launch for the tasks of decoding, and at a cold one for others.
 void print_sweeps(const std::vector<std::int64_t>& token_counts) {
   print_heading("Tiling against a sweep: modelled",
                 {"Tokens", "Case", "Chip", "Launch", "Cores", "Tile", "Time (us)", "Best: cores",
@@ -51,17 +54,17 @@ void print_sweeps(const std::vector<std::int64_t>& token_counts) {
       const harness::Trial trial(c);
       const std::int64_t elements = core::element_count(c.shape()).value_or(0);
       for (const char* chip : {"910b3", "950pr"}) {
-        for (const Start start : {Start::warm, Start::cold}) {
-          const LaunchReport chosen = model(trial, chip, start);
-          const LaunchReport best = best_launch(trial, chip, start, chosen, elements);
-          Cells cells{std::to_string(tokens), c.name, chip, name_of(start)};
-          for (const LaunchReport& launch : {chosen, best}) {
-            cells.insert(cells.end(), {std::to_string(launch.blocks), std::to_string(tile_of(launch)),
-                                       fmt::format("{:.2f}", launch.time.task_us)});
-          }
-          cells.push_back(fmt::format("{:.1f}%", 100 * (chosen.time.task_us / best.time.task_us - 1)));
-          print_row(cells);
+        const Start start = tokens > most_decoded_tokens ? Start::cold : Start::warm;
+        const LaunchReport chosen = model(trial, chip, start);
+        const LaunchReport best = best_launch(trial, chip, start, chosen, elements);
+        Cells cells{std::to_string(tokens), c.name, chip, name_of(start)};
+        for (const LaunchReport& launch : {chosen, best}) {
+          cells.insert(cells.end(), {std::to_string(launch.blocks), std::to_string(tile_of(launch)),
+                                     fmt::format("{:.2f}", launch.time.task_us)});
         }
+        cells.push_back(
+            fmt::format("{:.1f}%", 100 * (chosen.time.task_us / best.time.task_us - 1)));
+        print_row(cells);
       }
     }
   }

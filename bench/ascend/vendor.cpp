@@ -65,7 +65,8 @@ void print_vendor_kernels() {
     Cells cells{m.op == &ops::silu_mul ? "SwiGlu" : "RmsNorm", core::to_text({m.rows, m.columns}),
                 core::to_text(m.dtype)};
     for (const auto& [chip, us] : {std::pair{"910b2", m.us[0]}, {"950pr", m.us[1]}}) {
-      cells.push_back(fmt::format("{:.1f}", model(harness::Trial(c), chip, Start::flushed).time.task_us));
+      cells.push_back(
+          fmt::format("{:.1f}", model(harness::Trial(c), chip, Start::flushed).time.task_us));
       cells.push_back(us == 0 ? "" : fmt::format("{:.1f}", us));
     }
     print_row(cells);

@@ -161,7 +161,8 @@ std::function<void()> fastest_stream(const Traffic& traffic, int threads) {
 double modelled_stream_us(const Traffic& traffic, Device device) {
   std::size_t read = 0;
   for (const auto& span : traffic.reads) read += span.size();
-  return ascsim::streaming_us(ascend::chip_of(device).name, read, traffic.bytes() - read, ascsim::Options::from_environment());
+  return ascsim::streaming_us(ascend::chip_of(device).name, read, traffic.bytes() - read,
+                              ascsim::Options::from_environment());
 }
 
 }  // namespace fusedops::harness

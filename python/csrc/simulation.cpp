@@ -53,11 +53,12 @@ std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_la
   return {r.blocks, r.tile_rows, r.tile_columns, r.ub_bytes, r.packed};
 }
 
-std::tuple<double, double, double, double, double, double, double, double, std::string, std::string, double, double>
+std::tuple<double, double, double, double, double, double, double, double, std::string, std::string,
+           double, double>
 last_time() {
   const ModelledTime& t = this_report.time;
-  return {t.task_us, t.launch_us, t.vec_us,           t.scalar_us, t.mte2_us,
-          t.mte3_us, t.hbm_us,    t.bank_conflict_us, t.bound, t.start, t.median_error, t.worst_error};
+  return {t.task_us, t.launch_us,        t.vec_us, t.scalar_us, t.mte2_us,      t.mte3_us,
+          t.hbm_us,  t.bank_conflict_us, t.bound,  t.start,     t.median_error, t.worst_error};
 }
 
 }  // namespace
@@ -80,7 +81,9 @@ STABLE_TORCH_LIBRARY_FRAGMENT(fusedops, m) {
   m.def("_open_simulation(str chip, int variable) -> int");
   m.def("_close_simulation(int block) -> ()");
   m.def("_last_launch() -> (int, int, int, int, bool)");
-  m.def("_last_time() -> (float, float, float, float, float, float, float, float, str, str, float, float)");
+  m.def(
+      "_last_time() -> (float, float, float, float, float, float, float, float, str, str, float, "
+      "float)");
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {

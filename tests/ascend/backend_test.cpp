@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "ascend/sim/backend.h"
 #include "harness/model_cases.h"
 #include "harness/trial.h"
 #include "tests/support.h"
@@ -48,6 +49,59 @@ TEST(Simulated, ReportsAModelledTimeThatTheRoofDoesNotExceed) {
 TEST(Simulated, SiluMulHasNoBankConflictBetweenItsSources) {
   const ModelledTime time = report_of(harness::model_cases(11).front(), simulated("910b")).time;
   EXPECT_LT(time.bank_conflict_us, 0.05 * time.vec_us);
+}
+
+TEST(Simulated, TheNormsHaveAlmostNoBankConflicts) {
+  for (const Case& c : harness::model_cases(8)) {
+    if (c.op != &ops::layer_norm_fwd) continue;
+    LaunchReport report;
+    const Context context{.device = simulated("910b").device, .report = &report};
+    ASSERT_TRUE(succeeds(ascend::simulate(harness::Trial(c).call(), context, {{1, 1}})));
+    EXPECT_LT(report.time.bank_conflict_us, 0.02 * report.time.vec_us) << c.name;
+  }
+}
+
+// The rows of a tile choose how 2201 broadcasts, and the width how it sums.
+TEST(Simulated, ANormsBitsDoNotDependOnTheRowsOfATile) {
+  for (const std::int64_t width : {16, 128, 192, 256, 1024, 2048, 2176}) {
+    for (unsigned bits = 0; bits < 8; ++bits) {
+      const NormCase how{.options = {.group_size = width,
+                                     .norm_before_gate = bits % 4 != 0,
+                                     .is_rms_norm = bits >= 4},
+                         .bias = bits % 2 == 1,
+                         .stats_stride = 1 + bits / 2 % 2};
+      // One row of many groups has weights for each row of a tile.
+      const Layout x{bits % 4 == 3 ? Dims{1, 13 * width} : Dims{13, width}};
+      const harness::Trial trial(
+          norm_case("", how, x, bits % 4 < 2 ? std::optional(x) : std::nullopt));
+      const auto on = [&](std::int64_t cores) {
+        const auto call = [&] {
+          harness::require(ascend::simulate(trial.call(), simulated("910b"), {{cores, 1}}));
+        };
+        EXPECT_EQ(trial.judge(call).failure, "") << width << ", " << bits << " on " << cores;
+        return bits_of(result_view(trial.call()));
+      };
+      EXPECT_TRUE(on(1) == on(13)) << width << ", " << bits;
+    }
+  }
+}
+
+TEST(Simulated, TilingOfAShortTaskIsCloseToTheBest) {
+  setenv("ASCSIM_START", "warm", /*overwrite=*/1);
+  for (const Case& c : harness::model_cases(2)) {
+    const harness::Trial trial(c);
+    const auto us = [&](std::optional<ascend::Shares> shares) {
+      LaunchReport report;
+      const Context context{.device = simulated("910b").device, .report = &report};
+      EXPECT_TRUE(succeeds(ascend::simulate(trial.call(), context, shares)));
+      return report.time.task_us;
+    };
+    const double chosen = us({});
+    for (const std::int64_t cores : {2, 6, 12, 24}) {
+      EXPECT_LT(chosen, 1.05 * us({{cores, 1}})) << c.name << " on " << cores;
+    }
+  }
+  unsetenv("ASCSIM_START");
 }
 
 TEST(Simulated, OnlyANormWithALastStrideAboveOneIsPacked) {

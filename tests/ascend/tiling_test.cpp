@@ -62,8 +62,8 @@ TEST_P(TilingOn, ALargeProblemFillsEveryCoreAndMostOfUb) {
 
 TEST_P(TilingOn, ASmallProblemUsesFewCores) {
   EXPECT_EQ(binary({1000}, {1000}, chip()).blocks, 1);
-  EXPECT_EQ(binary({17408}, {17408}, chip()).blocks, is_2201() ? 4 : 8);
-  EXPECT_EQ(gated_rms(48, 128, chip()).blocks, 3);
+  EXPECT_EQ(binary({17408}, {17408}, chip()).blocks, is_2201() ? 7 : 14);
+  EXPECT_EQ(gated_rms(48, 128, chip()).blocks, 6);
 }
 
 TEST_P(TilingOn, ManyTinyGroupsUseSeveralCores) { EXPECT_GT(gated_rms(1000, 4, chip()).blocks, 3); }

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <random>
 
+#include "ascend/sim/backend.h"
 #include "harness/elements.h"
 #include "tests/support.h"
 
@@ -26,6 +27,7 @@ struct Call {
   Numbers x, weight, bias{}, z{};
   LayerNormOptions options{};
   bool float32_weight = true;
+  bool on_one_core = false;  ///< Of a simulated chip, which then has many rows in a tile.
 };
 
 struct Result {
@@ -54,7 +56,10 @@ Result run(const Call& c, DType dtype, const Context& context, Into into = Into:
   if (!c.z.empty()) in.z = z.view();
   const LayerNormOutputs out{y.view(), mean.view(), rstd.view()};
   Status status;
-  const auto call = [&] { status = layer_norm_fwd(in, out, c.options, context); };
+  const auto call = [&] {
+    status = c.on_one_core ? ascend::simulate(ops::norm_call(in, out, c.options), context, {{1, 1}})
+                           : layer_norm_fwd(in, out, c.options, context);
+  };
   around ? around(call) : call();
   in.x = x.view();
   return {y.values(), mean.values(), rstd.values(),
@@ -207,6 +212,21 @@ TEST_P(Contract, WideOrManyGroupsAreRightAtAnyMagnitude) {
     for (int i = 0; i < 2; ++i, ++seed) {
       EXPECT_EQ(fault_of(any_extreme_call(seed, dtype(), rows, width), dtype(), context()), "")
           << "seed " << seed;
+    }
+  }
+}
+
+TEST_P(Contract, FullTilesAreRightAtAnyMagnitude) {
+  if (context().device.kind() != DeviceKind::sim) GTEST_SKIP() << "it has no tiles";
+  std::uint64_t seed = std::hash<std::string>()(GetParam().name);
+  for (const auto& [rows, width] : {std::pair{70, 128}, {9, 640}, {5, 2048}}) {
+    for (int i = 0; i < 4; ++i, ++seed) {
+      Call c = any_extreme_call(seed, dtype(), rows, width);
+      c.on_one_core = true;
+      if (i % 2 == 0) {  // An ordinary x keeps the tile together, whatever the weights are.
+        for (std::size_t at = 0; at < c.x.size(); ++at) c.x[at] = std::sin(at * at) * 3;
+      }
+      EXPECT_EQ(fault_of(c, dtype(), context()), "") << "seed " << seed;
     }
   }
 }

@@ -216,6 +216,10 @@ def test_run_on_a_simulated_chip(cli, chip, monkeypatch):
     assert 0 < report["roof_share"] < 1
     assert f"bound   {report['bound']}" in cli(command).stdout
     assert json.loads(cli(f"{command} --json --warm-l2").stdout)["hbm_us"] == 0 < report["hbm_us"]
+    warm = json.loads(cli(f"{command} --json --start warm").stdout)
+    assert (report["start"], warm["start"], warm["hbm_us"]) == ("cold", "warm", 0)
+    assert 0 < warm["roof_share"] < 1
+    assert 0 < warm["median_error"] <= warm["worst_error"]
 
     monkeypatch.setenv("ASCSIM_UB_BYTES", "256")
     result = cli(command)

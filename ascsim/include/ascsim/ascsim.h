@@ -191,8 +191,8 @@ struct Timing {
 };
 
 // The roof: the modelled time of the fastest kernel that only reads and writes so many bytes, on
-// any number of cores. Of the options it heeds `start` and `clock_mhz`. Throws std::invalid_argument
-// for a bad chip, size or clock.
+// any number of cores. Of the options it heeds `start` and `clock_mhz`. Throws
+// std::invalid_argument for a bad chip, size or clock.
 ASCSIM_API double streaming_us(const std::string& chip, std::size_t bytes_read,
                                std::size_t bytes_written, const Options& options = {});
 

@@ -92,7 +92,7 @@ struct Instruction {
   Op op{};
   Type type{};
   Variant variant{};
-  std::int64_t repeats = 0;  // Of a copy: the least cycles that its shape takes.
+  std::int64_t repeats = 0;    // Of a copy: the least cycles that its shape takes.
   bool is_count_form = false;  // Of an elementwise call.
   std::optional<GmAccess> global;
   InFlight in_flight;

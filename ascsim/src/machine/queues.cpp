@@ -387,9 +387,7 @@ QueueId init_queue(const Call& call, PoolId pool, Event event, int depth, std::i
   return Core::enter(call).queues.init_queue(call, pool, event, depth, count, bytes);
 }
 
-Local alloc_tensor(const Call& call, QueueId queue) {
-  return queues_for(call).alloc(call, queue);
-}
+Local alloc_tensor(const Call& call, QueueId queue) { return queues_for(call).alloc(call, queue); }
 
 void enqueue(const Call& call, QueueId queue, const Local& tensor, Event event) {
   queues_for(call).enqueue(call, queue, tensor, event);

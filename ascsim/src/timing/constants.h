@@ -15,20 +15,20 @@ constexpr int hbm_channels = 64;
 
 struct LaunchCosts {
   double schedule_ns;
-  double start_ns;     // On each core: its code, arguments and tiling data.
-  double per_core_ns;  // Added to every core's start for each other core that starts with it.
+  double start_ns;       // On each core: its code, arguments and tiling data.
+  double per_core_ns;    // Added to every core's start for each other core that starts with it.
   double first_read_ns;  // Added to each core's first copy in, whose address is not yet translated.
   double completion_ns;
 };
 
 // In cycles.
 struct ScalarCosts {
-  double element;  // GetValue or SetValue, with the arithmetic around it.
+  double element;      // GetValue or SetValue, with the arithmetic around it.
   double vector_call;  // With the arithmetic for its addresses, as is the next.
   double copy_call;
   double queue_call;  // AllocTensor, EnQue, DeQue or FreeTensor, or a buffer of InitBuffer.
   double sync;
-  double handover;  // From a flag being set to the end of the wait for it.
+  double handover;           // From a flag being set to the end of the wait for it.
   std::int64_t cache_bytes;  // For global memory. A read that misses it waits for L2.
   std::int64_t cache_line_bytes;
 };
@@ -54,8 +54,8 @@ struct RegisterCosts {
 };
 
 struct CopyCosts {
-  double call_cycles;  // From the start of one copy to that of the next on its pipe.
-  double bytes_per_cycle;        // Of a core's port, which its two pipes share.
+  double call_cycles;         // From the start of one copy to that of the next on its pipe.
+  double bytes_per_cycle;     // Of a core's port, which its two pipes share.
   double requests_in_flight;  // On one pipe. Each is within a line.
   double l2_latency_ns;
   double write_latency_ns;
@@ -66,7 +66,7 @@ struct CopyCosts {
 struct MemoryCosts {
   double hbm_bytes_per_ns;
   double l2_bytes_per_cycle;  // For each vector core of the chip.
-  double write_factor;  // The time that HBM spends on a write, over that of a read.
+  double write_factor;        // The time that HBM spends on a write, over that of a read.
   // What HBM is charged at least, in bytes: for a request that skips L2, and for one that does not
   // begin and end on sectors.
   double uncached_bytes;
@@ -95,8 +95,9 @@ struct Constants {
   Start start{};
 
   [[nodiscard]] const LaunchCosts& launch() const {
- if (start == Start::warm) return warm_launch;
- return start == Start::cold ? cold_launch : flushed_launch; }
+    if (start == Start::warm) return warm_launch;
+    return start == Start::cold ? cold_launch : flushed_launch;
+  }
 };
 
 // What all parts of an architecture share. Only the calibration changes it.

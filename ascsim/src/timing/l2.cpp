@@ -49,7 +49,8 @@ void L2::find_page(std::int64_t address) {
   if (!is_new) return;
 
   // A chip scatters lines over the channels by a hash of their address. This has the same effect,
-  // and does not depend on the host's addresses: each page has every channel once, in its own order.
+  // and does not depend on the host's addresses: each page has every channel once, in its own
+  // order.
   std::uint64_t hash = ++pages_made_ * 0x9E3779B97F4A7C15U;
   hash = (hash ^ hash >> 32U) * 0x9E3779B97F4A7C15U;
   for (std::int64_t i = 0; i < page_lines; ++i) {

@@ -92,7 +92,7 @@ void TimingFiles::write(const Chip& chip, const Kernel& kernel, const Timing& t,
         "\n",
         quoted(options_.name.c_str()), chip.name, kernel.blocks, t.task_us, t.vec_us, t.scalar_us,
         t.mte2_us, t.mte3_us, t.launch_us, t.bank_conflict_us, t.hbm_us, t.l2_us, name_of(t.bound),
- name_of(t.start), t.error.median, t.error.worst, t.error.tasks, t.error.has_same_bound);
+        name_of(t.start), t.error.median, t.error.worst, t.error.tasks, t.error.has_same_bound);
   });
   write_file(options_.trace_file, std::ios::trunc,
              [&](std::ostream& file) { write_trace(file, timeline); });

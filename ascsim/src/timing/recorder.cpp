@@ -84,10 +84,9 @@ void Recorder::add_scalar_work(const Call& call, double cycles) {
   // A scalar loop may run for billions of steps, so only its first ones keep their own lines.
   constexpr std::size_t most_kept = 1 << 14;
   std::vector<Action>& actions = program_.actions;
-  const bool continues =
-      !actions.empty() && actions.back().kind == ActionKind::work &&
-      actions.back().pipe == Pipe::s &&
-      (actions.back().call.line == call.line || actions.size() >= most_kept);
+  const bool continues = !actions.empty() && actions.back().kind == ActionKind::work &&
+                         actions.back().pipe == Pipe::s &&
+                         (actions.back().call.line == call.line || actions.size() >= most_kept);
   if (!continues) program_.add({.kind = ActionKind::work, .pipe = Pipe::s, .call = call});
   actions.back().cycles += cycles;
 }

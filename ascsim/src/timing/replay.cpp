@@ -48,9 +48,13 @@ class TimedCore {
         index_(index),
         block_(index),
         fired_ns_(shared.fired_ns[index]),
-        engines_{{{shared.chip, shared.memory, port_, index}, {shared.chip, shared.memory, port_, index}}} {
+        engines_{{{shared.chip, shared.memory, port_, index},
+                  {shared.chip, shared.memory, port_, index}}} {
     const LaunchCosts& costs = shared.chip.launch();
-    start_block(costs.schedule_ns + costs.per_core_ns * (shared.cores - 1));
+    // Cores read the same arguments first, so they come out of their start in turn.
+    const double apart_ns = std::min(costs.per_core_ns, shared.chip.memory.line_ns);
+    start_block(costs.schedule_ns + costs.per_core_ns * (shared.cores - 1) -
+                apart_ns * (shared.cores - 1 - index));
   }
 
   // As far as it can without knowing when a copy ends.
@@ -260,7 +264,7 @@ Timing replay_once(const Constants& constants, std::span<const Program> blocks, 
                 .bank_conflict_us = conflict_cycles / constants.cycles_per_ns / count / 1e3,
                 .hbm_us = shared.memory.hbm_busy_ns() / 1e3,
                 .l2_us = shared.memory.l2_busy_ns() / 1e3,
-.start = constants.start};
+                .start = constants.start};
   timing.bound = find_bound(shared, cores, timing);
   timing.error = error_seen_on(timing.task_us, timing.bound);
   return timing;

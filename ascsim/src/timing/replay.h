@@ -22,7 +22,7 @@ struct Span {
 
 // Blocks go to the cores in turn. A warm launch runs once before the run that is timed. If there is
 // a `timeline`, it gets every span of that one.
-Timing replay(const Constants& chip, std::span<const Program> blocks, L2& l2, Cancellation& cancellation,
-              std::vector<Span>* timeline = nullptr);
+Timing replay(const Constants& chip, std::span<const Program> blocks, L2& l2,
+              Cancellation& cancellation, std::vector<Span>* timeline = nullptr);
 
 }  // namespace ascsim::detail

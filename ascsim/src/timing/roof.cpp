@@ -65,7 +65,8 @@ double time_stream(const Chip& chip, const detail::Constants& constants, const S
     }
   }
   L2 l2;
-  for (const Stream& stream : {in, out}) l2.add_buffer({stream.buffer, stream.buffer + stream.bytes});
+  for (const Stream& stream : {in, out})
+    l2.add_buffer({stream.buffer, stream.buffer + stream.bytes});
   detail::Cancellation never;
   return replay(constants, programs, l2, never).task_us;
 }
@@ -73,7 +74,7 @@ double time_stream(const Chip& chip, const detail::Constants& constants, const S
 }  // namespace
 
 double streaming_us(const std::string& chip, std::size_t bytes_read, std::size_t bytes_written,
- const Options& options) {
+                    const Options& options) {
   constexpr std::size_t most_bytes = std::size_t{1} << 37U;  // The largest HBM.
   if (std::max(bytes_read, bytes_written) > most_bytes) {
     throw std::invalid_argument(
@@ -82,8 +83,8 @@ double streaming_us(const std::string& chip, std::size_t bytes_read, std::size_t
   const Chip& found = find_chip(chip);
   const detail::Constants constants = detail::constants_of(found, options);
   // Reads that skip L2 leave all of it to the writes.
-  const bool finds_input =
-      options.start == Start::warm && std::cmp_less_equal(bytes_read + bytes_written, constants.l2_bytes);
+  const bool finds_input = options.start == Start::warm &&
+                           std::cmp_less_equal(bytes_read + bytes_written, constants.l2_bytes);
   const Stream in{0, static_cast<std::int64_t>(bytes_read), false, !finds_input};
   const Stream out{most_bytes, static_cast<std::int64_t>(bytes_written), true, false};
   // More cores help until memory is saturated, and then only take longer to start.

@@ -178,7 +178,7 @@ class StepScheduler {
   const Constants& chip_;
   std::uint64_t first_id_;
   std::vector<Cycle> cycles_;
-  std::vector<int> ends_;  // When each step's result can be used.
+  std::vector<int> ends_;     // When each step's result can be used.
   std::vector<int> retired_;  // When a step and all before it have ended.
   int dispatch_ = 0;
   double next_loop_ = 0;

@@ -41,11 +41,18 @@ void size_input(InputPlan& plan, const Largest& largest) {
   if (gathers) plan.index_bytes = buffer_for(tile.rows * tile.columns, sizeof(std::int32_t));
 }
 
-/// A value for each row, then a block for each. A strided copy must start each value on a block.
+/// Weights take a call for each row, or for each repeat of a row. Where both are many, copies pay.
+std::uint32_t parameter_copies(const Tile& tile) {
+  constexpr std::int64_t calls = 3;
+  const std::int64_t otherwise = std::min<std::int64_t>(tile.rows, ceil_div(tile.columns, 64));
+  return otherwise > 2 * calls ? ceil_div(tile.rows, calls) : 1;
+}
+
+/// A value for each row. A strided copy must start each on a block, and those follow.
 void size_statistic(OutputPlan& plan, const Largest& largest) {
   const std::int64_t rows = round_up(largest.tile.rows, block_floats);
-  const bool is_strided = plan.strides.row != 1;
-  plan.buffer_bytes = buffer_for(rows, sizeof(float) + block_bytes);
+  const bool is_strided = plan.is_stored != 0 && plan.strides.row != 1 && largest.tile.rows > 1;
+  plan.buffer_bytes = buffer_for(rows, sizeof(float) + (is_strided ? block_bytes : 0));
   plan.start = is_strided ? rows : 0;
   plan.pitch = is_strided ? block_floats : 1;
 }
@@ -65,16 +72,25 @@ void size_gate_work(GateTiling& tiling, const GateFormula& formula, const Larges
 }
 
 void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
+  const Walk& walk = largest.walk;
+  const Tile& tile = largest.tile;
   const std::uint32_t floats = buffer_for(largest.room(), sizeof(float));
-  const std::int64_t block_sums =
-      round_up(ceil_div(largest.tile.columns, block_floats), block_floats);
-  // The input alone lies on the other half, as it is combined with everything else.
+  const bool folds = folds_squares(tiling, largest.element_bytes);
+  if (tiling.gate_last != GateKind::none) tiling.y.buffer_bytes = floats;  // It takes z first.
+  tiling.work_bytes[norm_spare] = buffer_for(largest.room() / (folds ? 2 : 1), sizeof(float));
+  // The result alone lies on the other half, as it is combined with everything else.
   tiling.sums_bytes += half_turn;
-  tiling.work_bytes[norm_input] = floats + half_turn;
-  tiling.work_bytes[temporary] = floats;
-  tiling.work_bytes[wide_z] = tiling.z.buffers != 0 && largest.element_bytes < 4 ? floats : 0;
-  tiling.work_bytes[partial_sums] = buffer_for(largest.tile.rows * block_sums, sizeof(float));
-  tiling.work_bytes[root_widths] = buffer_for(largest.tile.rows, sizeof(float));
+  tiling.work_bytes[norm_result] = floats + half_turn;
+
+  const bool sums_in_place = tile.columns == walk.columns.extent && tile.columns % 64 == 0;
+  const std::int64_t partials =
+      ceil_div(tile.columns, (sums_in_place ? 64 : 8) * (folds && !tiling.has_mean ? 2 : 1));
+  tiling.work_bytes[partial_sums] =
+      buffer_for(tile.rows * round_up(partials, block_floats), sizeof(float));
+  tiling.work_bytes[roots] = buffer_for(2 * round_up(tile.rows, 64), sizeof(float));
+  const bool gathers = has_whole_pairs(walk, largest.element_bytes) && tile.rows > few_rows &&
+                       tile.columns > pair_floats;
+  tiling.work_bytes[pair_offsets] = gathers ? buffer_for(largest.room() / pair_floats, 4) : 0;
 }
 
 VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
@@ -89,7 +105,9 @@ VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
 }
 
 VectorWork norm_work(const LayerNormTiling& tiling) {
-  return {7.5 + (tiling.z.buffers != 0 ? 8 : 0) + (tiling.has_mean ? 3.5 : 0), 500};
+  const double gated = tiling.z.buffers != 0 ? 1 : 0;
+  const double centered = tiling.has_mean ? 1 : 0;
+  return {6.2 + 8 * gated + 3.2 * centered, 370 + 160 * gated + 130 * centered};
 }
 
 }  // namespace
@@ -99,9 +117,10 @@ const Architecture architecture{
     /*max_norm_columns=*/INT32_MAX,
     /*max_norm_rows=*/255 * block_floats,  // One Brcb.
     /*narrow_norm_buffers=*/1,
-    /*speeds=*/{235, 48, 820},
+    /*speeds=*/{70, 360, 102, 56, 810, 500},
     joins_rows,
     size_input,
+    parameter_copies,
     size_statistic,
     size_gate_work,
     size_norm_work,

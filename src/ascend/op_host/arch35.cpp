@@ -13,6 +13,8 @@ void size_input(InputPlan& plan, const Largest& largest) {
   plan.buffer_bytes = buffer_for(largest.room(), largest.element_bytes);
 }
 
+std::uint32_t parameter_copies(const Tile& /*tile*/) { return 1; }
+
 void size_statistic(OutputPlan& plan, const Largest& largest) {
   plan.buffer_bytes = buffer_for(largest.tile.rows, sizeof(float));
   plan.pitch = 1;
@@ -27,7 +29,7 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
 }
 
 VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
-  VectorWork work{formula.arch35_repeat_cycles, 80};
+  VectorWork work{formula.arch35_repeat_cycles, 140};
   for (const Strides* strides : {&tiling.a.strides, &tiling.b.strides}) {
     if (strides->column == 0 &&
         strides->row != 0) {  // The copy may take a cycle to spread each row.
@@ -39,7 +41,7 @@ VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
 }
 
 VectorWork norm_work(const LayerNormTiling& tiling) {
-  return {6.0 + (tiling.z.buffers != 0 ? 6 : 0) + (tiling.has_mean ? 4 : 0), 300};
+  return {6.0 + (tiling.z.buffers != 0 ? 6 : 0) + (tiling.has_mean ? 4 : 0), 550};
 }
 
 }  // namespace
@@ -49,9 +51,10 @@ const Architecture architecture{
     max_norm_columns,
     /*max_norm_rows=*/UINT16_MAX,  // A hardware loop's counter.
     /*narrow_norm_buffers=*/2,
-    /*speeds=*/{30, 48, 990},
+    /*speeds=*/{20, 20, 100, 46, 1010, 380},
     joins_rows,
     size_input,
+    parameter_copies,
     size_statistic,
     size_gate_work,
     size_norm_work,

@@ -24,11 +24,16 @@ constexpr std::uint32_t buffer_for(std::int64_t count, std::int64_t element_byte
 }
 
 /// Rough figures, in cycles, read off the timing model. They only choose among tilings that are all
-/// correct, and `make bench-ascend` shows what a change to one does.
+/// correct, and `make bench-ascend BENCH=sweep` holds those choices to the simulator.
 struct Speeds {
-  double core_start;    ///< What each core adds to a launch.
-  double core_bytes;    ///< That one core surely copies in a cycle.
-  double memory_bytes;  ///< That all do together.
+  /// What each core adds to a launch that is repeated. It is rounded up, since a launch that turns
+  /// out cold may pay much more.
+  double warm_core_start;
+  double cold_core_start;
+  double core_bytes;  ///< That one core copies in a cycle, in and out together.
+  double l2_bytes;    ///< That L2 gives each core, if all of the chip's copy.
+  double hbm_bytes;   ///< That HBM gives all.
+  double tile_issue;  ///< What the scalar pipe spends on a tile, at least.
 };
 
 struct VectorWork {
@@ -51,14 +56,16 @@ struct Architecture {
   bool reads_strided_columns;
   std::int64_t max_norm_columns;
   std::int64_t max_norm_rows;
-  /// For a 16-bit x and z. One is enough where they are widened at once and arithmetic is the
-  /// limit.
+  /// For a 16-bit x, z and y. One is enough where inputs are widened at once, y is rounded last,
+  /// and arithmetic is the limit.
   std::uint32_t narrow_norm_buffers;
   Speeds speeds;
   /// Whether rows that do not end on a block should follow one another in UB without padding.
   bool (*joins_rows)(const GateTiling& tiling, std::int64_t element_bytes);
   /// Each fills in sizes, given the strides.
   void (*size_input)(InputPlan& plan, const Largest& largest);
+  /// The copies that a tile's float weights have, where all its rows share them.
+  std::uint32_t (*parameter_copies)(const Tile& tile);
   void (*size_statistic)(OutputPlan& plan, const Largest& largest);
   void (*size_gate_work)(GateTiling& tiling, const GateFormula& formula, const Largest& largest);
   void (*size_norm_work)(LayerNormTiling& tiling, const Largest& largest);

@@ -8,41 +8,94 @@
 
 namespace fusedops::ascend {
 
-// Every core makes the launch longer. Every tile costs its calls, but the first tile's copy in and
-// the last one's arithmetic and copy out overlap nothing, so fewer tiles are not always better.
-Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64_t most_tiles,
-                     const Chip& chip) {
-  const Speeds& speeds = architecture_of(chip.arch).speeds;
+namespace {
+
+/// A task that moves less is taken for a step of decoding: repeated, with its data in L2.
+constexpr double most_warm_bytes = 8 << 20;
+
+/// A core's stages, each for its whole share of a problem.
+struct Stages {
+  double in, compute, out;
+  double copies;  ///< In and out at once.
+};
+
+/// More than the longer, as stages of nearly equal length hold one another up.
+double overlapped(double a, double b) {
+  const auto eighth_power = [](double x) { return x * x * x * x * (x * x * x * x); };
+  return std::sqrt(std::sqrt(std::sqrt(eighth_power(a) + eighth_power(b))));
+}
+
+class Estimate {
+ public:
+  Estimate(const Effort& effort, const Chip& chip)
+      : effort_(effort),
+        speeds_(architecture_of(chip.arch).speeds),
+        l2_bytes_(speeds_.l2_bytes * chip.vector_cores),
+        is_warm_(effort.bytes_read + effort.bytes_written < most_warm_bytes) {}
+
+  [[nodiscard]] bool is_warm() const { return is_warm_; }
+
+  /// Every tile costs its calls, but the first one's copy in and the last one's arithmetic and copy
+  /// out overlap nothing. This is about where the two balance.
+  [[nodiscard]] std::int64_t ideal_tiles(std::int64_t blocks) const {
+    const Stages all = stages(1 / static_cast<double>(blocks));
+    const double exposed = all.in + all.compute + all.out - std::max(all.compute, all.copies);
+    return std::llround(std::sqrt(std::max(exposed / effort_.vector.tile_cycles, 1.0)) - 0.4);
+  }
+
+  [[nodiscard]] double cycles(std::int64_t blocks, const Cut& cut) const {
+    // The busiest core has one of the largest tiles, and others of the mean size.
+    const auto tiles = static_cast<double>(ceil_div(cut.tiles, blocks));
+    const Stages all = stages(static_cast<double>(cut.largest) / effort_.elements +
+                              (tiles - 1) / static_cast<double>(cut.tiles));
+    const double compute = all.compute / tiles + effort_.vector.tile_cycles;
+    const double step = std::max(overlapped(compute, all.copies / tiles), speeds_.tile_issue);
+    const double core_start = is_warm_ ? speeds_.warm_core_start : speeds_.cold_core_start;
+    return static_cast<double>(blocks) * core_start + (all.in + all.out) / tiles + compute +
+           (tiles - 1) * step;
+  }
+
+ private:
+  /// For a core that has `share` of the problem.
+  [[nodiscard]] Stages stages(double share) const {
+    const auto copying = [&](double bytes, double all_cores_bytes) {
+      return std::max(bytes * share / speeds_.core_bytes, bytes / all_cores_bytes);
+    };
+    const double in = copying(effort_.bytes_read, is_warm_ ? l2_bytes_ : speeds_.hbm_bytes);
+    return {in, effort_.elements * share / 64 * effort_.vector.repeat_cycles,
+            copying(effort_.bytes_written, l2_bytes_),
+            std::max(in, copying(effort_.bytes_read + effort_.bytes_written, l2_bytes_))};
+  }
+
+  const Effort& effort_;
+  const Speeds& speeds_;
+  double l2_bytes_;
+  bool is_warm_;
+};
+
+}  // namespace
+
+Shares choose_shares(const Effort& effort, std::int64_t most_tiles, const Chip& chip,
+                     const std::function<Cut(Shares)>& cut) {
   // A block with less to do than either of these is all latency.
-  constexpr double least_bytes = 4096;
-  constexpr double least_cycles = 2048;
+  constexpr double least_bytes = 2048;
+  constexpr double least_cycles = 1024;
   const double arithmetic = effort.elements / 64 * effort.vector.repeat_cycles;
   const double worthwhile = std::max(effort.bytes_written / least_bytes, arithmetic / least_cycles);
   const std::int64_t most_blocks = std::min(
       {std::int64_t{chip.vector_cores}, most_tiles, static_cast<std::int64_t>(worthwhile)});
+  const Estimate estimate(effort, chip);
   Shares best{1, 1};
   double least = std::numeric_limits<double>::infinity();
   for (std::int64_t blocks = 1; blocks <= most_blocks; ++blocks) {
-    const auto n = static_cast<double>(blocks);
-    const double compute = arithmetic / n;
-    const double in = effort.bytes_read / std::min(speeds.memory_bytes, n * speeds.core_bytes);
-    const double out = effort.bytes_written / (n * speeds.core_bytes);
-    const double exposed = compute + in + out - std::max({compute, in, out});
-    // Tiles of a few rows must have equal numbers of them.
-    const double units = std::ceil(static_cast<double>(most_tiles) / n);
-    const double wanted = std::max(1.0, std::round(std::sqrt(exposed / effort.vector.tile_cycles)));
-    const double tiles = std::max(std::ceil(static_cast<double>(fewest_tiles) / n),
-                                  std::ceil(units / std::ceil(units / wanted)));
-    // More than the longest stage, as stages of nearly equal length hold one another up.
-    constexpr double softness = 12;
-    const double stages = std::pow(std::pow(compute + tiles * effort.vector.tile_cycles, softness) +
-                                       std::pow(in, softness) + std::pow(out, softness),
-                                   1 / softness);
-    const double cycles = n * speeds.core_start + stages + exposed / tiles;
-    // A long launch gains too little from idle cores to stake it on these figures.
-    if (cycles < least * (blocks == chip.vector_cores ? 1.005 : 1)) {
-      least = cycles;
-      best = {blocks, static_cast<std::int64_t>(tiles)};
+    const std::int64_t ideal = estimate.ideal_tiles(blocks);
+    for (const Shares shares : {Shares{blocks, ideal}, Shares{blocks, ideal + 1}}) {
+      const double cycles = estimate.cycles(blocks, cut(shares));
+      // A long launch gains too little from idle cores to stake it on these figures.
+      if (cycles < least * (blocks == chip.vector_cores && !estimate.is_warm() ? 1.005 : 1)) {
+        least = cycles;
+        best = shares;
+      }
     }
   }
   return best;

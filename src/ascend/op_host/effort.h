@@ -3,6 +3,7 @@
 // How many cores a problem is worth, and how finely to cut each one's share.
 
 #include <cstdint>
+#include <functional>
 
 #include "ascend/op_host/architecture.h"
 #include "ascend/op_host/tiling.h"
@@ -16,9 +17,15 @@ struct Effort {
   VectorWork vector;
 };
 
-/// `fewest_tiles` is what UB forces, and `most_tiles` what the shape allows.
-Shares choose_shares(const Effort& effort, std::int64_t fewest_tiles, std::int64_t most_tiles,
-                     const Chip& chip);
+/// What comes of cutting a problem for some shares.
+struct Cut {
+  std::int64_t tiles;
+  std::int64_t largest;  ///< The elements of a tile.
+};
+
+/// `most_tiles` is what the shape allows.
+Shares choose_shares(const Effort& effort, std::int64_t most_tiles, const Chip& chip,
+                     const std::function<Cut(Shares)>& cut);
 
 /// Decides whether an input stays in UB, and whether it skips L2 to leave that to the output. The
 /// walk must be final.

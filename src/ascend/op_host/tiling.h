@@ -23,7 +23,7 @@ struct Shares {
 struct Chip {
   int arch;  ///< 2201 or 3510.
   int vector_cores;
-  int ub_bytes;  ///< Usable.
+  int ub_bytes;                    ///< Usable.
   std::optional<Shares> shares{};  ///< In place of tiling's own choice, for a sweep.
 };
 

@@ -1,7 +1,9 @@
 #include "ascend/op_host/walk.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <tuple>
 
 namespace fusedops::ascend {
 namespace {
@@ -17,6 +19,26 @@ bool can_be_rows(const Axis& axis, const Axis& columns, const std::vector<Slot>&
     }
   }
   return true;
+}
+
+/// Planes, rows and columns. Only the first `cuttable` make tiles.
+using Axes = std::array<Split, 3>;
+
+std::int64_t tiles_of(const Axes& axes, std::size_t cuttable) {
+  return axes[0].parts * axes[1].parts * (cuttable == 3 ? axes[2].parts : 1);
+}
+
+Axes cut_further(Axes axes, std::size_t cuttable, Shares shares) {
+  const std::int64_t fewest = ceil_div(tiles_of(axes, cuttable), shares.blocks);
+  const std::int64_t wanted = shares.blocks * std::max(shares.tiles, fewest);
+  for (std::size_t i = 0; i < cuttable; ++i) {
+    Split& axis = axes[i];
+    const std::int64_t others = tiles_of(axes, cuttable) / axis.parts;
+    axis = split(axis.extent, axis.unit, std::max(axis.parts, wanted / others));
+    // An inner axis can be cut only where a tile has one step of this one.
+    if (axis.length(0) > 1) break;
+  }
+  return axes;
 }
 
 }  // namespace
@@ -90,25 +112,23 @@ void split_rows(Walk& walk, std::int64_t element_bytes, std::int64_t most,
 }
 
 void share_out(Walk& walk, const Effort& effort, const Chip& chip, bool splits_columns) {
-  const auto tiles = [&] {
-    return walk.planes.parts * walk.rows.parts * (splits_columns ? walk.columns.parts : 1);
-  };
+  const Axes coarsest{walk.planes, walk.rows, walk.columns};
+  const std::size_t cuttable = splits_columns ? 3 : 2;
+  std::int64_t most = 1;
   // A last unit that is almost empty is not worth a tile.
-  const auto units = [](const Split& axis) {
-    return std::max<std::int64_t>(1, axis.extent / axis.unit);
-  };
-  const std::int64_t most =
-      walk.planes.extent * units(walk.rows) * (splits_columns ? units(walk.columns) : 1);
-  const auto [blocks, each] = chip.shares ? *chip.shares : choose_shares(effort, tiles(), most, chip);
-  const std::int64_t wanted = blocks * std::max(each, ceil_div(tiles(), blocks));
-  for (Split* axis : {&walk.planes, &walk.rows, &walk.columns}) {
-    if (axis == &walk.columns && !splits_columns) break;
-    const std::int64_t parts = std::max(axis->parts, wanted / (tiles() / axis->parts));
-    *axis = split(axis->extent, axis->unit, parts);
-    // An inner axis can be cut only where a tile has one step of this one.
-    if (axis->length(0) > 1) break;
+  for (std::size_t i = 0; i < cuttable; ++i) {
+    most *= std::max<std::int64_t>(1, coarsest[i].extent / coarsest[i].unit);
   }
-  walk.tiles = split(tiles(), 1, blocks);
+
+  const auto cut_for = [&](Shares shares) {
+    const Axes axes = cut_further(coarsest, cuttable, shares);
+    const std::int64_t columns = splits_columns ? axes[2].length(0) : axes[2].extent;
+    return Cut{tiles_of(axes, cuttable), axes[0].length(0) * axes[1].length(0) * columns};
+  };
+  const Shares shares = chip.shares ? *chip.shares : choose_shares(effort, most, chip, cut_for);
+  const Axes axes = cut_further(coarsest, cuttable, shares);
+  std::tie(walk.planes, walk.rows, walk.columns) = std::tuple_cat(axes);
+  walk.tiles = split(tiles_of(axes, cuttable), 1, shares.blocks);
 }
 
 void set_pitches(Walk& walk, const Tile& largest, std::int64_t element_bytes, bool joins_rows) {
@@ -144,6 +164,8 @@ std::int64_t ub_bytes(const InputPlan& plan) {
   return std::int64_t{plan.buffers} * plan.buffer_bytes + plan.spread_bytes + plan.index_bytes;
 }
 
-std::int64_t ub_bytes(const OutputPlan& plan) { return 2 * std::int64_t{plan.buffer_bytes}; }
+std::int64_t ub_bytes(const OutputPlan& plan) {
+  return std::int64_t{plan.buffers} * plan.buffer_bytes;
+}
 
 }  // namespace fusedops::ascend

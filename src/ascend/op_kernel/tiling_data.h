@@ -118,8 +118,9 @@ struct InputPlan {
 
 struct OutputPlan {
   Strides strides;
-  uint32_t buffer_bytes;  ///< Of each of two.
-  uint32_t start;         ///< Where the copy out begins, and its pitch, in elements.
+  uint32_t buffers;
+  uint32_t buffer_bytes;
+  uint32_t start;  ///< Where the copy out begins, and its pitch, in elements.
   uint32_t pitch;
   uint32_t is_stored;  ///< 0 for a statistic that the caller does not want.
 };
@@ -135,7 +136,7 @@ struct GateTiling {
 enum class GateKind : uint8_t { none, silu, sigmoid };
 
 /// For the totals by which a norm finds that it has left float32's range.
-constexpr uint32_t check_bytes = 128;
+constexpr uint32_t check_bytes = 320;
 
 /// A row of the walk is one group. A group that does not fit UB streams through it in chunks, which
 /// are the parts of `walk.columns`.
@@ -149,8 +150,9 @@ struct LayerNormTiling {
   OutputPlan mean;
   OutputPlan rstd;
   uint32_t parameter_bytes;  ///< For the weight as float, and as much for a bias.
+  uint32_t parameter_rows;   ///< That each has there.
   uint32_t sums_bytes;
-  uint32_t work_bytes[max_work_buffers];
+  uint32_t work_bytes[max_work_buffers];  ///< The first lies before all other buffers.
 
   float width;  ///< Of a group.
   /// rstd = root_width / sqrt(sum of squares + eps). So this eps is the caller's times the width.

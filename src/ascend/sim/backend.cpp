@@ -46,9 +46,10 @@ namespace {
 
 /// Null if the operator has no kernels.
 Launcher* launcher_of(const core::Operator& op, int arch) {
-#define FUSEDOPS_FIND(name, Name) \
-  if (&op == &ops::name)          \
-    return arch == 2201 ? Entry<ops::name>::launch<name##_2201> : Entry<ops::name>::launch<name##_3510>;
+#define FUSEDOPS_FIND(name, Name)                               \
+  if (&op == &ops::name)                                        \
+    return arch == 2201 ? Entry<ops::name>::launch<name##_2201> \
+                        : Entry<ops::name>::launch<name##_3510>;
   FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_FIND)
   return nullptr;
 }
@@ -60,8 +61,8 @@ Status run(const core::Call& given, const Context& context, std::optional<Shares
   ascsim::Options options = ascsim::Options::from_environment();
   Packed packed(given, context);
   const core::Call& call = packed.call();
-  const Plan plan = plan_launch(
-      call, {chip.arch, chip.vector_cores, options.usable_ub_bytes.value_or(chip.ub_bytes), shares});
+  const Plan plan = plan_launch(call, {chip.arch, chip.vector_cores,
+                                       options.usable_ub_bytes.value_or(chip.ub_bytes), shares});
   if (context.threads > 0) options.threads = context.threads;
   options.timing = context.report != nullptr;
   options.name = op.name;
@@ -90,13 +91,14 @@ Status run(const core::Call& given, const Context& context, std::optional<Shares
   }
   if (context.report != nullptr && report.timing) {
     const ascsim::Timing& t = *report.timing;
-    *context.report = {static_cast<int>(plan.blocks),
-                       std::int64_t{plan.largest.rows} * plan.largest.planes,
-                       plan.largest.columns,
-                       plan.ub_bytes,
-                       packed.has_copies(),
-                       {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us,
-                        t.hbm_us, t.bank_conflict_us, name_of(t.bound), name_of(t.start), t.error.median, t.error.worst}};
+    *context.report = {
+        static_cast<int>(plan.blocks),
+        std::int64_t{plan.largest.rows} * plan.largest.planes,
+        plan.largest.columns,
+        plan.ub_bytes,
+        packed.has_copies(),
+        {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us, t.hbm_us,
+         t.bank_conflict_us, name_of(t.bound), name_of(t.start), t.error.median, t.error.worst}};
   }
   packed.unpack();
   return {};

@@ -38,7 +38,9 @@ def main(options: Namespace) -> bool:
     if options.out:
         options.out.mkdir(parents=True, exist_ok=True)
     with redirect_stdout(sys.stderr):  # A formula may print.
-        result = operator.run(arguments, trace=options.trace, start=options.start, clock_mhz=options.clock, **settings)
+        result = operator.run(
+            arguments, trace=options.trace, start=options.start, clock_mhz=options.clock, **settings
+        )
     if options.out:
         _save(result, options.out, read)
     head = {"operator": operator.type, "chip": operator.project.chip.name}

@@ -54,7 +54,7 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
       input->buffers = 2;
       arch.size_input(*input, largest);
     }
-    tiling.y = {tiling.y.strides, buffer_for(largest.room(), size), 0, walk.pitch, 1};
+    tiling.y = {tiling.y.strides, 2, buffer_for(largest.room(), size), 0, walk.pitch, 1};
     arch.size_gate_work(tiling, formula, largest);
   };
   const auto fits = [&](std::int64_t tile_columns, std::int64_t tile_rows, std::int64_t planes) {

@@ -77,7 +77,10 @@ void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Arc
     tiling.z.buffers = tiling.x.buffers;
     arch.size_input(tiling.z, largest);
   }
-  tiling.parameter_bytes = 0;
+  const bool are_shared = tiling.weight.strides.row == 0 && tiling.bias.strides.row == 0;
+  tiling.parameter_rows = are_shared ? arch.parameter_copies(tile) : tile.rows;
+  const Largest wide{walk, tile_of(tile.columns, tiling.parameter_rows), sizeof(float)};
+  tiling.parameter_bytes = buffer_for(wide.room(), sizeof(float));
   for (InputPlan* plan : {&tiling.weight, &tiling.bias}) {
     if (plan == &tiling.bias && problem.bias.data == nullptr) break;
     const Largest part{walk, tile_of(tile.columns, plan->strides.row == 0 ? 1 : tile.rows),
@@ -85,15 +88,15 @@ void lay_out(LayerNormTiling& tiling, const LayerNormProblem& problem, const Arc
     // A second buffer pays only if every tile has weights of its own.
     plan->buffers = chunks > 1 || part.tile.rows > 1 ? 2 : 1;
     arch.size_input(*plan, part);
-    tiling.parameter_bytes =
-        std::max(tiling.parameter_bytes, buffer_for(part.room(), sizeof(float)));
   }
 
-  tiling.y = {tiling.y.strides, buffer_for(largest.room(), size), 0, walk.pitch, 1};
-  if (tiling.has_mean) arch.size_statistic(tiling.mean, largest);
-  arch.size_statistic(tiling.rstd, largest);
+  tiling.y = {
+      tiling.y.strides, tiling.x.buffers, buffer_for(largest.room(), size), 0, walk.pitch, 1};
+  tiling.mean.buffers = tiling.rstd.buffers = 2;
   tiling.mean.is_stored = problem.mean.data != nullptr ? 1 : 0;
   tiling.rstd.is_stored = problem.rstd.data != nullptr ? 1 : 0;
+  if (tiling.has_mean) arch.size_statistic(tiling.mean, largest);
+  arch.size_statistic(tiling.rstd, largest);
   // A sum for each row, or a block for each bit of the chunk count.
   tiling.sums_bytes =
       chunks > 1 ? buffer_for(64, block_bytes) : buffer_for(tile.rows, sizeof(float));

@@ -77,16 +77,10 @@ class Reader {
     const auto columns = static_cast<int32_t>(walk_.pitch);
     const int32_t row_step = plan_.strides.row == 0 ? 0 : sizeof(T);
     const int32_t column_step = plan_.strides.column == 0 ? 0 : sizeof(T);
-    const Floats quotients = offsets_.template ReinterpretCast<float>();
     const LocalTensor<int32_t> indices = spread_.template ReinterpretCast<int32_t>();
-    CreateVecIndex(quotients, 0.5F, count);  // The half keeps rounding errors off the integers.
     CreateVecIndex(indices, 0, count);
-    fence();
-    Muls(quotients, quotients, 1.0F / static_cast<float>(columns), count);
+    make_quotients(offsets_, columns, count);
     Muls(indices, indices, column_step, count);
-    fence();
-    Cast(offsets_, quotients, RoundMode::CAST_FLOOR, count);
-    fence();
     Muls(offsets_, offsets_, row_step - columns * column_step, count);
     fence();
     Add(offsets_, offsets_, indices, count);

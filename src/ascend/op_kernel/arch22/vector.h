@@ -14,6 +14,11 @@ using Floats = LocalTensor<float>;
 
 __aicore__ inline void fence() { PipeBarrier<PIPE_V>(); }
 
+/// For a call that takes a value, or a block, of each of eight rows in a repeat.
+__aicore__ inline uint8_t repeats_of_eight(uint32_t rows) {
+  return static_cast<uint8_t>(ceil_div(rows, block_floats));
+}
+
 /// The values as float: in `wide`, unless they are floats already.
 template <class T>
 __aicore__ inline Floats widened(const LocalTensor<T>& values, const Floats& wide, uint32_t count) {
@@ -54,6 +59,17 @@ __aicore__ inline void clamp(const Floats& values, float least, float most, uint
   Mins(values, values, most, count);
   fence();
   Maxs(values, values, least, count);
+  fence();
+}
+
+/// out[i] = i / divisor
+__aicore__ inline void make_quotients(const LocalTensor<int32_t>& out, uint32_t divisor,
+                                      uint32_t count) {
+  const Floats quotients = out.ReinterpretCast<float>();
+  CreateVecIndex(quotients, 0.5F, count);  // The half keeps rounding errors off the integers.
+  fence();
+  multiply(quotients, quotients, 1.0F / static_cast<float>(static_cast<int32_t>(divisor)), count);
+  Cast(out, quotients, RoundMode::CAST_FLOOR, count);
   fence();
 }
 

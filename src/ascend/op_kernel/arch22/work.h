@@ -4,9 +4,32 @@
 
 #include <cstdint>
 
+#include "../tiling_data.h"
+
 namespace fusedops::ascend::arch22 {
 
 enum GateWork : uint8_t { wide_a, wide_b, wide_y, zero_bits };
-enum NormWork : uint8_t { norm_input, temporary, wide_z, partial_sums, root_widths };
+enum NormWork : uint8_t { norm_spare, norm_result, partial_sums, roots, pair_offsets };
+
+/// A call can take every other block of a pair of repeats, and so leave half of the banks free.
+constexpr int64_t pair_floats = 128;
+
+/// Up to so many rows, a statistic costs less as a scalar of each row's own call.
+constexpr uint32_t few_rows = 4;
+
+/// Whether a norm's tile is one run of whole pairs. float32 has no use for that: memory bounds it.
+FUSEDOPS_SHARED bool has_whole_pairs(const Walk& walk, int64_t element_bytes) {
+  return element_bytes < 4 && walk.columns.extent % pair_floats == 0 &&
+         walk.pitch == walk.columns.extent;
+}
+
+/// So wide that a tile has few rows.
+FUSEDOPS_SHARED bool is_wide(const Walk& walk) { return walk.columns.extent >= 2048; }
+
+/// Whether the spare buffer is half as large, as it only takes squares that are added in twos.
+FUSEDOPS_SHARED bool folds_squares(const LayerNormTiling& tiling, int64_t element_bytes) {
+  return has_whole_pairs(tiling.walk, element_bytes) && is_wide(tiling.walk) &&
+         tiling.z.buffers == 0;
+}
 
 }  // namespace fusedops::ascend::arch22

@@ -41,10 +41,11 @@ __aicore__ inline LocalTensor<T> scratch(TPipe& pipe, uint32_t bytes) {
   return buffer.Get<T>();
 }
 
-/// Rows of floats in UB. With a pitch of 0, one row stands for all.
+/// A weight or a bias in UB. With a pitch of 0, one row stands for all.
 struct FloatRows {
   LocalTensor<float> values;
   uint32_t pitch;
+  uint32_t rows;  ///< That lie there as in a tile. With a pitch of 0 they are copies of the first.
 };
 
 /// One copy of `rows` rows, `stride` elements apart in global memory and `pitch` apart in UB.

@@ -33,8 +33,9 @@ class Input {
     return tile;
   }
 
-  [[nodiscard]] __aicore__ bool holds(const Tile& tile) const {
-    return holds(tile, walk_.offset(plan_.strides, tile, 0));
+  /// Whether `load` would find nothing new.
+  [[nodiscard]] __aicore__ bool has_loaded(const Tile& tile) const {
+    return !is_queued_ && holds(tile, walk_.offset(plan_.strides, tile, 0));
   }
 
   /// Starts to bring in a tile, unless UB has its values already. `values()` may then be lost.
@@ -113,32 +114,45 @@ class Output {
       : walk_(walk), plan_(plan) {
     if (plan.buffer_bytes == 0) return;
     global_.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(data));
-    pipe.InitBuffer(queue_, 2, plan.buffer_bytes);
+    pipe.InitBuffer(queue_, plan.buffers, plan.buffer_bytes);
   }
 
-  __aicore__ LocalTensor<T> allocate() { return queue_.template AllocTensor<T>(); }
+  /// What the next `store` will write. The first call waits until a buffer is free.
+  __aicore__ const LocalTensor<T>& tensor() {
+    if (!is_held_) values_ = queue_.template AllocTensor<T>();
+    is_held_ = true;
+    return values_;
+  }
 
-  /// Writes exactly the tile's elements, and takes the tensor back.
-  __aicore__ void store(LocalTensor<T> values, const Tile& tile) {
-    if (plan_.is_stored != 0) {
-      queue_.EnQue(values);
-      values = queue_.template DeQue<T>();
-      const Rows<T> rows{tile.rows, tile.columns, plan_.strides.row, plan_.pitch};
-      for (uint32_t plane = 0; plane < tile.planes; ++plane) {
-        copy_out(global_[walk_.offset(plan_.strides, tile, plane)],
-                 values[plan_.start + plane * walk_.plane_pitch], rows);
-      }
+  /// Writes exactly the tile's elements. The tensor may still be read until `release`.
+  __aicore__ void send(const Tile& tile) {
+    if (plan_.is_stored == 0) return;
+    queue_.EnQue(values_);
+    values_ = queue_.template DeQue<T>();
+    const Rows<T> rows{tile.rows, tile.columns, plan_.strides.row, plan_.pitch};
+    for (uint32_t plane = 0; plane < tile.planes; ++plane) {
+      copy_out(global_[walk_.offset(plan_.strides, tile, plane)],
+               values_[plan_.start + plane * walk_.plane_pitch], rows);
     }
-    discard(values);
   }
 
-  __aicore__ void discard(LocalTensor<T> values) { queue_.FreeTensor(values); }
+  __aicore__ void store(const Tile& tile) {
+    send(tile);
+    release();
+  }
+
+  __aicore__ void release() {
+    if (is_held_) queue_.FreeTensor(values_);
+    is_held_ = false;
+  }
 
  private:
   const Walk& walk_;
   const OutputPlan& plan_;
   GlobalTensor<T> global_;
   TQue<TPosition::VECOUT, 1> queue_;
+  LocalTensor<T> values_;
+  bool is_held_ = false;
 };
 
 }  // namespace fusedops::ascend::FUSEDOPS_ARCH

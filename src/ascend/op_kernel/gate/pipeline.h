@@ -19,11 +19,14 @@ __aicore__ inline void run_gate(GM_ADDR first, GM_ADDR second, GM_ADDR out,
   TPipe pipe;
   Input<T> a(pipe, first, walk, tiling.a);
   Input<T> b(pipe, second, walk, tiling.b);
+  const int64_t begin = walk.tiles.begin(GetBlockIdx());
+  a.request(walk.tile(begin));  // These come in while the rest is set up.
+  b.request(b.widest(walk.tile(begin)));
   Output<T> y(pipe, out, walk, tiling.y);
   GateEngine<Formula, T> engine(pipe, tiling);
 
   const int64_t end = walk.tiles.begin(GetBlockIdx() + 1);
-  for (int64_t index = walk.tiles.begin(GetBlockIdx()); index < end; ++index) {
+  for (int64_t index = begin; index < end; ++index) {
     const Tile tile = walk.tile(index);
     const uint32_t count = walk.span(tile);
     a.load(tile);
@@ -33,9 +36,8 @@ __aicore__ inline void run_gate(GM_ADDR first, GM_ADDR second, GM_ADDR out,
       engine.take_second(b.values(), walk.span(full));
     }
     if (copies_inputs<T>) b.finish_tile();
-    const LocalTensor<T> result = y.allocate();
-    engine.compute(result, count);
-    y.store(result, tile);
+    engine.compute(y.tensor(), count);
+    y.store(tile);
   }
   a.release();
   b.release();

@@ -1,10 +1,11 @@
 #pragma once
 
-// The norm's arithmetic on 2201, on all the rows of a tile at once. No call waits for the scalar
-// pipe to pass it a statistic: Brcb gives each a block, and a stride of 0 broadcasts that.
+// The norm's arithmetic on 2201, on all the rows of a tile at once. A tile has about twenty calls,
+// so the fewer bytes of UB an element takes, the less their starts cost. It has two float buffers,
+// and borrows y for a third.
 
-#include "../arch22/vector.h"
-#include "../arch22/work.h"
+#include "../common/streams.h"
+#include "arch22_broadcasts.h"
 #include "scale.h"
 
 namespace fusedops::ascend::arch22 {
@@ -29,299 +30,315 @@ __aicore__ inline void add_one(const Floats& sum, const Floats& other) {
 template <class T>
 class NormEngine {
  public:
-  __aicore__ NormEngine(TPipe& pipe, const LayerNormTiling& tiling)
+  __aicore__ NormEngine(TPipe& pipe, const LayerNormTiling& tiling, const Floats& first_work)
       : tiling_(tiling),
-        pitch_(tiling.walk.pitch),
-        blocks_at_(round_up(static_cast<uint32_t>(tiling.walk.rows.length(0)), block_floats)),
-        own_(scratch<float>(pipe, tiling.work_bytes[norm_input])),
-        temporary_(scratch<float>(pipe, tiling.work_bytes[temporary])),
-        z_(scratch<float>(pipe, tiling.work_bytes[wide_z])),
+        folds_(folds_squares(tiling, sizeof(T))),
+        spare_(first_work),
+        result_(scratch<float>(pipe, tiling.work_bytes[norm_result])),
         partials_(scratch<float>(pipe, tiling.work_bytes[partial_sums])),
-        root_widths_(scratch<float>(pipe, tiling.work_bytes[root_widths])) {
-    Duplicate(root_widths_, tiling.root_width, blocks_at_);
+        root_widths_(scratch<float>(pipe, tiling.work_bytes[roots])),
+        roots_(root_widths_[tiling.work_bytes[roots] / sizeof(float) / 2]),
+        input_(folds_ ? result_ : spare_),
+        other_(folds_ ? spare_ : result_),
+        sums_(tiling.walk, other_, partials_, folds_),
+        rows_(pipe, tiling, partials_) {
+    // After a tile's last row, the roots then have values that are in range.
+    Duplicate(root_widths_, tiling.root_width, tiling.work_bytes[roots] / sizeof(float));
     fence();
+  }
+
+  /// For a gate that comes first, before `take`.
+  __aicore__ void take_gate(const Tile& tile, Input<T>& z) {
+    u_ = {input_, tile.rows, tile.columns, tiling_.walk.pitch};
+    find_gate(input_, take_widened(z, other_), tiling_.gate_first);
   }
 
   /// u = x, or x * gate(z), times the scale
-  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const LocalTensor<T>& z,
-                       const Scale& scale) {
-    rows_ = tile.rows;
-    columns_ = tile.columns;
-    count_ = tiling_.walk.span(tile);
+  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const Scale& scale) {
+    const GateKind gate = tiling_.gate_first;
+    u_ = {input_, tile.rows, tile.columns, tiling_.walk.pitch};
     is_centered_ = false;
-    u_ = widened(x, own_, count_);
-    if (tiling_.gate_first != GateKind::none) {
-      find_gate(z, tiling_.gate_first);
-      if (scale.shift != 0 && tiling_.gate_first == GateKind::silu) return apply_silu(scale);
-      apply_gate(own_, u_, tiling_.gate_first);
-      u_ = own_;
+    if (scale.shift != 0 && gate == GateKind::silu) return apply_scaled_silu(x, scale);
+    if (gate == GateKind::none) {
+      u_.values = widened(x, input_, count());
+    } else {
+      apply_gate(input_, widened(x, other_, count()), input_, gate);
     }
     if (scale.shift == 0) return;
-    multiply(own_, u_, scale.first, count_);
-    multiply(own_, own_, scale.second, count_);
-    multiply(own_, own_, scale.outer, count_);
-    u_ = own_;
+    multiply(input_, u_.values, scale.first, count());
+    multiply(input_, input_, scale.second, count());
+    multiply(input_, input_, scale.outer, count());
+    u_.values = input_;
   }
 
-  __aicore__ void sum(const Floats& sums) const { sum_rows(sums, u_, rows_, columns_); }
+  __aicore__ void sum(const Floats& sums) const { sums_.of(sums, u_); }
 
   __aicore__ void sum_squares(const Floats& sums, const Floats& mean) {
     center(mean);
-    Mul(temporary_, u_, u_, count_);
-    fence();
-    sum_rows(sums, temporary_, rows_, columns_);
+    sums_.of_squares(sums, u_);
   }
 
   /// total[0] = the sum of the squares of a whole tile. It needs room for a sum of each row.
   __aicore__ void sum_all_squares(const Floats& total, const Floats& values, const Tile& tile,
                                   const Floats& row_sums) const {
-    Mul(temporary_, values, values, tiling_.walk.span(tile));
-    fence();
-    sum_rows(tile.rows == 1 ? total : row_sums, temporary_, tile.rows, tile.columns);
-    if (tile.rows > 1) sum_rows(total, row_sums, 1, tile.rows);
+    sums_.of_squares(tile.rows == 1 ? total : row_sums,
+                     {values, tile.rows, tile.columns, tiling_.walk.pitch});
+    if (tile.rows > 1) sums_.of(total, {row_sums, 1, tile.rows, 0});
   }
 
   __aicore__ void finish_mean(const Floats& mean, const Floats& sums) const {
     const float inverse = 1.0F / tiling_.width;
-    Muls(mean, sums, inverse, rows_);
-    fence();
+    multiply(mean, sums, inverse, u_.rows);
     if (const int64_t width = tiling_.walk.columns.extent; (width & (width - 1)) != 0) {
       // The product can be 1 ULP off, and so can Div. An estimate of 8 bits leaves an exact
       // remainder, whose own error is then too small to matter.
       keep_eight_bits(mean);
-      Axpy(sums, mean, -tiling_.width, rows_);
+      Axpy(sums, mean, -tiling_.width, u_.rows);
       fence();
-      Axpy(mean, sums, inverse, rows_);
+      Axpy(mean, sums, inverse, u_.rows);
       fence();
     }
-    fill_blocks(mean);
   }
 
-  /// By Sqrt and Div, since Rsqrt has only 8 good bits. `check` gets two blocks for `is_in_range`.
+  /// By Sqrt and Div, since Rsqrt has only 8 good bits. `check` gets values for `is_in_range`: the
+  /// roots of a few rows, or the sum and the least of every 64.
   __aicore__ void finish_rstd(const Floats& rstd, const Floats& sums, float eps,
                               const Floats& check) const {
-    Adds(sums, sums, eps, rows_);
+    const Floats& roots = u_.rows <= few_rows ? check : roots_;
+    Adds(sums, sums, eps, u_.rows);
     fence();
-    Sqrt(sums, sums, rows_);
+    Sqrt(roots, sums, u_.rows);
     fence();
-    Div(rstd, root_widths_, sums, rows_);
+    Div(rstd, root_widths_, roots, u_.rows);
+    if (u_.rows > few_rows) {
+      const auto lanes = static_cast<int32_t>(smaller(u_.rows, float_lanes));
+      const auto repeats = static_cast<int32_t>(checked_values());
+      WholeReduceSum(check, roots, lanes, repeats, 1, 1, 8);
+      if (has_tiny_eps()) {
+        WholeReduceMin(check[least_at], roots, lanes, repeats, 1, 1, 8,
+                       ReduceOrder::ORDER_ONLY_VALUE);
+      }
+    }
     fence();
-    fill_blocks(rstd);
-    sum_rows(check, sums, 1, rows_);
-    if (has_tiny_eps()) sum_rows(check[block_floats], rstd, 1, rows_);
   }
 
-  /// On the scalar pipe. The totals over the rows bound each row's root and rstd, and keep a NaN.
+  /// On the scalar pipe. A sum bounds each of its roots, and keeps a NaN.
   [[nodiscard]] __aicore__ bool is_in_range(const Floats& check) const {
-    const float roots = check.GetValue(0);
-    if (!(roots * roots < most_squares / 2)) return false;
-    if (!has_tiny_eps()) return true;
-    const float rstds = check.GetValue(block_floats);
-    return rstds * rstds * tiling_.least_squares < tiling_.width / 2;
+    for (uint32_t i = 0; i < checked_values(); ++i) {
+      const float most = check.GetValue(i);
+      if (!(most * most < most_squares / 2)) return false;
+      if (!has_tiny_eps()) continue;
+      const float least = u_.rows <= few_rows ? most : check.GetValue(least_at + i);
+      if (!(least * least > 2 * tiling_.least_squares)) return false;
+    }
+    return true;
   }
 
   /// For a tile of one row.
-  __aicore__ void set(const Floats& statistic, float value) const {
-    Duplicate(statistic, value, blocks_at_ + block_floats);
+  __aicore__ static void set(const Floats& statistic, float value) {
+    Duplicate(statistic, value, 1);
     fence();
   }
 
-  /// y = ((u - mean) * rstd * weight + bias) * gate(z)
-  __aicore__ void write(const LocalTensor<T>& y, const Floats& mean, const Floats& rstd,
-                        const FloatRows& weight, const FloatRows* bias, const LocalTensor<T>& z,
-                        bool is_guarded) {
-    center(mean);
-    if (is_guarded) return write_guarded(y, rstd, weight, bias, z);
-    const Floats result = result_for(y, own_);
-    combine<Operation::mul>(result, u_, per_row(rstd));
-    combine<Operation::mul>(result, result, {weight.values, weight.pitch, 1});
-    if (bias != nullptr) combine<Operation::add>(result, result, {bias->values, bias->pitch, 1});
-    if (tiling_.gate_last != GateKind::none) {
-      find_gate(z, tiling_.gate_last);
-      apply_gate(result, result, tiling_.gate_last);
-    }
-    narrow(y, result, count_);
+  /// A strided copy out must start each value on a block.
+  __aicore__ void arrange(const Floats& statistic, const OutputPlan& plan) const {
+    if (plan.start != 0) fill_blocks(statistic[plan.start], statistic, u_.rows);
   }
+
+  /// y = ((u - mean) * rstd * weight + bias) * gate(z). It takes y from `out` as late as it can,
+  /// since the last one may still be on its way.
+  __aicore__ void write(Output<T>& out, const Floats& mean, const Floats& rstd,
+                        const FloatRows& weight, const FloatRows* bias, Input<T>& z,
+                        bool is_guarded) {
+    const GateKind gate = tiling_.gate_last;
+    const auto borrowed = [&] { return out.tensor().template ReinterpretCast<float>(); };
+    Floats wide_z;
+    bool has_wide_z = gate == GateKind::none;
+    const auto widen_z = [&] {
+      if (has_wide_z) return;
+      wide_z = take_widened(z, borrowed());
+      has_wide_z = true;
+    };
+
+    center(mean);
+    if (rows_.waits_for_scalars(u_)) {
+      rows_.template by_scalars<Operation::mul>(result_, u_, rstd, widen_z);
+    } else if (rows_.has_pairs()) {
+      rows_.template by_pairs<Operation::mul>(result_, u_, rstd, other_, spare_);
+    } else {
+      rows_.template by_blocks<Operation::mul>(result_, u_, rstd, borrowed());
+    }
+    if (is_guarded) {
+      widen_z();
+      return write_guarded(out.tensor(), weight, bias, wide_z);
+    }
+
+    const bool moves = !is_float<T> && goes_down(shaped(result_), weight);
+    const Floats result = is_float<T> ? borrowed() : moves ? spare_ : result_;
+    by_column<Operation::mul>(result, shaped(result_), weight);
+    if (bias != nullptr) by_column<Operation::add>(result, shaped(result), *bias);
+    if (gate != GateKind::none) {
+      widen_z();
+      const Floats& factor = moves ? result_ : spare_;
+      find_gate(factor, wide_z, gate);
+      apply_gate(result, result, factor, gate);
+    }
+    narrow(out.tensor(), result, count());
+  }
+
+  __aicore__ void release() const { rows_.release(); }
 
  private:
-  using View = Strips<float>::View;
-  enum class Operation : uint8_t { add, sub, mul, add_product };
+  /// Where the least roots are in a check.
+  static constexpr uint32_t least_at = 32;
 
+  [[nodiscard]] __aicore__ uint32_t count() const { return u_.span(); }
+  [[nodiscard]] __aicore__ Matrix shaped(const Floats& values) const {
+    return {values, u_.rows, u_.columns, u_.pitch};
+  }
   [[nodiscard]] __aicore__ bool has_tiny_eps() const { return tiling_.eps < tiling_.least_squares; }
-
-  /// own = u * silu * scale, as `Scale` describes, with the silu in `temporary_`.
-  __aicore__ void apply_silu(const Scale& scale) {
-    const Floats below_one = is_float<T> ? own_ : z_;
-    Mins(below_one, temporary_, 1.0F, count_);
-    fence();
-    Mul(own_, u_, below_one, count_);
-    Maxs(temporary_, temporary_, 1.0F, count_);
-    fence();
-    multiply(own_, own_, scale.first, count_);
-    multiply(own_, own_, scale.second, count_);
-    multiply(temporary_, temporary_, scale.outer, count_);
-    apply_gate(own_, own_, GateKind::silu);
-    u_ = own_;
+  [[nodiscard]] __aicore__ uint32_t checked_values() const {
+    return u_.rows <= few_rows ? u_.rows : ceil_div(u_.rows, float_lanes);
   }
 
-  /// `write`, with headroom for each large product. The factors come from clamps, since the
-  /// tensor-tensor Select is reported unreliable.
-  __aicore__ void write_guarded(const LocalTensor<T>& y, const Floats& rstd,
-                                const FloatRows& weight, const FloatRows* bias,
-                                const LocalTensor<T>& z) const {
-    const bool is_gated = tiling_.gate_last != GateKind::none;
-    if (is_gated) find_gate(z, tiling_.gate_last);
-    const Floats factor = is_gated ? result_for(y, z_) : temporary_;
-    const View weights{weight.values, weight.pitch, 1};
-    combine<Operation::mul>(own_, u_, per_row(rstd));
-    multiply(own_, own_, 1 / tiling_.weight_factor, count_);
+  /// A 16-bit tile is given back at once, so that the next can be on its way.
+  __aicore__ Floats take_widened(Input<T>& input, const Floats& wide) const {
+    const Floats values = widened(input.values(), wide, count());
+    if (copies_inputs<T>) input.finish_tile();
+    return values;
+  }
 
-    combine<Operation::mul>(factor, own_, weights);
-    Abs(factor, factor, count_);
-    fence();
-    clamp_line(factor, -1, large_product, 1 / headroom, 1);  // 1 / headroom if large, else 1
-    Mul(own_, own_, factor, count_);
-    fence();
-    combine<Operation::mul>(own_, own_, weights);
-    if (bias != nullptr) {
-      combine<Operation::add_product>(own_, factor, {bias->values, bias->pitch, 1});
+  /// u = x * silu * scale, as `Scale` describes, with the silu in `input_`.
+  __aicore__ void apply_scaled_silu(const LocalTensor<T>& x, const Scale& scale) const {
+    const Floats wide = widened(x, other_, count());
+    for (uint32_t at = 0; at < count(); at += pair_floats) {  // The partial sums have so much room.
+      const uint32_t some = smaller(pair_floats, count() - at);
+      Mins(partials_, input_[at], 1.0F, some);
+      fence();
+      Mul(other_[at], wide[at], partials_, some);
+      fence();
     }
-    if (is_gated) apply_gate(own_, own_, tiling_.gate_last);
+    Maxs(input_, input_, 1.0F, count());
+    multiply(other_, other_, scale.first, count());
+    multiply(other_, other_, scale.second, count());
+    multiply(input_, input_, scale.outer, count());
+    apply_gate(input_, other_, input_, GateKind::silu);
+  }
 
-    clamp_line(factor, -headroom, headroom, 1, headroom);  // Its reciprocal.
-    const Floats result = result_for(y, own_);
-    Mul(result, own_, factor, count_);
+  /// The rest of `write`, from the normalised values in `result_`.
+  __aicore__ void write_guarded(const LocalTensor<T>& y, const FloatRows& weight,
+                                const FloatRows* bias, const Floats& wide_z) const {
+    const bool is_gated = tiling_.gate_last != GateKind::none;
+    if (is_gated) find_gate(spare_, wide_z, tiling_.gate_last);
+    const Floats factor = is_gated ? y.template ReinterpretCast<float>() : spare_;
+    const Floats result = result_for(y, result_);
+    if (!folds_) {
+      weigh_guarded(result, shaped(result_), factor, weight, bias);
+      return narrow(y, result, count());
+    }
+    const uint32_t half = u_.columns / 2;  // The factors have no more room.
+    for (uint32_t at = 0; at < count(); at += half) {
+      const auto part = [&](const FloatRows& all) {
+        return FloatRows{all.values[at / u_.columns * all.pitch + at % u_.columns], 0, 1};
+      };
+      const FloatRows some_bias = bias != nullptr ? part(*bias) : FloatRows();
+      weigh_guarded(result[at], {result_[at], 1, half, half}, factor, part(weight),
+                    bias != nullptr ? &some_bias : nullptr);
+    }
+    narrow(y, result, count());
+  }
+
+  /// out = (normal * weight + bias) * gate, with headroom for each large product. The factors come
+  /// from clamps, since the tensor-tensor Select is reported unreliable.
+  __aicore__ void weigh_guarded(const Floats& out, const Matrix& normal, const Floats& factor,
+                                const FloatRows& weight, const FloatRows* bias) const {
+    const Floats& values = normal.values;
+    const uint32_t count = normal.span();
+    multiply(values, values, 1 / tiling_.weight_factor, count);
+
+    by_column<Operation::mul>(factor, normal, weight);
+    Abs(factor, factor, count);
     fence();
-    narrow(y, result, count_);
+    clamp_line(factor, -1, large_product, 1 / headroom, 1, count);  // 1 / headroom if large, else 1
+    Mul(values, values, factor, count);
+    fence();
+    by_column<Operation::mul>(values, normal, weight);
+    if (bias != nullptr) {
+      by_column<Operation::add_product>(values, {factor, normal.rows, normal.columns, normal.pitch},
+                                        *bias);
+    }
+    if (tiling_.gate_last != GateKind::none) apply_gate(values, values, spare_, tiling_.gate_last);
+
+    clamp_line(factor, -headroom, headroom, 1, headroom, count);  // Its reciprocal.
+    Mul(out, values, factor, count);
+    fence();
   }
 
   /// values = clamp(values * slope + intercept, least, most)
-  __aicore__ void clamp_line(const Floats& values, float slope, float intercept, float least,
-                             float most) const {
-    multiply(values, values, slope, count_);
-    Adds(values, values, intercept, count_);
+  __aicore__ static void clamp_line(const Floats& values, float slope, float intercept, float least,
+                                    float most, uint32_t count) {
+    multiply(values, values, slope, count);
+    Adds(values, values, intercept, count);
     fence();
-    clamp(values, least, most, count_);
+    clamp(values, least, most, count);
   }
 
   /// It also makes them finite, so that an infinite sum leaves an infinite remainder.
   __aicore__ void keep_eight_bits(const Floats& values) const {
     const LocalTensor<uint32_t> bits = values.ReinterpretCast<uint32_t>();
     const float most = 0x1p127F / tiling_.width;
-    clamp(values, -most, most, rows_);
-    ShiftRight(bits, bits, 16U, rows_);
+    clamp(values, -most, most, u_.rows);
+    ShiftRight(bits, bits, 16U, u_.rows);
     fence();
-    ShiftLeft(bits, bits, 16U, rows_);
+    ShiftLeft(bits, bits, 16U, u_.rows);
     fence();
-  }
-
-  /// A statistic's tensor has a value for each row, and after those a block of it for each row.
-  __aicore__ void fill_blocks(const Floats& statistic) const {
-    Brcb(statistic[blocks_at_], statistic, static_cast<uint8_t>(ceil_div(rows_, block_floats)),
-         BrcbRepeatParams(1, 8));
-    fence();
-  }
-  [[nodiscard]] __aicore__ View per_row(const Floats& statistic) const {
-    return {statistic[blocks_at_], block_floats, 0};
   }
 
   __aicore__ void center(const Floats& mean) {
     if (!tiling_.has_mean || is_centered_) return;
-    combine<Operation::sub>(own_, u_, per_row(mean));
-    u_ = own_;
+    if (rows_.waits_for_scalars(u_)) {
+      rows_.template by_scalars<Operation::sub>(input_, u_, mean, [] {});
+    } else if (rows_.has_pairs()) {
+      rows_.template by_pairs<Operation::sub>(input_, u_, mean, other_, other_);
+    } else {
+      rows_.template by_blocks<Operation::sub>(input_, u_, mean, other_);
+    }
+    u_.values = input_;
     is_centered_ = true;
   }
 
-  /// Leaves silu, or the divisor of sigmoid, in `temporary_`. `z_` is then free.
-  __aicore__ void find_gate(const LocalTensor<T>& z, GateKind gate) const {
-    const Floats wide = widened(z, z_, count_);
+  /// factor = silu, or the divisor of sigmoid
+  __aicore__ void find_gate(const Floats& factor, const Floats& z, GateKind gate) const {
     if (gate == GateKind::silu) {
-      silu(temporary_, wide, count_);
+      silu(factor, z, count());
     } else {
-      sigmoid_divisor(temporary_, wide, count_);
+      sigmoid_divisor(factor, z, count());
     }
   }
 
-  __aicore__ void apply_gate(const Floats& out, const Floats& in, GateKind gate) const {
+  __aicore__ void apply_gate(const Floats& out, const Floats& in, const Floats& factor,
+                             GateKind gate) const {
     if (gate == GateKind::silu) {
-      Mul(out, in, temporary_, count_);
+      Mul(out, in, factor, count());
     } else {
-      Div(out, in, temporary_, count_);
+      Div(out, in, factor, count());
     }
     fence();
-  }
-
-  template <Operation operation>
-  __aicore__ void combine(const Floats& result, const Floats& left, const View& right) const {
-    const View out{result, pitch_, 1};
-    const View in{left, pitch_, 1};
-    for (Strips<float> s(rows_, columns_, pitch_); s.next();) {
-      const BinaryRepeatParams strides(1, 1, static_cast<uint8_t>(right.step), s.stride(out),
-                                       s.stride(in), s.stride(right));
-      if constexpr (operation == Operation::add) {
-        Add(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
-      } else if constexpr (operation == Operation::sub) {
-        Sub(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
-      } else if constexpr (operation == Operation::add_product) {
-        MulAddDst(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
-      } else {
-        Mul(s.start(out), s.start(in), s.start(right), s.mask(), s.repeats(), strides);
-      }
-    }
-    fence();
-  }
-
-  /// A tree whose shape depends only on the width. It is all block sums, which take a cycle for
-  /// each repeat where a whole repeat's sum takes seven. `temporary_` is lost.
-  __aicore__ void sum_rows(const Floats& to, const Floats& from, uint32_t rows,
-                           uint32_t columns) const {
-    View in{from, rows == 1 ? round_up(columns, block_floats) : pitch_, 1};
-    for (bool to_partials = true; columns > block_floats; to_partials = !to_partials) {
-      const uint32_t fewer = ceil_div(columns, block_floats);
-      const View out{to_partials ? partials_ : temporary_, round_up(fewer, block_floats), 1};
-      // Rows of whole repeats, with no gaps, are one long row.
-      const uint32_t joined = columns == in.pitch && columns % float_lanes == 0 ? rows : 1;
-      for (Strips<float> s(rows / joined, columns * joined, in.pitch * joined); s.next();) {
-        BlockReduceSum(s.start(out, block_floats), s.start(in), s.repeats(),
-                       static_cast<int32_t>(s.mask()), s.stride(out, block_floats), 1,
-                       s.stride(in));
-      }
-      fence();
-      in = out;
-      columns = fewer;
-    }
-    // Each row is now part of one block, and a repeat takes eight rows.
-    const uint64_t lanes = 0x0101010101010101ULL * ((1U << columns) - 1);
-    const uint32_t whole = rows / block_floats;
-    const uint32_t rest = rows % block_floats;
-    if (whole != 0) sum_blocks(to, in, 0, whole, lanes);
-    if (rest != 0) {
-      sum_blocks(to, in, whole * block_floats, 1, lanes >> (64 - rest * block_floats));
-    }
-    fence();
-  }
-
-  __aicore__ static void sum_blocks(const Floats& sums, const View& in, uint32_t row,
-                                    uint32_t repeats, uint64_t lanes) {
-    const uint64_t mask[2] = {lanes, 0};  // NOLINT(modernize-avoid-c-arrays)
-    const auto blocks = static_cast<int32_t>(in.pitch / block_floats);
-    BlockReduceSum(sums[row], in.values[row * in.pitch], static_cast<int32_t>(repeats), mask, 1,
-                   blocks, 8 * blocks);
   }
 
   const LayerNormTiling& tiling_;
-  uint32_t pitch_;
-  uint32_t blocks_at_;
-  Floats own_;
-  Floats temporary_;
-  Floats z_;
+  bool folds_;
+  Floats spare_;
+  Floats result_;  // It alone lies on the other half of the banks.
   Floats partials_;
   Floats root_widths_;
+  Floats roots_;
+  Floats input_;  // Those two again: the one that takes u, and the other.
+  Floats other_;
+  RowSums sums_;
+  RowBroadcast<T> rows_;
 
-  Floats u_;  // In `own_`, or still x's own tensor.
-  uint32_t rows_ = 0;
-  uint32_t columns_ = 0;
-  uint32_t count_ = 0;
+  Matrix u_{};  // In `input_`, or still x's own tensor.
   bool is_centered_ = false;
 };
 

@@ -4,6 +4,7 @@
 // which costs less than a float copy in UB. Only a gated input is kept, to spare its Exp and Div.
 
 #include "../arch35/work.h"
+#include "../common/streams.h"
 #include "arch35_functions.h"
 
 namespace fusedops::ascend::arch35 {
@@ -25,18 +26,23 @@ class NormEngine {
   using Statistic = LocalTensor<float>;
 
  public:
-  __aicore__ NormEngine(TPipe& pipe, const LayerNormTiling& tiling)
-      : tiling_(tiling), gated_(scratch<float>(pipe, tiling.work_bytes[gated_input])) {}
+  __aicore__ NormEngine(TPipe& /*pipe*/, const LayerNormTiling& tiling,
+                        const LocalTensor<float>& first_work)
+      : tiling_(tiling), gated_(first_work) {}
+
+  /// For a gate that comes first, before `take`.
+  __aicore__ void take_gate(const Tile& /*tile*/, const Input<T>& z) {
+    z_ = address_of(z.values());
+  }
 
   /// u = x, or x * gate(z), times the scale
-  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const LocalTensor<T>& z,
-                       const Scale& scale) {
+  __aicore__ void take(const Tile& tile, const LocalTensor<T>& x, const Scale& scale) {
     rows_ = static_cast<uint16_t>(tile.rows);
     columns_ = tile.columns;
     x_ = address_of(x);
     scale_ = scale;
     if (tiling_.gate_first == GateKind::none) return;
-    scale.shift == 0 ? apply_gate<false>(tile, z) : apply_gate<true>(tile, z);
+    scale.shift == 0 ? apply_gate<false>(tile) : apply_gate<true>(tile);
     scale_ = Scale();  // The gated input has it.
   }
 
@@ -83,11 +89,16 @@ class NormEngine {
     asc_vf_call<set_function>(address_of(statistic), value);
   }
 
-  __aicore__ void write(const LocalTensor<T>& y, const Statistic& mean, const Statistic& rstd,
-                        const FloatRows& weight, const FloatRows* bias, const LocalTensor<T>& z,
+  /// A copy out takes a statistic as it is.
+  __aicore__ static void arrange(const Statistic& /*statistic*/, const OutputPlan& /*plan*/) {}
+
+  __aicore__ static void release() {}
+
+  __aicore__ void write(Output<T>& out, const Statistic& mean, const Statistic& rstd,
+                        const FloatRows& weight, const FloatRows* bias, const Input<T>& z,
                         bool is_guarded) const {
-    const Operands with{address_of(y),
-                        tiling_.gate_last == GateKind::none ? nullptr : address_of(z),
+    const Operands with{address_of(out.tensor()),
+                        tiling_.gate_last == GateKind::none ? nullptr : address_of(z.values()),
                         tiling_.has_mean ? address_of(mean) : nullptr,
                         address_of(rstd),
                         address_of(weight.values),
@@ -116,16 +127,16 @@ class NormEngine {
   };
 
   template <bool is_scaled>
-  __aicore__ void apply_gate(const Tile& tile, const LocalTensor<T>& z) const {
+  __aicore__ void apply_gate(const Tile& tile) const {
     const uint32_t count = tiling_.walk.span(tile);
     if (tiling_.gate_first == GateKind::silu) {
-      asc_vf_call<gate_function<GateKind::silu, is_scaled, T>>(
-          address_of(gated_), x_, address_of(z), count, registers_for(count), scale_.first,
-          scale_.second, scale_.outer);
+      asc_vf_call<gate_function<GateKind::silu, is_scaled, T>>(address_of(gated_), x_, z_, count,
+                                                               registers_for(count), scale_.first,
+                                                               scale_.second, scale_.outer);
     } else {
       asc_vf_call<gate_function<GateKind::sigmoid, is_scaled, T>>(
-          address_of(gated_), x_, address_of(z), count, registers_for(count), scale_.first,
-          scale_.second, scale_.outer);
+          address_of(gated_), x_, z_, count, registers_for(count), scale_.first, scale_.second,
+          scale_.outer);
     }
   }
 
@@ -181,6 +192,7 @@ class NormEngine {
   const LayerNormTiling& tiling_;
   LocalTensor<float> gated_;
   __ubuf__ T* x_ = nullptr;
+  __ubuf__ T* z_ = nullptr;
   Scale scale_;  // What each pass must still apply to u.
   uint16_t rows_ = 0;
   uint32_t columns_ = 0;

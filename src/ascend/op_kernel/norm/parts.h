@@ -22,22 +22,30 @@ class Parameter {
         strides_(plan.strides),
         input_(pipe, data, tiling.walk, plan),
         wide_{scratch<float>(pipe, input_.exists() ? tiling.parameter_bytes : 0),
-              plan.strides.row == 0 ? 0 : tiling.walk.pitch},
+              plan.strides.row == 0 ? 0 : tiling.walk.pitch, rows_of(tiling, plan)},
         factor_(factor),
         offset_(offset) {}
+
+  /// Starts to bring in what `load` will need.
+  __aicore__ void request(const Tile& tile) {
+    if (input_.exists()) input_.request(part_of(tile));
+  }
 
   /// Null if the call has no such tensor.
   __aicore__ const FloatRows* load(const Tile& tile) {
     if (!input_.exists()) return nullptr;
     if (input_.load(part_of(tile))) {
       loaded_ = part_of(tile);
-      widen_and_add(wide_.values, input_.values(), factor_, offset_, walk_.span(loaded_));
+      for (uint32_t copy = 0; copy < (wide_.pitch == 0 ? wide_.rows : 1); ++copy) {
+        widen_and_add(wide_.values[copy * walk_.pitch], input_.values(), factor_, offset_,
+                      walk_.span(loaded_));
+      }
     }
     return &wide_;
   }
 
   [[nodiscard]] __aicore__ bool holds(const Tile& tile) const {
-    return input_.holds(part_of(tile));
+    return input_.has_loaded(part_of(tile));
   }
   [[nodiscard]] __aicore__ const LocalTensor<float>& values() const { return wide_.values; }
   [[nodiscard]] __aicore__ const Tile& loaded() const { return loaded_; }
@@ -58,6 +66,12 @@ class Parameter {
   __aicore__ void release() { input_.release(); }
 
  private:
+  /// One that is broadcast has a single row, if the other has values for each.
+  __aicore__ static uint32_t rows_of(const LayerNormTiling& tiling, const InputPlan& plan) {
+    const bool are_shared = tiling.weight.strides.row == 0 && tiling.bias.strides.row == 0;
+    return are_shared || plan.strides.row != 0 ? tiling.parameter_rows : 1;
+  }
+
   [[nodiscard]] __aicore__ Tile part_of(Tile tile) const {
     if (wide_.pitch == 0) tile.rows = 1;
     return tile;
@@ -111,21 +125,6 @@ class ChunkSums {
   }
 
   LocalTensor<float> levels_;
-};
-
-/// Lets the scalar pipe read what the vector calls before `set` have written, while later ones run.
-class VectorSignal {
- public:
-  __aicore__ explicit VectorSignal(TPipe& pipe)
-      : pipe_(pipe), event_(pipe.AllocEventID<HardEvent::V_S>()) {}
-
-  __aicore__ void set() const { SetFlag<HardEvent::V_S>(event_); }
-  __aicore__ void wait() const { WaitFlag<HardEvent::V_S>(event_); }
-  __aicore__ void release() const { pipe_.ReleaseEventID<HardEvent::V_S>(event_); }
-
- private:
-  TPipe& pipe_;
-  TEventID event_;
 };
 
 }  // namespace fusedops::ascend::FUSEDOPS_ARCH

@@ -5,10 +5,11 @@
 // are one chunk, so they are fetched once, many to a tile.
 //
 // Two things can take float32 out of its range, and each has a slow path that changes no bit of a
-// result that did not need it. A tile whose statistics do so is not stored, and `rescue` does its
+// result that did not need it. A tile whose statistics do so stores no y, and `rescue` does its
 // groups again on a scaled input. A weight of 2^64 or more can make y overflow before its bias or
 // gate, and a core that finds one writes all its outputs guarded.
 
+#include "../common/signal.h"
 #include "parts.h"
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
@@ -23,22 +24,45 @@ struct LayerNormTensors {
   GM_ADDR rstd;
 };
 
+/// The large buffers. On 2201 a write waits for reads in the same third of UB, and this order keeps
+/// each apart from those that it is computed from.
+template <class T>
+struct NormStreams {
+  /// It asks for the first tile, which then comes in while the rest is set up.
+  __aicore__ NormStreams(TPipe& pipe, const LayerNormTensors& tensors,
+                         const LayerNormTiling& tiling)
+      : first_work(scratch<float>(pipe, tiling.work_bytes[0])),
+        z(pipe, tensors.z, tiling.walk, tiling.z),
+        y(pipe, tensors.y, tiling.walk, tiling.y),
+        x(pipe, tensors.x, tiling.walk, tiling.x) {
+    const Tile first = tiling.walk.tile(tiling.walk.tiles.begin(GetBlockIdx()));
+    if (tiling.gate_first != GateKind::none) z.request(first);
+    x.request(first);
+  }
+
+  LocalTensor<float> first_work;
+  Input<T> z;
+  Output<T> y;
+  Input<T> x;
+};
+
 template <class T, class W>
 class LayerNorm {
  public:
-  __aicore__ LayerNorm(TPipe& pipe, const LayerNormTensors& tensors, const LayerNormTiling& tiling)
+  __aicore__ LayerNorm(TPipe& pipe, const LayerNormTensors& tensors, const LayerNormTiling& tiling,
+                       NormStreams<T>& streams)
       : tiling_(tiling),
         walk_(tiling.walk),
-        x_(pipe, tensors.x, walk_, tiling.x),
-        z_(pipe, tensors.z, walk_, tiling.z),
+        x_(streams.x),
+        z_(streams.z),
         weight_(pipe, tensors.weight, tiling, tiling.weight, tiling.weight_factor,
                 tiling.weight_offset),
         bias_(pipe, tensors.bias, tiling, tiling.bias, 1.0F, 0.0F),
-        y_(pipe, tensors.y, walk_, tiling.y),
+        y_(streams.y),
         mean_(pipe, tensors.mean, walk_, tiling.mean),
         rstd_(pipe, tensors.rstd, walk_, tiling.rstd),
         sums_(scratch<float>(pipe, tiling.sums_bytes)),
-        engine_(pipe, tiling),
+        engine_(pipe, tiling, streams.first_work),
         checks_(scratch<float>(pipe, check_bytes)),
         measured_(pipe),
         written_(pipe),
@@ -60,6 +84,7 @@ class LayerNorm {
     bias_.release();
     measured_.release();
     written_.release();
+    engine_.release();
   }
 
  private:
@@ -71,7 +96,7 @@ class LayerNorm {
   };
 
   /// Where in `checks_` the vector unit leaves its totals.
-  enum Check : uint8_t { of_range = 0, of_weights = 16, of_new_weights = 24 };
+  enum Check : uint8_t { of_weights = 0, of_new_weights = 8, of_range = 16 };
 
   __aicore__ void normalize_all() {
     const int64_t end = walk_.tiles.begin(GetBlockIdx() + 1);
@@ -80,31 +105,44 @@ class LayerNorm {
       const Tile groups = next;
       if (index + 1 < end) next = walk_.tile(index + 1);
       if (normalize(groups, index + 1 < end ? &next : nullptr)) continue;
+      PipeBarrier<PIPE_MTE3>();  // The right statistics must land after those.
       Tile group = groups;
       for (group.rows = 1; group.row < groups.row + groups.rows; ++group.row) rescue(group);
     }
   }
 
-  /// Returns false, and has stored nothing, if a group's statistics may have left float32's range.
+  /// Returns false, and has stored no y, if a group's statistics may have left float32's range.
   __aicore__ bool normalize(const Tile& groups, const Tile* next) {
+    begin(groups, Scale());
+    request_ahead(groups, next);
     const Statistics statistics = allocate();
-    const Statistic squares = measure(groups, statistics.mean, Scale());
+    const Statistic squares = measure(groups, statistics.mean);
     engine_.finish_rstd(statistics.rstd, squares, tiling_.eps, checks_[of_range]);
     measured_.set();
+    // Cores take turns to write their few bytes of a line, so these go while y is computed.
+    send(statistics, groups);
 
-    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+    bool has_range = true;
+    for (int64_t chunk = 0; chunk < chunks() && has_range; ++chunk) {
       const Tile tile = fetch(groups, chunk);
-      const LocalTensor<T> y = compute_y(tile, statistics, is_guarded_);
-      if (chunk == 0 && !is_in_range(groups, next)) {
-        y_.discard(y);
-        if (tiling_.has_mean) mean_.discard(statistics.mean);
-        rstd_.discard(statistics.rstd);
-        return false;
-      }
-      y_.store(y, tile);
+      compute_y(tile, statistics, is_guarded_);
+      has_range = chunk != 0 || is_in_range(groups, next);
+      if (has_range) y_.send(tile);
+      y_.release();
     }
-    store(statistics, groups);
-    return true;
+    release_statistics();
+    return has_range;
+  }
+
+  /// The engine may make the scalar pipe wait, so this first asks for all that has room by now.
+  __aicore__ void request_ahead(const Tile& groups, const Tile* next) {
+    if (chunks() > 1) return;
+    if (tiling_.gate_last != GateKind::none) z_.request(groups);
+    weight_.request(groups);
+    bias_.request(groups);
+    if (!copies_inputs<T> || next == nullptr) return;
+    if (tiling_.gate_first != GateKind::none) z_.request(*next);
+    x_.request(*next);
   }
 
   /// No pipe idles while the scalar one waits: the vector unit has y to compute, and the next
@@ -149,11 +187,13 @@ class LayerNorm {
         are_equal ? tiling_.rstd_of_eps : times_two_to(read(statistics.rstd), -shift);
     for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
       const Tile tile = fetch(group, chunk);
-      y_.store(compute_y(tile, statistics, true), tile);
+      compute_y(tile, statistics, true);
+      y_.store(tile);
     }
     if (tiling_.has_mean) engine_.set(statistics.mean, mean);
     engine_.set(statistics.rstd, rstd);
-    store(statistics, group);
+    send(statistics, group);
+    release_statistics();
   }
 
   /// Of one group.
@@ -164,7 +204,8 @@ class LayerNorm {
   };
 
   __aicore__ Sums measure_scaled(const Tile& group, const Statistics& statistics, int32_t shift) {
-    const Statistic squares = measure(group, statistics.mean, scale_down_by(shift));
+    begin(group, scale_down_by(shift));
+    const Statistic squares = measure(group, statistics.mean);
     return {squares, read(squares), tiling_.has_mean ? read(statistics.mean) : 0};
   }
 
@@ -177,10 +218,14 @@ class LayerNorm {
     return sums.squares + eps_at(shift) < tiling_.least_squares;
   }
 
-  /// The first two passes. Fills in `mean`, and returns the sums of the squares about it.
-  __aicore__ Statistic measure(const Tile& groups, const Statistic& mean, const Scale& scale) {
+  __aicore__ void begin(const Tile& groups, const Scale& scale) {
     scale_ = scale;
     fetched_ = -1;
+    fetch(groups, 0);
+  }
+
+  /// The first two passes. Fills in `mean`, and returns the sums of the squares about it.
+  __aicore__ Statistic measure(const Tile& groups, const Statistic& mean) {
     if (tiling_.has_mean) {
       for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
         fetch(groups, chunk);
@@ -197,18 +242,15 @@ class LayerNorm {
     return sums_.total(chunks());
   }
 
-  __aicore__ LocalTensor<T> compute_y(const Tile& tile, const Statistics& statistics,
-                                      bool is_guarded) {
+  __aicore__ void compute_y(const Tile& tile, const Statistics& statistics, bool is_guarded) {
     if (tiling_.gate_last != GateKind::none) z_.load(tile);
     if (tiling_.checks_weights && !is_in_place_ && !weight_.holds(tile)) weigh();
     const FloatRows* weight = weight_.load(tile);
     const FloatRows* bias = bias_.load(tile);
     // In place there can be no second run, so the weights must be known before the first.
     if (is_in_place_ && !is_guarded && weigh()) is_guarded = is_guarded_ = has_heavy_weight();
-    const LocalTensor<T> y = y_.allocate();
-    engine_.write(y, statistics.mean, statistics.rstd, *weight, bias, z_.values(), is_guarded);
-    z_.finish_tile();
-    return y;
+    engine_.write(y_, statistics.mean, statistics.rstd, *weight, bias, z_, is_guarded);
+    if (tiling_.gate_last != GateKind::none) z_.finish_tile();
   }
 
   /// Adds the squares of the loaded weights to their total, if they matter and are new. Returns
@@ -235,13 +277,22 @@ class LayerNorm {
   }
 
   __aicore__ Statistics allocate() {
-    return {tiling_.has_mean ? mean_.allocate() : Statistic(), rstd_.allocate()};
+    return {tiling_.has_mean ? mean_.tensor() : Statistic(), rstd_.tensor()};
   }
 
-  __aicore__ void store(const Statistics& statistics, Tile groups) {
+  __aicore__ void send(const Statistics& statistics, Tile groups) {
     groups.columns = 1;
-    if (tiling_.has_mean) mean_.store(statistics.mean, groups);
-    rstd_.store(statistics.rstd, groups);
+    if (tiling_.has_mean) {
+      engine_.arrange(statistics.mean, tiling_.mean);
+      mean_.send(groups);
+    }
+    engine_.arrange(statistics.rstd, tiling_.rstd);
+    rstd_.send(groups);
+  }
+
+  __aicore__ void release_statistics() {
+    mean_.release();
+    rstd_.release();
   }
 
   [[nodiscard]] __aicore__ int64_t chunks() const { return walk_.columns.parts; }
@@ -256,9 +307,12 @@ class LayerNorm {
   __aicore__ Tile fetch(const Tile& groups, int64_t chunk) {
     const Tile tile = chunk_of(groups, chunk);
     if (chunk != fetched_) {
+      if (tiling_.gate_first != GateKind::none) {
+        z_.load(tile);
+        engine_.take_gate(tile, z_);
+      }
       x_.load(tile);
-      if (tiling_.gate_first != GateKind::none) z_.load(tile);
-      engine_.take(tile, x_.values(), z_.values(), scale_);
+      engine_.take(tile, x_.values(), scale_);
       if (copies_inputs<T>) x_.finish_tile();
       if (tiling_.gate_first != GateKind::none) z_.finish_tile();
       fetched_ = chunk;
@@ -268,11 +322,11 @@ class LayerNorm {
 
   const LayerNormTiling& tiling_;
   const Walk& walk_;
-  Input<T> x_;
-  Input<T> z_;
+  Input<T>& x_;
+  Input<T>& z_;
   Parameter<W> weight_;
   Parameter<W> bias_;
-  Output<T> y_;
+  Output<T>& y_;
   Output<float> mean_;
   Output<float> rstd_;
   ChunkSums sums_;
@@ -290,7 +344,8 @@ class LayerNorm {
 template <class T, class W>
 __aicore__ inline void run_norm(const LayerNormTensors& tensors, const LayerNormTiling& tiling) {
   TPipe pipe;
-  LayerNorm<T, W>(pipe, tensors, tiling).run();
+  NormStreams<T> streams(pipe, tensors, tiling);
+  LayerNorm<T, W>(pipe, tensors, tiling, streams).run();
 }
 
 }  // namespace fusedops::ascend::FUSEDOPS_ARCH
