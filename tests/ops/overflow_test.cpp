@@ -119,6 +119,21 @@ TEST_P(Contract, AProductBeyondFloat32BeforeTheBiasOrTheGate) {
   }
 }
 
+TEST_P(Contract, AHeavyWeightIsFoundInEveryGroup) {
+  constexpr std::int64_t rows = 8;
+  for (std::size_t heavy = 0; heavy < 3; ++heavy) {
+    Call c{Numbers(rows * 12, 0),
+           Numbers(12, 1),
+           {},
+           Numbers(rows * 12, -84),
+           {.group_size = 4, .is_rms_norm = true}};
+    for (std::size_t at = 0; at < c.x.size(); at += 4) c.x[at] = 2;
+    c.weight[4 * heavy] = 3e38;
+    c.on_one_core = context().device.kind() == DeviceKind::sim;
+    EXPECT_THAT(run(c, dtype(), context()).y[4 * heavy], about(-1.666e4)) << heavy;
+  }
+}
+
 /// Draws runs of finite values that share a magnitude, most often one near where a step overflows.
 class Magnitudes {
  public:

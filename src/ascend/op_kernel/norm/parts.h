@@ -36,6 +36,7 @@ class Parameter {
     if (!input_.exists()) return nullptr;
     if (input_.load(part_of(tile))) {
       loaded_ = part_of(tile);
+      loaded_at_ = input_.offset();
       for (uint32_t copy = 0; copy < (wide_.pitch == 0 ? wide_.rows : 1); ++copy) {
         widen_and_add(wide_.values[copy * walk_.pitch], input_.values(), factor_, offset_,
                       walk_.span(loaded_));
@@ -54,7 +55,7 @@ class Parameter {
   /// through the values in order, so one range of them is enough to remember.
   __aicore__ bool see() {
     if (loaded_.rows == 0) return false;
-    const int64_t begin = input_.offset();
+    const int64_t begin = loaded_at_;
     const int64_t end =
         begin + (loaded_.rows - 1) * strides_.row + loaded_.columns * strides_.column;
     if (begin >= seen_begin_ && end <= seen_end_) return false;
@@ -84,6 +85,7 @@ class Parameter {
   float factor_;
   float offset_;
   Tile loaded_{};
+  int64_t loaded_at_ = 0;  // The input may have moved on to a later tile.
   int64_t seen_begin_ = 0;
   int64_t seen_end_ = -1;
 };
