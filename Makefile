@@ -161,6 +161,7 @@ bench-ascend: cxx-packages
 	$(call build,release,,bench_ascend)
 	@build/release/bench/ascend/bench_ascend $(BENCH)
 
+# With BENCH=--fit it prints the constants that fit best.
 calibrate: cxx-packages .venv/has-bench
 	$(call build,release,,calibrate_2201 calibrate_3510)
 	$(VENV)/python ascsim/calibration/calibrate.py $(BENCH)

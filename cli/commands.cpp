@@ -84,7 +84,8 @@ nlohmann::ordered_json to_json(const harness::Case& description, const Context& 
                    {"bank_conflict_us", t.bank_conflict_us},
                    {"start", t.start},
                    {"median_error", t.median_error},
-                   {"worst_error", t.worst_error}});
+                   {"worst_error", t.worst_error},
+                   {"error_basis", t.error_basis}});
   }
   return report;
 }
@@ -113,10 +114,9 @@ void print_launch(const LaunchReport& launch) {
       share(t.vec_us), share(t.bank_conflict_us), share(t.scalar_us), share(t.mte2_us),
       share(t.mte3_us), share(t.hbm_us));
   fmt::print("  bound   {}\n", t.bound);
-  fmt::print(
-      "  model   a {} launch; on tasks of this kind it errs by {:.0f}% in the median and {:.0f}% "
-      "at worst\n",
-      t.start, 100 * t.median_error, 100 * t.worst_error);
+  fmt::print("  start   {}\n", t.start);
+  fmt::print("  model   it errs by {:.0f}% in the median and {:.0f}% at worst, on {}\n",
+             100 * t.median_error, 100 * t.worst_error, t.error_basis);
   fmt::print(
       "  launch  cores: {}, tiles of {} x {}, {} bytes of UB; an empty kernel takes {:.1f} us\n",
       launch.blocks, launch.tile_rows, launch.tile_columns, launch.ub_bytes, t.launch_us);

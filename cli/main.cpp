@@ -82,10 +82,12 @@ int dispatch(int argc, char** argv, bool& json) {
       .add_option("--start", start,
                   "On a simulated chip, time a first launch (cold, the default), one after L2 was "
                   "emptied (flushed), or one of many back to back (warm)")
-      ->check(CLI::IsMember({"cold", "flushed", "warm"}));
+      ->transform(CLI::IsMember({"cold", "flushed", "warm"}, CLI::ignore_case));
   bool warm_l2 = false;
-  run_command.add_flag("--warm-l2", warm_l2,
-                       "On a simulated chip, time a second launch, with what the first left in L2");
+  run_command
+      .add_flag("--warm-l2", warm_l2,
+                "On a simulated chip, time a second launch, with what the first left in L2")
+      ->excludes("--start");
   run_command.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::int64_t> tokens{1, 2048};

@@ -5,47 +5,18 @@ kernel meets. It rewrites results.csv, the chart, and the errors that ascsim rep
 """
 
 import argparse
-import csv
 import os
-import statistics
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
 from fit import Fit
 from matplotlib.figure import Figure
+from results import SEEN_ERRORS, Point, read_results, seen_errors, spread, write_results
 from rows import Model, Row, read_rows
 
-HERE = Path(__file__).parent
-RESULTS = HERE / "results.csv"
-SEEN_ERRORS = HERE.parent / "src/timing/seen_errors.inc"
-CHART = HERE.parents[1] / "docs/calibration.svg"
-LONG_TASK_US = 20  # As in src/timing/errors.cpp.
-
-
-@dataclass(frozen=True)
-class Point:
-    """A task time, or the vector pipe's for a row that has none."""
-
-    row: Row
-    quantity: str
-    bound: str
-    fitted: float
-    left_out: float
-
-    @property
-    def measured(self) -> float:
-        return self.row.us[self.quantity]
-
-    @property
-    def error(self) -> float:
-        return self.left_out / self.measured - 1
-
-    @property
-    def length(self) -> str:
-        return "short" if self.measured < LONG_TASK_US else "long"
+CHART = Path(__file__).parents[2] / "docs/calibration.svg"
 
 
 def leave_each_family_out(model: Model, rows: Sequence[Row]) -> list[Point]:
@@ -65,38 +36,13 @@ def leave_each_family_out(model: Model, rows: Sequence[Row]) -> list[Point]:
         return [point for points in families for point in points]
 
 
-def _spread(errors: Sequence[float]) -> tuple[float, float]:
-    return statistics.median(map(abs, errors)), max(map(abs, errors))
-
-
 def print_table(title: str, groups: dict[str, list[Point]]) -> None:
     print(f"\n| {title} | Rows | Left out: median | Worst | In the fit: median | Worst |")
     print("| --- |" + " ---: |" * 5)
     for name, points in groups.items():
-        left_out = _spread([p.error for p in points])
-        fitted = _spread([p.fitted / p.measured - 1 for p in points])
+        left_out = spread([p.error for p in points])
+        fitted = spread([p.fitted / p.measured - 1 for p in points])
         print(f"| {name} | {len(points)} |", " | ".join(f"{e:.1%}" for e in left_out + fitted), "|")
-
-
-def write_results(points: Sequence[Point]) -> None:
-    with RESULTS.open("w") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["id", "quantity", "bound", "measured", "fitted", "left_out"])
-        for p in points:
-            times = (f"{us:.6g}" for us in (p.measured, p.fitted, p.left_out))
-            writer.writerow([p.row.id, p.quantity, p.bound, *times])
-
-
-def write_seen_errors(tasks: Sequence[Point]) -> None:
-    lines = ["// Written by ascsim/calibration/calibrate.py."]
-    for length in ("short", "long"):
-        own = [p for p in tasks if p.length == length]
-        for bound in [*sorted({p.bound for p in own}), None]:
-            errors = [p.error for p in own if bound in (p.bound, None)]
-            kind = f"Length::{length}_task, {f'Bound::{bound}' if bound else 'std::nullopt'}"
-            median, worst = _spread(errors)
-            lines.append(f"Kind{{{kind}, {median:.3f}, {worst:.3f}, {len(errors)}}},")
-    SEEN_ERRORS.write_text("\n".join(lines) + "\n")
 
 
 def draw(tasks: Sequence[Point]) -> None:
@@ -124,7 +70,7 @@ def report(points: Sequence[Point]) -> None:
         families.setdefault(f"{point.row.family}, {point.row.arch}", []).append(point)
     print_table("Family", families)
     write_results(points)
-    write_seen_errors(tasks)
+    SEEN_ERRORS.write_text(seen_errors(read_results()))
     draw(tasks)
 
 

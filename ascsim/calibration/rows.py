@@ -15,6 +15,7 @@ class Row:
     id: str
     family: str
     use: str  # "fit", or "check" for one that no constant may come from.
+    start: str
     us: dict[str, float]
 
     @property
@@ -45,7 +46,9 @@ def read_rows() -> list[Row]:
     Where that gives cycles or shares of the task, the file has them in microseconds.
     """
     with Path(__file__).with_name("timings.csv").open() as file:
-        return [Row(r["id"], r["family"], r["use"], _times(r)) for r in csv.DictReader(file)]
+        return [
+            Row(r["id"], r["family"], r["use"], r["start"], _times(r)) for r in csv.DictReader(file)
+        ]
 
 
 @dataclass(frozen=True)

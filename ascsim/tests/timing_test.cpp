@@ -75,19 +75,19 @@ ARCH_TEST(Timing, TheClockCanBeSet) {
 }
 
 ARCH_TEST(Timing, ComesWithTheErrorSeenOnTasksOfItsKind) {
-  const auto after = [](int calls) {
-    return time([=] {
-             for (int i = 0; i < calls; ++i)
-               Exp(slot<float>(1, 8192), slot<float>(1, 8192), 8192), PipeBarrier<PIPE_ALL>();
-           })
-        .error;
+  const auto after = [](int calls, Start start) {
+    const auto kernel = [=] {
+      for (int i = 0; i < calls; ++i) Exp(slot<float>(5, 8192), slot<float>(1, 8192), 8192);
+    };
+    return time(kernel, 1, {.start = start}).error;
   };
-  for (const ascsim::SeenError& error : {after(0), after(500)}) {
-    EXPECT_TRUE(error.has_same_bound);
-    EXPECT_GT(error.tasks, 0);
-    EXPECT_LE(error.median, error.worst);
-  }
-  EXPECT_NE(after(0).median, after(500).median);
+  const ascsim::SeenError error = after(500, Start::cold);
+  EXPECT_GT(error.median, 0);
+  EXPECT_LE(error.median, error.worst);
+  EXPECT_THAT(error.basis,
+              testing::AllOf(HasSubstr("long tasks"), testing::Not(HasSubstr("none"))));
+  EXPECT_THAT(after(0, Start::flushed).basis,
+              testing::ContainsRegex("short tasks.*but none was a flushed launch"));
 }
 
 ARCH_TEST(Timing, AQueueCostsTheScalarPipeMoreThanItsFlags) {

@@ -72,9 +72,10 @@ struct ModelledTime {
   /// What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or hbm.
   const char* bound = "launch";
   const char* start = "cold";  ///< Or flushed or warm, as ASCSIM_START asks.
-  /// How far the model was from real chips on tasks of this kind, as shares of their times.
+  /// How far the model was from real chips on tasks like this, as shares of their times.
   double median_error = 0;
   double worst_error = 0;
+  std::string error_basis{};  ///< Which tasks those were, such as "36 long tasks bound by hbm".
 };
 
 /// How a call ran on an Ascend chip.

@@ -54,11 +54,12 @@ std::tuple<std::int64_t, std::int64_t, std::int64_t, std::int64_t, bool> last_la
 }
 
 std::tuple<double, double, double, double, double, double, double, double, std::string, std::string,
-           double, double>
+           double, double, std::string>
 last_time() {
   const ModelledTime& t = this_report.time;
-  return {t.task_us, t.launch_us,        t.vec_us, t.scalar_us, t.mte2_us,      t.mte3_us,
-          t.hbm_us,  t.bank_conflict_us, t.bound,  t.start,     t.median_error, t.worst_error};
+  return {t.task_us,      t.launch_us,   t.vec_us,           t.scalar_us, t.mte2_us,
+          t.mte3_us,      t.hbm_us,      t.bank_conflict_us, t.bound,     t.start,
+          t.median_error, t.worst_error, t.error_basis};
 }
 
 }  // namespace

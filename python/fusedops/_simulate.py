@@ -22,9 +22,10 @@ class ModelledTime:
         bound: What the time depends on most: launch, latency, scalar, vector, mte2, mte3, l2 or
             hbm.
         start: cold, flushed or warm, as ``ASCSIM_START`` asks.
-        median_error: How far the model was from real chips on tasks of this kind, as a share of
+        median_error: How far the model was from real chips on tasks like this, as a share of
             their times.
         worst_error: The same, at worst.
+        error_basis: Which tasks those were, such as "36 long tasks bound by hbm".
     """
 
     task_us: float = 0
@@ -39,6 +40,7 @@ class ModelledTime:
     start: str = "cold"
     median_error: float = 0
     worst_error: float = 0
+    error_basis: str = ""
 
 
 @dataclass(frozen=True)

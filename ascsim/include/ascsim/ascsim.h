@@ -165,13 +165,11 @@ enum class Bound : std::uint8_t {
 
 ASCSIM_API const char* name_of(Bound bound);
 
-// How far the model was from real chips, on kernels that were left out of its fit. The tasks were
-// as short or as long as this one, and had its bound unless `has_same_bound` is false.
+// How far the model was from real chips, on kernels that were left out of its fit.
 struct SeenError {
   double median = 0;  // As a share of the measured time.
   double worst = 0;
-  int tasks = 0;
-  bool has_same_bound = true;
+  std::string basis{};  // Which tasks those were, such as "36 long tasks bound by hbm".
 };
 
 // Modelled, not measured. Pipes overlap, and their times are means over the cores in use.

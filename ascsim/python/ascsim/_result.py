@@ -25,16 +25,11 @@ def finding_about_output(kind: str, severity: Literal["warning", "error"], probl
 
 @dataclass(frozen=True)
 class SeenError:
-    """How far the model was from real chips, on kernels that were left out of its fit.
+    """How far the model was from real chips, on kernels that were left out of its fit."""
 
-    The tasks were as short or as long as this one, and had its bound unless `has_same_bound` is
-    false. The errors are shares of the measured time.
-    """
-
-    median: float
+    median: float  # As a share of the measured time.
     worst: float
-    tasks: int
-    has_same_bound: bool
+    basis: str  # Which tasks those were, such as "36 long tasks bound by hbm".
 
 
 @dataclass(frozen=True)

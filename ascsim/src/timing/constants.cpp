@@ -72,6 +72,7 @@ constexpr Constants of_2201{
             .hbm_bytes_per_ns = 1460,    // fitted
             .l2_bytes_per_cycle = 55.8,  // fitted
             .write_factor = 1.65,        // fitted
+            .write_burst_bytes = 8192,   // assumed: 16 lines
             .uncached_bytes = 202,       // fitted
             .ragged_bytes = 512,         // CANN: requests are rounded up
             .line_ns = 25.4,             // fitted
@@ -155,6 +156,7 @@ constexpr Constants of_3510{
             .hbm_bytes_per_ns = 1670,    // fitted
             .l2_bytes_per_cycle = 46.3,  // fitted
             .write_factor = 1.43,        // fitted
+            .write_burst_bytes = 8192,   // assumed: 16 lines
             .uncached_bytes = 128,       // CANN
             .ragged_bytes = 128,         // CANN
             .line_ns = 4,                // fitted: any value up to 6 does as well
@@ -173,8 +175,8 @@ Constants constants_of(const Chip& chip, const Options& options) {
   constexpr int least_mhz = 100;
   constexpr int most_mhz = 10'000;
   if (const int mhz = options.clock_mhz.value_or(least_mhz); mhz < least_mhz || mhz > most_mhz) {
-    throw std::invalid_argument(
-        fmt::format("the clock is {} MHz; expected {} to {}", mhz, least_mhz, most_mhz));
+    throw std::invalid_argument(fmt::format(
+        "the clock (ASCSIM_CLOCK_MHZ) is {} MHz; expected {} to {}", mhz, least_mhz, most_mhz));
   }
   const Part& part = find_part(chip.name);
   Constants constants = constants_of(part.arch);
@@ -198,7 +200,7 @@ Start find_start(std::string_view name) {
     if (name == name_of(start)) return start;
   }
   throw std::invalid_argument(
-      fmt::format("the start is '{}'; expected cold, flushed or warm", name));
+      fmt::format("the start (ASCSIM_START) is '{}'; expected cold, flushed or warm", name));
 }
 
 }  // namespace ascsim

@@ -67,6 +67,7 @@ struct MemoryCosts {
   double hbm_bytes_per_ns;
   double l2_bytes_per_cycle;  // For each vector core of the chip.
   double write_factor;        // The time that HBM spends on a write, over that of a read.
+  double write_burst_bytes;   // That a channel gathers before it writes.
   // What HBM is charged at least, in bytes: for a request that skips L2, and for one that does not
   // begin and end on sectors.
   double uncached_bytes;

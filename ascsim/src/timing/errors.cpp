@@ -1,5 +1,7 @@
 #include "timing/errors.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -10,7 +12,7 @@ namespace seen {
 
 constexpr double long_task_us = 20;
 
-enum class Length : std::uint8_t { short_task, long_task };
+enum Length : std::uint8_t { short_task, long_task };
 
 struct Kind {
   Length length;
@@ -20,19 +22,32 @@ struct Kind {
   int tasks;
 };
 
-constexpr std::array kinds{
-#include "timing/seen_errors.inc"
+// Of a measured task.
+struct Launch {
+  Length length;
+  int arch;
+  Start start;
+
+  bool operator==(const Launch&) const = default;
 };
+
+#include "timing/seen_errors.inc"
 
 }  // namespace seen
 
-SeenError error_seen_on(double task_us, Bound bound) {
-  using seen::Length;
-  const Length length = task_us < seen::long_task_us ? Length::short_task : Length::long_task;
+SeenError error_seen_on(const Timing& timing, int arch) {
+  const seen::Length length =
+      timing.task_us < seen::long_task_us ? seen::short_task : seen::long_task;
   const seen::Kind& kind = *std::ranges::find_if(seen::kinds, [&](const seen::Kind& other) {
-    return other.length == length && other.bound.value_or(bound) == bound;
+    return other.length == length && other.bound.value_or(timing.bound) == timing.bound;
   });
-  return {kind.median, kind.worst, kind.tasks, kind.bound.has_value()};
+  std::string basis =
+      fmt::format("{} {} tasks", kind.tasks, length == seen::short_task ? "short" : "long");
+  if (kind.bound) basis += fmt::format(" bound by {}", name_of(timing.bound));
+  if (std::ranges::count(seen::launches, seen::Launch{length, arch, timing.start}) == 0) {
+    basis += fmt::format(", but none was a {} launch on {}", name_of(timing.start), arch);
+  }
+  return {kind.median, kind.worst, basis};
 }
 
 }  // namespace ascsim::detail

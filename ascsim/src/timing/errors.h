@@ -5,6 +5,6 @@
 
 namespace ascsim::detail {
 
-SeenError error_seen_on(double task_us, Bound bound);
+SeenError error_seen_on(const Timing& timing, int arch);
 
 }  // namespace ascsim::detail

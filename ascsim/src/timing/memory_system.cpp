@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "machine/byte_mask.h"
 
@@ -21,6 +22,15 @@ double MemorySystem::hbm_busy_ns() const {
 double MemorySystem::serve_by_hbm(int channel, double bytes, double now_ns) {
   if (bytes == 0) return now_ns;
   return channels_[channel].serve(now_ns, bytes * hbm_channels / chip_.memory.hbm_bytes_per_ns);
+}
+
+// Turning a channel from reads to writes is slow, so it gathers writes and does them together. A
+// tile that waits for all of its lines then often waits for one such burst.
+double MemorySystem::write_back(L2::WriteBack line, double now_ns) {
+  double& bytes = gathered_bytes_[line.channel];
+  bytes += line.sectors * double{sector_bytes};
+  if (bytes < chip_.memory.write_burst_bytes) return now_ns;
+  return serve_by_hbm(line.channel, std::exchange(bytes, 0) * chip_.memory.write_factor, now_ns);
 }
 
 // Cores take turns at a line. One that has it to itself does not wait for its own requests.
@@ -65,8 +75,7 @@ MemorySystem::Reply MemorySystem::serve(const Request& request, double now_ns) {
   served_ns = std::max(served_ns, serve_by_hbm(line.channel, hbm_bytes, now_ns));
   if (!request.skips_l2) {  // The request waits for room.
     const L2::WriteBack old = cache_.touch(line, chip_.l2_bytes / l2_line_bytes);
-    const double bytes = costs.write_factor * old.sectors * sector_bytes;
-    served_ns = std::max(served_ns, serve_by_hbm(old.channel, bytes, now_ns));
+    served_ns = std::max(served_ns, write_back(old, now_ns));
   }
 
   const CopyCosts& copy = chip_.copy;

@@ -48,12 +48,14 @@ class MemorySystem {
 
  private:
   double wait_for(L2::Line& line, const Request& request, double now_ns) const;
+  double write_back(L2::WriteBack line, double now_ns);
   double serve_by_hbm(int channel, double bytes, double now_ns);
 
   const Constants& chip_;
   L2& cache_;
   Server l2_;
   std::array<Server, hbm_channels> channels_;
+  std::array<double, hbm_channels> gathered_bytes_{};
 };
 
 }  // namespace ascsim::detail

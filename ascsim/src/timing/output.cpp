@@ -88,11 +88,11 @@ void TimingFiles::write(const Chip& chip, const Kernel& kernel, const Timing& t,
         R"({{"kernel":{},"chip":"{}","blocks":{},"time_kind":"modelled","task_us":{:.4f},)"
         R"("vec_us":{:.4f},"scalar_us":{:.4f},"mte2_us":{:.4f},"mte3_us":{:.4f},"launch_us":{:.4f},)"
         R"("bank_conflict_us":{:.4f},"hbm_us":{:.4f},"l2_us":{:.4f},"bound":"{}","start":"{}",)"
-        R"("error":{{"median":{},"worst":{},"tasks":{},"has_same_bound":{}}}}})"
+        R"("error":{{"median":{},"worst":{},"basis":"{}"}}}})"
         "\n",
         quoted(options_.name.c_str()), chip.name, kernel.blocks, t.task_us, t.vec_us, t.scalar_us,
         t.mte2_us, t.mte3_us, t.launch_us, t.bank_conflict_us, t.hbm_us, t.l2_us, name_of(t.bound),
-        name_of(t.start), t.error.median, t.error.worst, t.error.tasks, t.error.has_same_bound);
+        name_of(t.start), t.error.median, t.error.worst, t.error.basis);
   });
   write_file(options_.trace_file, std::ios::trunc,
              [&](std::ostream& file) { write_trace(file, timeline); });

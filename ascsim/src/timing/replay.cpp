@@ -266,7 +266,7 @@ Timing replay_once(const Constants& constants, std::span<const Program> blocks, 
                 .l2_us = shared.memory.l2_busy_ns() / 1e3,
                 .start = constants.start};
   timing.bound = find_bound(shared, cores, timing);
-  timing.error = error_seen_on(timing.task_us, timing.bound);
+  timing.error = error_seen_on(timing, constants.arch);
   return timing;
 }
 

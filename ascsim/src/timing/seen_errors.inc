@@ -1,15 +1,14 @@
 // Written by ascsim/calibration/calibrate.py.
-Kind{Length::short_task, Bound::latency, 0.191, 0.212, 5},
-Kind{Length::short_task, Bound::launch, 0.024, 0.266, 9},
-Kind{Length::short_task, Bound::mte2, 0.003, 0.012, 4},
-Kind{Length::short_task, Bound::mte3, 0.019, 0.026, 3},
-Kind{Length::short_task, Bound::scalar, 0.186, 0.210, 2},
-Kind{Length::short_task, Bound::vector, 0.275, 0.283, 2},
-Kind{Length::short_task, std::nullopt, 0.027, 0.283, 25},
-Kind{Length::long_task, Bound::hbm, 0.043, 0.356, 36},
-Kind{Length::long_task, Bound::l2, 0.122, 0.132, 3},
-Kind{Length::long_task, Bound::latency, 0.077, 0.104, 2},
-Kind{Length::long_task, Bound::mte2, 0.218, 0.577, 3},
-Kind{Length::long_task, Bound::scalar, 0.235, 0.408, 11},
-Kind{Length::long_task, Bound::vector, 0.039, 0.288, 7},
-Kind{Length::long_task, std::nullopt, 0.045, 0.577, 62},
+constexpr std::array kinds{
+    Kind{short_task, std::nullopt, 0.058, 0.286, 25},
+    Kind{long_task, Bound::hbm, 0.042, 0.352, 36},
+    Kind{long_task, Bound::scalar, 0.183, 0.347, 11},
+    Kind{long_task, std::nullopt, 0.045, 0.553, 62},
+};
+constexpr std::array launches{
+    Launch{short_task, 2201, Start::warm},
+    Launch{short_task, 3510, Start::cold},
+    Launch{long_task, 2201, Start::cold},
+    Launch{long_task, 2201, Start::warm},
+    Launch{long_task, 3510, Start::cold},
+};

@@ -10,8 +10,14 @@ namespace fusedops::ascend {
 
 namespace {
 
-/// A task that moves less is taken for a step of decoding: repeated, with its data in L2.
-constexpr double most_warm_bytes = 8 << 20;
+/// A task that moves few bytes is taken for a step of decoding: repeated, with its data in L2. A
+/// large one is taken to be cold, and one in between for a mix, so that no size is a cliff.
+double coldness(const Effort& effort) {
+  constexpr double most_warm_bytes = 4 << 20;
+  constexpr double least_cold_bytes = 10 << 20;
+  const double beyond = effort.bytes_read + effort.bytes_written - most_warm_bytes;
+  return std::clamp(beyond / (least_cold_bytes - most_warm_bytes), 0.0, 1.0);
+}
 
 /// A core's stages, each for its whole share of a problem.
 struct Stages {
@@ -31,9 +37,9 @@ class Estimate {
       : effort_(effort),
         speeds_(architecture_of(chip.arch).speeds),
         l2_bytes_(speeds_.l2_bytes * chip.vector_cores),
-        is_warm_(effort.bytes_read + effort.bytes_written < most_warm_bytes) {}
+        coldness_(coldness(effort)) {}
 
-  [[nodiscard]] bool is_warm() const { return is_warm_; }
+  [[nodiscard]] bool is_warm() const { return coldness_ == 0; }
 
   /// Every tile costs its calls, but the first one's copy in and the last one's arithmetic and copy
   /// out overlap nothing. This is about where the two balance.
@@ -50,18 +56,22 @@ class Estimate {
                               (tiles - 1) / static_cast<double>(cut.tiles));
     const double compute = all.compute / tiles + effort_.vector.tile_cycles;
     const double step = std::max(overlapped(compute, all.copies / tiles), speeds_.tile_issue);
-    const double core_start = is_warm_ ? speeds_.warm_core_start : speeds_.cold_core_start;
+    const double core_start = mixed(speeds_.warm_core_start, speeds_.cold_core_start);
     return static_cast<double>(blocks) * core_start + (all.in + all.out) / tiles + compute +
            (tiles - 1) * step;
   }
 
  private:
+  [[nodiscard]] double mixed(double warm, double cold) const {
+    return warm + coldness_ * (cold - warm);
+  }
+
   /// For a core that has `share` of the problem.
   [[nodiscard]] Stages stages(double share) const {
     const auto copying = [&](double bytes, double all_cores_bytes) {
       return std::max(bytes * share / speeds_.core_bytes, bytes / all_cores_bytes);
     };
-    const double in = copying(effort_.bytes_read, is_warm_ ? l2_bytes_ : speeds_.hbm_bytes);
+    const double in = copying(effort_.bytes_read, mixed(l2_bytes_, speeds_.hbm_bytes));
     return {in, effort_.elements * share / 64 * effort_.vector.repeat_cycles,
             copying(effort_.bytes_written, l2_bytes_),
             std::max(in, copying(effort_.bytes_read + effort_.bytes_written, l2_bytes_))};
@@ -70,7 +80,7 @@ class Estimate {
   const Effort& effort_;
   const Speeds& speeds_;
   double l2_bytes_;
-  bool is_warm_;
+  double coldness_;
 };
 
 }  // namespace

@@ -91,14 +91,14 @@ Status run(const core::Call& given, const Context& context, std::optional<Shares
   }
   if (context.report != nullptr && report.timing) {
     const ascsim::Timing& t = *report.timing;
-    *context.report = {
-        static_cast<int>(plan.blocks),
-        std::int64_t{plan.largest.rows} * plan.largest.planes,
-        plan.largest.columns,
-        plan.ub_bytes,
-        packed.has_copies(),
-        {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us, t.hbm_us,
-         t.bank_conflict_us, name_of(t.bound), name_of(t.start), t.error.median, t.error.worst}};
+    *context.report = {static_cast<int>(plan.blocks),
+                       std::int64_t{plan.largest.rows} * plan.largest.planes,
+                       plan.largest.columns,
+                       plan.ub_bytes,
+                       packed.has_copies(),
+                       {t.task_us, t.launch_us, t.vec_us, t.scalar_us, t.mte2_us, t.mte3_us,
+                        t.hbm_us, t.bank_conflict_us, name_of(t.bound), name_of(t.start),
+                        t.error.median, t.error.worst, t.error.basis}};
   }
   packed.unpack();
   return {};

@@ -81,10 +81,9 @@ def describe(result: Result, title: str) -> str:
         lines.append(f"    {name}: {array.dtype.name} {list(array.shape)}")
     if t := result.timing:
         lines.append(f"    modelled: {t.task_us:.2f} us, {t.start}, bound by {t.bound}")
-        like = "like this" if t.error.has_same_bound else "of this length but another bound"
         lines.append(
             f"    model's error: {t.error.median:.0%} in the median and {t.error.worst:.0%} at "
-            f"worst, on {_count(t.error.tasks, 'measured task')} {like}"
+            f"worst, on {t.error.basis}"
         )
         lines.append(
             f"    busy: vector {t.vec_us:.2f}, scalar {t.scalar_us:.2f}, "

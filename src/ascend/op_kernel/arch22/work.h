@@ -11,7 +11,8 @@ namespace fusedops::ascend::arch22 {
 enum GateWork : uint8_t { wide_a, wide_b, wide_y, zero_bits };
 enum NormWork : uint8_t { norm_spare, norm_result, partial_sums, roots, pair_offsets };
 
-/// A call can take every other block of a pair of repeats, and so leave half of the banks free.
+/// A call can take every other block of a pair of repeats, and so leave half of the banks free. An
+/// element takes 10 bytes of UB or more, so a tile has fewer pairs than a call has repeats.
 constexpr int64_t pair_floats = 128;
 
 /// Up to so many rows, a statistic costs less as a scalar of each row's own call.

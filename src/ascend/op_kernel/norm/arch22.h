@@ -173,7 +173,7 @@ class NormEngine {
       return write_guarded(out.tensor(), weight, bias, wide_z);
     }
 
-    const bool moves = !is_float<T> && goes_down(shaped(result_), weight);
+    const bool moves = !is_float<T> && !folds_ && goes_down(shaped(result_), weight);
     const Floats result = is_float<T> ? borrowed() : moves ? spare_ : result_;
     by_column<Operation::mul>(result, shaped(result_), weight);
     if (bias != nullptr) by_column<Operation::add>(result, shaped(result), *bias);
