@@ -112,8 +112,9 @@ int dispatch(int argc, char** argv, bool& json) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }
-  if (chosen)
+  if (chosen) {
     return run(*chosen, device.contexts({"cpu"})[0], {seed, json, warm_l2, start}) ? 0 : 1;
+  }
   if (demo_command) return demo(tokens, device.contexts({"cpu", "sim:910b", "sim:950"})) ? 0 : 1;
   info(json);
   return 0;

@@ -65,7 +65,8 @@ class Fit:
 
     def _terms(self, constants: Constants) -> Vector:
         """What the times are linear in."""
-        return np.array(list(constants.values()), np.float64) ** self._powers
+        terms: Vector = np.array(list(constants.values()), np.float64) ** self._powers
+        return terms
 
     def _run(self, constants: Constants, shrink: int = SHRINK) -> Vector:
         times = self._model.time(self._rows, constants, shrink)

@@ -82,8 +82,9 @@ Options options_of(const Json& request) {
   Options options = Options::from_environment();
   options.buffers = segments_of(request.at("library"));
   options.auto_sync = request.at("auto_sync");
-  if (const Json& start = request.at("start"); !start.is_null())
+  if (const Json& start = request.at("start"); !start.is_null()) {
     options.start = find_start(start.get<std::string>());
+  }
   if (const Json& mhz = request.at("clock_mhz"); !mhz.is_null()) options.clock_mhz = mhz.get<int>();
   options.tiling_key = request.at("key");
   options.name = request.at("name");

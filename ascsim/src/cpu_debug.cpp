@@ -59,8 +59,9 @@ Options Options::from_environment() {
   options.suppressions_file = variable("ASCSIM_SUPPRESS");
   options.profile_file = variable("ASCSIM_PROFILE");
   options.trace_file = variable("ASCSIM_TRACE");
-  if (const auto start = variable("ASCSIM_START"); !start.empty())
+  if (const auto start = variable("ASCSIM_START"); !start.empty()) {
     options.start = find_start(start);
+  }
   options.clock_mhz = number_variable<int>("ASCSIM_CLOCK_MHZ");
   options.vf_fusion = switch_variable("ASCSIM_VF_FUSION", options.vf_fusion);
   if (switch_variable("ASCSIM_KEEP_L2", false)) {

@@ -98,7 +98,7 @@ ARCH_TEST(Timing, AQueueCostsTheScalarPipeMoreThanItsFlags) {
              pipe.InitBuffer(queue, 1, 32);
              for (int i = 0; i < count; ++i) {
                queue.EnQue(queue.AllocTensor<float>());
-               LocalTensor<float> tensor = queue.DeQue<float>();
+               const LocalTensor<float> tensor = queue.DeQue<float>();
                queue.FreeTensor(tensor);
              }
            })
@@ -210,8 +210,9 @@ ARCH_TEST(Timing, L2KnowsABufferByItsBytes) {
     const auto kernel = [&] {
       GlobalTensor<uint8_t> tensor;
       tensor.SetGlobalBuffer(&memory[begin]);
-      for (std::int64_t at = 0; at < bytes; at += tile)
+      for (std::int64_t at = 0; at < bytes; at += tile) {
         DataCopy(slot<uint8_t>(0), tensor[at], tile);
+      }
     };
     const ascsim::Buffer buffer{&memory[begin], static_cast<std::size_t>(bytes)};
     return time(kernel, 1, {.buffers = {buffer}, .l2 = l2}).hbm_us;

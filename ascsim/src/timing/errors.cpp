@@ -8,6 +8,7 @@
 #include <optional>
 
 namespace ascsim::detail {
+namespace {
 namespace seen {
 
 constexpr double long_task_us = 20;
@@ -34,6 +35,7 @@ struct Launch {
 #include "timing/seen_errors.inc"
 
 }  // namespace seen
+}  // namespace
 
 SeenError error_seen_on(const Timing& timing, int arch) {
   const seen::Length length =

@@ -65,8 +65,9 @@ double time_stream(const Chip& chip, const detail::Constants& constants, const S
     }
   }
   L2 l2;
-  for (const Stream& stream : {in, out})
+  for (const Stream& stream : {in, out}) {
     l2.add_buffer({stream.buffer, stream.buffer + stream.bytes});
+  }
   detail::Cancellation never;
   return replay(constants, programs, l2, never).task_us;
 }

@@ -174,7 +174,8 @@ class NormEngine {
     }
 
     const bool moves = !is_float<T> && !folds_ && goes_down(shaped(result_), weight);
-    const Floats result = is_float<T> ? borrowed() : moves ? spare_ : result_;
+    const Floats& own = moves ? spare_ : result_;
+    const Floats result = is_float<T> ? borrowed() : own;
     by_column<Operation::mul>(result, shaped(result_), weight);
     if (bias != nullptr) by_column<Operation::add>(result, shaped(result), *bias);
     if (gate != GateKind::none) {
