@@ -159,7 +159,7 @@ constexpr Constants of_3510{
             .write_burst_bytes = 8192,   // assumed: 16 lines
             .uncached_bytes = 128,       // CANN
             .ragged_bytes = 128,         // CANN
-            .line_ns = 4,                // fitted: any value up to 6 does as well
+            .line_ns = 4,                // assumed, within the rows' bound of about 6
         },
 };
 

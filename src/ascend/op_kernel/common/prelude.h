@@ -1,7 +1,7 @@
 #pragma once
 
 // Kernel code lives in its architecture's namespace, the common part too, so that one program can
-// hold both.
+// hold both. It has no lambdas, since CANN does not say that one may call an `__aicore__` function.
 
 #include "../tiling_data.h"
 #include "kernel_operator.h"

@@ -117,7 +117,7 @@ class Output {
     pipe.InitBuffer(queue_, plan.buffers, plan.buffer_bytes);
   }
 
-  /// What the next `store` will write. The first call waits until a buffer is free.
+  /// What the next `send` will write. The first call waits until a buffer is free.
   __aicore__ const LocalTensor<T>& tensor() {
     if (!is_held_) values_ = queue_.template AllocTensor<T>();
     is_held_ = true;

@@ -151,35 +151,31 @@ class NormEngine {
                         const FloatRows& weight, const FloatRows* bias, Input<T>& z,
                         bool is_guarded) {
     const GateKind gate = tiling_.gate_last;
-    const auto borrowed = [&] { return out.tensor().template ReinterpretCast<float>(); };
+    const bool waits = rows_.waits_for_scalars(u_);
     Floats wide_z;
-    bool has_wide_z = gate == GateKind::none;
-    const auto widen_z = [&] {
-      if (has_wide_z) return;
-      wide_z = take_widened(z, borrowed());
-      has_wide_z = true;
-    };
-
     center(mean);
-    if (rows_.waits_for_scalars(u_)) {
-      rows_.template by_scalars<Operation::mul>(result_, u_, rstd, widen_z);
+    if (waits) {
+      rows_.announce_scalars();
+      if (gate != GateKind::none) wide_z = take_widened(z, borrow(out));
+      rows_.template by_scalars<Operation::mul>(result_, u_, rstd);
     } else if (rows_.has_pairs()) {
       rows_.template by_pairs<Operation::mul>(result_, u_, rstd, other_, spare_);
     } else {
-      rows_.template by_blocks<Operation::mul>(result_, u_, rstd, borrowed());
+      rows_.template by_blocks<Operation::mul>(result_, u_, rstd, borrow(out));
     }
+    const bool lacks_z = gate != GateKind::none && !waits;
     if (is_guarded) {
-      widen_z();
+      if (lacks_z) wide_z = take_widened(z, borrow(out));
       return write_guarded(out.tensor(), weight, bias, wide_z);
     }
 
     const bool moves = !is_float<T> && !folds_ && goes_down(shaped(result_), weight);
     const Floats& own = moves ? spare_ : result_;
-    const Floats result = is_float<T> ? borrowed() : own;
+    const Floats result = is_float<T> ? borrow(out) : own;
     by_column<Operation::mul>(result, shaped(result_), weight);
     if (bias != nullptr) by_column<Operation::add>(result, shaped(result), *bias);
     if (gate != GateKind::none) {
-      widen_z();
+      if (lacks_z) wide_z = take_widened(z, borrow(out));
       const Floats& factor = moves ? result_ : spare_;
       find_gate(factor, wide_z, gate);
       apply_gate(result, result, factor, gate);
@@ -200,6 +196,15 @@ class NormEngine {
   [[nodiscard]] __aicore__ bool has_tiny_eps() const { return tiling_.eps < tiling_.least_squares; }
   [[nodiscard]] __aicore__ uint32_t checked_values() const {
     return u_.rows <= few_rows ? u_.rows : ceil_div(u_.rows, float_lanes);
+  }
+
+  __aicore__ static Floats borrow(Output<T>& out) {
+    return out.tensor().template ReinterpretCast<float>();
+  }
+
+  /// The weights or biases for the tile's elements from `at` on, within their row.
+  [[nodiscard]] __aicore__ FloatRows part_of(const FloatRows& all, uint32_t at) const {
+    return {all.values[at / u_.columns * all.pitch + at % u_.columns], 0, 1};
   }
 
   /// A 16-bit tile is given back at once, so that the next can be on its way.
@@ -239,11 +244,8 @@ class NormEngine {
     }
     const uint32_t half = u_.columns / 2;  // The factors have no more room.
     for (uint32_t at = 0; at < count(); at += half) {
-      const auto part = [&](const FloatRows& all) {
-        return FloatRows{all.values[at / u_.columns * all.pitch + at % u_.columns], 0, 1};
-      };
-      const FloatRows some_bias = bias != nullptr ? part(*bias) : FloatRows();
-      weigh_guarded(result[at], {result_[at], 1, half, half}, factor, part(weight),
+      const FloatRows some_bias = bias != nullptr ? part_of(*bias, at) : FloatRows();
+      weigh_guarded(result[at], {result_[at], 1, half, half}, factor, part_of(weight, at),
                     bias != nullptr ? &some_bias : nullptr);
     }
     narrow(y, result, count());
@@ -298,7 +300,8 @@ class NormEngine {
   __aicore__ void center(const Floats& mean) {
     if (!tiling_.has_mean || is_centered_) return;
     if (rows_.waits_for_scalars(u_)) {
-      rows_.template by_scalars<Operation::sub>(input_, u_, mean, [] {});
+      rows_.announce_scalars();
+      rows_.template by_scalars<Operation::sub>(input_, u_, mean);
     } else if (rows_.has_pairs()) {
       rows_.template by_pairs<Operation::sub>(input_, u_, mean, other_, other_);
     } else {

@@ -88,12 +88,11 @@ class RowBroadcast {
     return !is_float<T> && in.rows <= few_rows;
   }
 
-  /// For `in` that waits for scalars. `meanwhile` gives the vector unit other work for that time.
-  template <Operation operation, class Meanwhile>
-  __aicore__ void by_scalars(const Floats& out, const Matrix& in, const Floats& values,
-                             Meanwhile meanwhile) const {
-    written_.set();
-    meanwhile();
+  /// Comes before `by_scalars`. Other vector work between the two fills the scalar pipe's wait.
+  __aicore__ void announce_scalars() const { written_.set(); }
+
+  template <Operation operation>
+  __aicore__ void by_scalars(const Floats& out, const Matrix& in, const Floats& values) const {
     written_.wait();
     for (uint32_t row = 0; row < in.rows; ++row) {
       const uint32_t at = row * in.pitch;
