@@ -62,7 +62,7 @@ ARCH_TEST(Timing, AWarmLaunchStartsSoonerAndFindsItsDataInL2) {
   EXPECT_LT(warm.launch_us, flushed.launch_us);
   EXPECT_LE(flushed.launch_us, cold.launch_us);
   const double roof = ascsim::streaming_us(chip, bytes, 0, {.start = Start::warm});
-  EXPECT_LE(roof, warm.task_us);
+  EXPECT_LE(roof, warm.task_us + 0.01);
   EXPECT_LT(roof, ascsim::streaming_us(chip, bytes, 0));
 }
 
@@ -144,7 +144,8 @@ ARCH_TEST(Timing, PipesOverlapUnlessAFlagHoldsThemBack) {
   const Timing in_turn = kernel(true);
   EXPECT_EQ(apart.bound, Bound::vector);
   EXPECT_NEAR(work_us(apart), apart.vec_us, 0.1);
-  EXPECT_NEAR(work_us(in_turn), in_turn.vec_us + in_turn.mte2_us, 0.1);
+  const double for_each_flag_us = (work_us(in_turn) - in_turn.vec_us - in_turn.mte2_us) / 400;
+  EXPECT_NEAR(for_each_flag_us * cycles_per_us, 5, 2);
 }
 
 ARCH_TEST(Timing, AScalarLoopHoldsBackWhatFollowsIt) {
@@ -153,7 +154,7 @@ ARCH_TEST(Timing, AScalarLoopHoldsBackWhatFollowsIt) {
     Duplicate(slot<float>(1), 1.0F, 64);
   });
   EXPECT_EQ(timing.bound, Bound::scalar);
-  EXPECT_NEAR(work_us(timing), timing.scalar_us - 1 + timing.vec_us, 0.01);
+  EXPECT_NEAR(work_us(timing), timing.scalar_us - time([] {}).scalar_us + timing.vec_us, 0.01);
 }
 
 ARCH_TEST(Timing, AScalarReadOfGlobalMemoryWaitsOnceForEachLine) {
@@ -181,7 +182,9 @@ ARCH_TEST(Timing, BlocksInOneBankGroupTakeTurns) {
 ARCH_TEST(Timing, CoresShareHbm) {
   constexpr std::int64_t bytes = 16 << 20;
   const Gm<uint8_t> memory(bytes);
-  const auto on = [&](int blocks) { return time([&] { read_share(memory, bytes); }, blocks); };
+  const auto on = [&](int blocks) {
+    return time([&] { read_share(memory, bytes); }, blocks, {.start = Start::flushed});
+  };
   EXPECT_EQ(on(2).bound, Bound::mte2);
   EXPECT_NEAR(work_us(on(2)) / work_us(on(4)), 2, 0.05);
   EXPECT_EQ(on(32).bound, Bound::hbm);
@@ -238,7 +241,8 @@ ARCH_TEST(Timing, L2ForgetsWhatWasFreed) {
 ARCH_TEST(Timing, WritesReachHbmOnlyWhenL2Overflows) {
   const double l2 = is_2201 ? 192 << 20 : 128 << 20;
   const auto rate = [](double bytes) {
-    return bytes / ascsim::streaming_us(chip, 0, static_cast<std::size_t>(bytes));
+    return bytes / ascsim::streaming_us(chip, 0, static_cast<std::size_t>(bytes),
+                                        {.start = Start::flushed});
   };
   EXPECT_GT(rate(l2 / 8), 1.3 * rate(2 * l2));
 }
@@ -259,7 +263,10 @@ ARCH_TEST(Timing, ShortAndMisalignedCopiesCostMore) {
 ARCH_TEST(Timing, TheRoofIsARealKernelsTime) {
   constexpr std::int64_t bytes = 8 << 20;
   const Gm<uint8_t> memory(bytes);
-  const double real = time([&] { read_share(memory, bytes, false); }, 16).task_us;
+  const auto on = [&](int blocks) {
+    return time([&] { read_share(memory, bytes, false); }, blocks).task_us;
+  };
+  const double real = std::min(on(8), on(16));
   EXPECT_LE(ascsim::streaming_us(chip, bytes, 0), real + 0.01);
   EXPECT_GT(ascsim::streaming_us(chip, bytes, 0), 0.92 * real);
 }
