@@ -84,7 +84,7 @@ STABLE_TORCH_LIBRARY_FRAGMENT(fusedops, m) {
   m.def("_last_launch() -> (int, int, int, int, bool)");
   m.def(
       "_last_time() -> (float, float, float, float, float, float, float, float, str, str, float, "
-      "float)");
+      "float, str)");
 }
 
 STABLE_TORCH_LIBRARY_IMPL(fusedops, CompositeExplicitAutograd, m) {

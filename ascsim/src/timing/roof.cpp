@@ -88,14 +88,23 @@ double streaming_us(const std::string& chip, std::size_t bytes_read, std::size_t
                            std::cmp_less_equal(bytes_read + bytes_written, constants.l2_bytes);
   const Stream in{0, static_cast<std::int64_t>(bytes_read), false, !finds_input};
   const Stream out{most_bytes, static_cast<std::int64_t>(bytes_written), true, false};
-  // More cores help until memory is saturated, and then only take longer to start.
   double best = std::numeric_limits<double>::infinity();
-  for (int blocks = found.vector_cores, worse = 0; blocks > 0 && worse < 3;
-       blocks -= 1 + blocks / 8) {
+  int best_blocks = 0;
+  const auto gains = [&](int blocks) {
     const double us = std::min(time_stream(found, constants, in, out, blocks, 4096),
                                time_stream(found, constants, in, out, blocks, 32768));
-    worse = us < best ? 0 : worse + 1;
-    best = std::min(best, us);
+    if (us >= best) return false;
+    best = us;
+    best_blocks = blocks;
+    return true;
+  };
+  // More cores help until memory is saturated, and then only take longer to start.
+  for (int blocks = found.vector_cores, worse = 0; blocks > 0 && worse < 3;
+       blocks -= 1 + blocks / 8) {
+    worse = gains(blocks) ? 0 : worse + 1;
+  }
+  for (const int blocks : {best_blocks - 1, best_blocks + 1}) {
+    if (blocks > 0 && blocks <= found.vector_cores) gains(blocks);
   }
   return best;
 }
