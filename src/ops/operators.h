@@ -11,9 +11,9 @@
 #include "ops/norm/norm.h"
 
 /// `X(name, CANN's spelling of it)`
-#define FUSEDOPS_OPERATORS(X) FUSEDOPS_ASCEND_OPERATORS(X) X(causal_conv1d, ) X(gated_delta_rule, )
-/// Those that have Ascend kernels.
-#define FUSEDOPS_ASCEND_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X)
+#define FUSEDOPS_OPERATORS(X) FUSEDOPS_GATES(X) FUSEDOPS_NORMS(X) FUSEDOPS_WITH_STATE(X)
+#define FUSEDOPS_WITH_STATE(X) \
+  X(causal_conv1d, SlottedCausalConv1d) X(gated_delta_rule, SlottedGatedDeltaRule)
 
 namespace fusedops::ops {
 

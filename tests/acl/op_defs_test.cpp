@@ -70,7 +70,7 @@ TEST(Package, DefinesEachOperatorAsItsDescriptionDoes) {
   types += 2;                                            \
   expect_definition(ops::name, "Fusedops" #Name, false); \
   expect_definition(ops::name, "Fusedops" #Name "Packed", true);
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_EXPECT)
+  FUSEDOPS_OPERATORS(FUSEDOPS_EXPECT)
   EXPECT_EQ(ascsim::host::definitions().size(), types);
 }
 

@@ -26,13 +26,13 @@ using Indices = std::vector<std::int64_t>;
 
 class WithState : public Contract {};
 
-std::vector<Kernels> cpu_kernels() {
+std::vector<Kernels> kernels_with_state() {
   std::vector<Kernels> kernels = all_kernels();
-  std::erase_if(kernels, [](const Kernels& k) { return k.cpu_target == 0; });
+  std::erase_if(kernels, [](const Kernels& k) { return k.context.device == Device::cuda(); });
   return kernels;
 }
 
-INSTANTIATE_TEST_SUITE_P(On, WithState, testing::ValuesIn(cpu_kernels()),
+INSTANTIATE_TEST_SUITE_P(On, WithState, testing::ValuesIn(kernels_with_state()),
                          [](const auto& test) { return test.param.name; });
 
 std::optional<Layout>& tensor(Case& c, std::string_view name) {
@@ -206,11 +206,12 @@ TEST_P(WithState, ASequencesBitsDependOnNothingElse) {
     const Trial together(c);
     const Trial apart(c);
     RC_ASSERT(together.run(context()).ok());
+    const Context one_thread{.device = context().device, .threads = 1};
     const bool may_cut = c.op == &ops::causal_conv1d && c.tensors[ops::conv::state];
     for (const cpu::Sequence& s : sequences_in(apart.call())) {
       const std::int64_t cut = may_cut ? between(1, s.length) : s.length;
-      RC_ASSERT(api::run(alone(apart.call(), s, 0, cut), {.threads = 1}).ok());
-      RC_ASSERT(api::run(alone(apart.call(), s, cut, s.length - cut), {.threads = 1}).ok());
+      RC_ASSERT(api::run(alone(apart.call(), s, 0, cut), one_thread).ok());
+      RC_ASSERT(api::run(alone(apart.call(), s, cut, s.length - cut), one_thread).ok());
       RC_ASSERT(results_of(together.call(), s) == results_of(apart.call(), s));
     }
   });
@@ -387,12 +388,9 @@ TEST(Sequences, BadIndicesAreRefusedBeforeAnyWrite) {
   }
 }
 
-TEST(Sequences, OtherDevicesRefuseInWords) {
+TEST(Sequences, CudaRefusesInWords) {
   for (const Case& c : harness::sequence_cases(1)) {
-    for (const Context& context :
-         {simulated("910b"), Context{Device::cuda()}, Context{Device::npu()}}) {
-      EXPECT_THAT(Trial(c).run(context).message(), HasSubstr("which has no kernel for it"));
-    }
+    EXPECT_THAT(Trial(c).run({Device::cuda()}).message(), HasSubstr("which has no kernel for it"));
   }
 }
 

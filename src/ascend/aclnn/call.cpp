@@ -8,8 +8,7 @@
 namespace fusedops::aclnn {
 namespace {
 
-using ascend::no_kernels_for;
-using ascend::skips_columns;
+using ascend::needs_dense_copy;
 using core::Family;
 
 /// As in CANN's own elementwise operators, any shape of one element will do for a result of one.
@@ -34,6 +33,13 @@ void adapt_norm(Call& call) {
   if (ops::norm_options(call).is_rms_norm && call[mean].shape == call[rstd].shape) {
     call.tensors[mean].reset();
   }
+}
+
+/// What the kernels can write where it is.
+std::string strides_for(const core::Operator& op, std::size_t slot) {
+  if (op.tensors[slot].role != core::Role::state) return "a last stride of 1";
+  if (op.family == Family::delta_rule) return "a stride of 1 along K or V";
+  return fmt::format("a stride of 1 along C, or along an S of at most {}", ascend::max_turned_rows);
 }
 
 constexpr std::int64_t unknown_extent = -1;
@@ -74,7 +80,7 @@ Call as_contract(const Call& call) {
     case Family::gate: adapt_gate(adapted); break;
     case Family::norm: adapt_norm(adapted); break;
     case Family::conv:
-    case Family::delta_rule: no_kernels_for(*call.op);
+    case Family::delta_rule: break;
   }
   return adapted;
 }
@@ -87,14 +93,13 @@ Status check(const Call& given, bool tiling_sees_strides) {
     const auto [name, view] = call.argument(slot);
     if (!tiling_sees_strides && !core::is_dense(view)) {
       return core::refuse(call.op->name,
-                          "{} has shape {} and strides {}; expected a dense output through aclnn, "
+                          "{} has shape {} and strides {}; expected a dense tensor through aclnn, "
                           "or the release of CANN 9.1 or later",
                           name, core::to_text(view.shape), core::to_text(view.strides));
     }
-    if (skips_columns(call, slot)) {
-      return core::refuse(call.op->name,
-                          "{} has strides {}; expected a last stride of 1 through aclnn", name,
-                          core::to_text(view.strides));
+    if (needs_dense_copy(call, slot)) {
+      return core::refuse(call.op->name, "{} has strides {}; expected {} through aclnn", name,
+                          core::to_text(view.strides), strides_for(*call.op, slot));
     }
   }
   return {};
@@ -102,8 +107,8 @@ Status check(const Call& given, bool tiling_sees_strides) {
 
 bool needs_packing(const Call& call, bool tiling_sees_strides) {
   for (std::size_t slot = 0; slot < call.op->inputs; ++slot) {
-    if (!call.tensors[slot]) continue;
-    if (tiling_sees_strides ? skips_columns(call, slot) : !core::is_dense(call[slot])) return true;
+    if (!call.tensors[slot] || call.op->tensors[slot].is_written()) continue;
+    if (tiling_sees_strides ? needs_dense_copy(call, slot) : !core::is_dense(call[slot])) return true;
   }
   return false;
 }
@@ -119,8 +124,8 @@ Status infer_shapes(const Call& call, core::OutputShapes& shapes) {
       shapes[1].dims = {ops::norm_options(call).is_rms_norm ? 0 : unknown_extent};
       shapes[2].dims = {unknown_extent};
       break;
-    case Family::conv:
-    case Family::delta_rule: no_kernels_for(*call.op);
+    case Family::conv: shapes[0].dims = call[ops::conv::x].shape; break;
+    case Family::delta_rule: shapes[0].dims = call[ops::delta_rule::v].shape; break;
   }
   return {};
 }

@@ -12,6 +12,8 @@
 #include "aclnnop/aclnn_mul_no_nan.h"
 #include "aclnnop/aclnn_sigmoid_gate_mul.h"
 #include "aclnnop/aclnn_silu_mul.h"
+#include "aclnnop/aclnn_slotted_causal_conv1d.h"
+#include "aclnnop/aclnn_slotted_gated_delta_rule.h"
 #include "ascend/aclnn/descriptor.h"
 #include "ascend/aclnn/platform.h"
 #include "ascend/aclnn/report.h"
@@ -152,12 +154,35 @@ aclnnStatus aclnnLayerNormFwdV2GetWorkspaceSize(
       {eps, groupSize, normBeforeGate, isRmsNorm, gate, weightOffset}, workspaceSize, executor);
 }
 
+aclnnStatus aclnnSlottedCausalConv1dGetWorkspaceSize(
+    const aclTensor* x, const aclTensor* weight, const aclTensor* biasOptional,
+    const aclTensor* stateRefOptional, const aclTensor* offsetsOptional,
+    const aclTensor* slotsOptional, const aclTensor* hasStateOptional, int64_t activation,
+    const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(__func__, ops::causal_conv1d,
+                     {x, weight, biasOptional, stateRefOptional, offsetsOptional, slotsOptional,
+                      hasStateOptional, out},
+                     {activation}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnSlottedGatedDeltaRuleGetWorkspaceSize(
+    const aclTensor* q, const aclTensor* k, const aclTensor* v, const aclTensor* g,
+    const aclTensor* beta, const aclTensor* aLogOptional, const aclTensor* dtBiasOptional,
+    const aclTensor* stateRefOptional, const aclTensor* offsetsOptional,
+    const aclTensor* slotsOptional, const aclTensor* hasStateOptional, double scale, bool l2norm,
+    const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(__func__, ops::gated_delta_rule,
+                     {q, k, v, g, beta, aLogOptional, dtBiasOptional, stateRefOptional,
+                      offsetsOptional, slotsOptional, hasStateOptional, out},
+                     {scale, l2norm}, workspaceSize, executor);
+}
+
 #define FUSEDOPS_SECOND_PHASE(name, Name)                                                   \
   aclnnStatus aclnn##Name(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, \
                           aclrtStream stream) {                                             \
     return second_phase(__func__, ops::name, workspace, workspaceSize, executor, stream);   \
   }
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_SECOND_PHASE)
+FUSEDOPS_OPERATORS(FUSEDOPS_SECOND_PHASE)
 FUSEDOPS_SECOND_PHASE(layer_norm_fwd, LayerNormFwdV2)
 
 // The client calls these by the type that the description gives.
@@ -166,7 +191,7 @@ constexpr bool is_described = std::is_same_v<decltype(&function), typename First
 #define FUSEDOPS_CHECK_TYPE(name, Name)                        \
   static_assert(std::string_view(#name) == "layer_norm_fwd" || \
                 is_described<ops::name, aclnn##Name##GetWorkspaceSize>);
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_CHECK_TYPE)
+FUSEDOPS_OPERATORS(FUSEDOPS_CHECK_TYPE)
 static_assert(is_described<ops::layer_norm_fwd, aclnnLayerNormFwdV2GetWorkspaceSize>);
 
 /// For src/ascend/client/, which knows this package from others by it.

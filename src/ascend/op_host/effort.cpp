@@ -51,13 +51,19 @@ class Estimate {
 
   [[nodiscard]] double cycles(std::int64_t blocks, const Cut& cut) const {
     // The busiest core has one of the largest tiles, and others of the mean size.
-    const auto tiles = static_cast<double>(ceil_div(cut.tiles, blocks));
-    const Stages all = stages(static_cast<double>(cut.largest) / effort_.elements +
-                              (tiles - 1) / static_cast<double>(cut.tiles));
+    const std::int64_t tiles = ceil_div(cut.tiles, blocks);
+    return cycles(blocks, Load{static_cast<double>(cut.largest) / effort_.elements +
+                                   static_cast<double>(tiles - 1) / static_cast<double>(cut.tiles),
+                               tiles, 0});
+  }
+
+  [[nodiscard]] double cycles(std::int64_t blocks, const Load& load) const {
+    const auto tiles = static_cast<double>(load.tiles);
+    const Stages all = stages(load.share);
     const double compute = all.compute / tiles + effort_.vector.tile_cycles;
     const double step = std::max(overlapped(compute, all.copies / tiles), speeds_.tile_issue);
     const double core_start = mixed(speeds_.warm_core_start, speeds_.cold_core_start);
-    return static_cast<double>(blocks) * core_start + (all.in + all.out) / tiles + compute +
+    return static_cast<double>(blocks) * core_start + load.setup_cycles + (all.in + all.out) / tiles + compute +
            (tiles - 1) * step;
   }
 
@@ -107,6 +113,19 @@ Shares choose_shares(const Effort& effort, std::int64_t most_tiles, const Chip& 
         best = shares;
       }
     }
+  }
+  return best;
+}
+
+Choice choose_blocks(const Effort& effort, std::int64_t most_blocks, const Chip& chip,
+                     const std::function<Load(std::int64_t)>& load) {
+  const Estimate estimate(effort, chip);
+  if (chip.shares) return {chip.shares->blocks, estimate.cycles(chip.shares->blocks, load(chip.shares->blocks))};
+  Choice best{1, std::numeric_limits<double>::infinity()};
+  for (std::int64_t blocks = 1; blocks <= std::min<std::int64_t>(chip.vector_cores, most_blocks);
+       ++blocks) {
+    const double cycles = estimate.cycles(blocks, load(blocks));
+    if (cycles < best.cycles) best = {blocks, cycles};
   }
   return best;
 }

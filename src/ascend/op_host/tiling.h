@@ -7,9 +7,13 @@
 #include <optional>
 #include <vector>
 
+#include "ascend/op_kernel/conv/tiling_data.h"
+#include "ascend/op_kernel/delta_rule/tiling_data.h"
 #include "ascend/op_kernel/tiling_data.h"
 #include "core/call.h"
 #include "core/shape.h"
+#include "ops/conv/conv.h"
+#include "ops/delta_rule/delta_rule.h"
 #include "ops/gate/gate.h"
 #include "ops/norm/norm.h"
 
@@ -40,9 +44,15 @@ Tiling<GateTiling> tile_gate(const ops::GateProblem& problem, const Chip& chip);
 /// Each of x, z, y, weight and bias must have a last stride of 0 or 1.
 Tiling<LayerNormTiling> tile_norm(const ops::LayerNormProblem& problem, const Chip& chip);
 
+/// No tensor of these may need a dense copy, and the output must not be empty.
+Tiling<ConvTiling> tile_conv(const ops::ConvProblem& problem, const Chip& chip);
+Tiling<DeltaRuleTiling> tile_delta_rule(const ops::DeltaRuleProblem& problem, const Chip& chip);
+
 /// The UB that a kernel will allocate.
 std::int64_t ub_bytes(const GateTiling& tiling);
 std::int64_t ub_bytes(const LayerNormTiling& tiling);
+std::int64_t ub_bytes(const ConvTiling& tiling);
+std::int64_t ub_bytes(const DeltaRuleTiling& tiling);
 
 /// The tiling of any operator, with its data as bytes.
 struct Plan : Tiling<std::vector<std::byte>> {
@@ -50,24 +60,13 @@ struct Plan : Tiling<std::vector<std::byte>> {
   std::int64_t ub_bytes;
 };
 
-/// Ends a choice among families, for one that no Ascend back end lists.
-[[noreturn]] inline void no_kernels_for(const core::Operator& op) {
-  throw std::logic_error(fmt::format("{} has no Ascend kernels", op.name));
-}
+/// A convolution's state may have its rows innermost, if they are at most so many.
+constexpr std::int64_t max_turned_rows = 32;
 
-/// Whether the tensor has a last stride above 1, which its operator's kernels cannot follow.
-inline bool skips_columns(const core::Call& call, std::size_t slot) {
-  switch (call.op->family) {
-    case core::Family::gate: return false;
-    case core::Family::norm: break;
-    case core::Family::conv:
-    case core::Family::delta_rule: no_kernels_for(*call.op);
-  }
-  return call.op->tensors[slot].role != core::Role::statistic &&
-         !core::is_empty(call[slot].shape) && core::broadcast_stride(call[slot], 0) > 1;
-}
+/// Whether the tensor has strides that its operator's kernels cannot follow.
+bool needs_dense_copy(const core::Call& call, std::size_t slot);
 
-/// For a call that is checked, not empty, and skips no columns.
+/// For a call that is checked, has an output that is not empty, and needs no dense copy.
 Plan plan_launch(const core::Call& call, const Chip& chip);
 
 }  // namespace fusedops::ascend

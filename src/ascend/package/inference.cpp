@@ -52,6 +52,6 @@ ge::graphStatus infer_types(gert::InferDataTypeContext* context) {
       .InferDataType(infer_types<ops::name>);
 #define FUSEDOPS_INFER_BOTH(name, Name) \
   FUSEDOPS_INFER(name, Fusedops##Name) FUSEDOPS_INFER(name, Fusedops##Name##Packed)
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_INFER_BOTH)
+FUSEDOPS_OPERATORS(FUSEDOPS_INFER_BOTH)
 
 }  // namespace fusedops::cann

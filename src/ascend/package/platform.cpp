@@ -22,7 +22,7 @@ aclnnStatus plan(const char* /*function*/, const Call& call, const Descriptors& 
                                                : aclnnFusedops##Name##GetWorkspaceSize,      \
                                          call, descriptors, workspace_size, executor);       \
   }
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_PLAN)
+  FUSEDOPS_OPERATORS(FUSEDOPS_PLAN)
   throw std::logic_error("the package lacks this operator");
 }
 
@@ -32,7 +32,7 @@ aclnnStatus launch(const char* /*function*/, const core::Operator& op, void* wor
 #define FUSEDOPS_LAUNCH(name, Name) \
   if (&op == &ops::name)            \
     return aclnnFusedops##Name##Packed(workspace, workspace_size, executor, stream);
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_LAUNCH)
+  FUSEDOPS_OPERATORS(FUSEDOPS_LAUNCH)
   throw std::logic_error("the package lacks this operator");
 }
 

@@ -83,6 +83,6 @@ ge::graphStatus parse(gert::TilingParseContext* /*context*/) { return ge::GRAPH_
   IMPL_OP_OPTILING(Type).Tiling(tile<ops::name, is_packed>).TilingParse<NothingCompiled>(parse);
 #define FUSEDOPS_TILE_BOTH(name, Name) \
   FUSEDOPS_TILE(name, Fusedops##Name, false) FUSEDOPS_TILE(name, Fusedops##Name##Packed, true)
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_TILE_BOTH)
+FUSEDOPS_OPERATORS(FUSEDOPS_TILE_BOTH)
 
 }  // namespace fusedops::cann

@@ -9,6 +9,7 @@
 
 #include "ascend/sim/packing.h"
 #include "ascsim/ascsim.h"
+#include "cpu/sequences.h"
 #include "ops/operators.h"
 
 namespace fusedops::ascend {
@@ -40,18 +41,17 @@ struct Entry<op, std::index_sequence<index...>> {
 
 // The build gives each entry point its architecture's number, since CANN wants one name for both.
 #define FUSEDOPS_DECLARE(name, Name) extern "C" Entry<ops::name>::Kernel name##_2201, name##_3510;
-FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_DECLARE)
+FUSEDOPS_OPERATORS(FUSEDOPS_DECLARE)
 
 namespace {
 
-/// Null if the operator has no kernels.
 Launcher* launcher_of(const core::Operator& op, int arch) {
 #define FUSEDOPS_FIND(name, Name)                               \
   if (&op == &ops::name)                                        \
     return arch == 2201 ? Entry<ops::name>::launch<name##_2201> \
                         : Entry<ops::name>::launch<name##_3510>;
-  FUSEDOPS_ASCEND_OPERATORS(FUSEDOPS_FIND)
-  return nullptr;
+  FUSEDOPS_OPERATORS(FUSEDOPS_FIND)
+  throw std::logic_error("the operator is not listed");
 }
 
 /// The kernel may touch only the tensors that it is shown.
@@ -127,8 +127,16 @@ const ascsim::Chip& chip_of(Device device) {
 }
 
 core::Runner simulated_backend(const core::Operator& op) {
-  if (launcher_of(op, 2201) == nullptr) return nullptr;
-  return [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };
+  if (!ops::has_sequences(op)) {
+    return [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };
+  }
+  // A chip could not refuse bad indices, but here they are in host memory.
+  return [](const core::Call& call, const Context& context) {
+    std::vector<cpu::Sequence> sequences;
+    FUSEDOPS_TRY(cpu::read_sequences(call.op->name, ops::sequences_of(call),
+                                     ops::as_batch(call, 0).shape, sequences));
+    return core::is_empty(call[call.op->inputs].shape) ? Status() : simulate(call, context, {});
+  };
 }
 
 }  // namespace fusedops::ascend

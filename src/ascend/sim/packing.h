@@ -19,7 +19,7 @@ class Packed {
   Packed(const core::Call& call, const Context& context)
       : given_(call), packed_(call), cancellation_(context.cancelled) {
     for (std::size_t slot = 0; slot < call.op->tensors.size(); ++slot) {
-      if (!call.tensors[slot] || !skips_columns(call, slot)) continue;
+      if (!call.tensors[slot] || !needs_dense_copy(call, slot)) continue;
       const ConstTensorView& view = call[slot];
       const std::int64_t bytes =
           core::element_count(view.shape).value_or(0) * element_size(view.dtype);
@@ -36,7 +36,7 @@ class Packed {
   void unpack() {
     for (std::size_t slot = 0; slot < given_.op->tensors.size(); ++slot) {
       if (!given_.tensors[slot] || !given_.op->tensors[slot].is_written()) continue;
-      if (skips_columns(given_, slot)) copy(packed_[slot], given_.writable(slot));
+      if (needs_dense_copy(given_, slot)) copy(packed_[slot], given_.writable(slot));
     }
   }
 

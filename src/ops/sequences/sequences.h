@@ -17,6 +17,10 @@ inline constexpr core::Parameter slots_parameter{"slots", core::Role::optional, 
 inline constexpr core::Parameter has_state_parameter{
     "has_state", core::Role::optional, {{DType::boolean}}};
 
+constexpr bool has_sequences(const core::Operator& op) {
+  return op.tensors[op.inputs - 1].name == has_state_parameter.name;
+}
+
 void set_sequences(core::Call& call, const Sequences& sequences);
 Sequences sequences_of(const core::Call& call);
 

@@ -1,23 +1,12 @@
 #pragma once
 
-// Small steps of the Memory API. Each ends with a barrier: 2201 does not order one vector call
-// after another, and these kernels do not rely on the compiler to.
+// Small steps of the formulas on 2201. Each ends with a `fence`.
 
-#include "../common/prelude.h"
+#include "../common/calls.h"
 
 namespace fusedops::ascend::arch22 {
 
-constexpr uint32_t max_repeats = 255;
-constexpr uint32_t block_floats = block_bytes / sizeof(float);
-
 using Floats = LocalTensor<float>;
-
-__aicore__ inline void fence() { PipeBarrier<PIPE_V>(); }
-
-/// For a call that takes a value, or a block, of each of eight rows in a repeat.
-__aicore__ inline uint8_t repeats_of_eight(uint32_t rows) {
-  return static_cast<uint8_t>(ceil_div(rows, block_floats));
-}
 
 /// The values as float: in `wide`, unless they are floats already.
 template <class T>
@@ -25,7 +14,7 @@ __aicore__ inline Floats widened(const LocalTensor<T>& values, const Floats& wid
   if constexpr (is_float<T>) {
     return values;
   } else {
-    Cast(wide, values, RoundMode::CAST_NONE, count);
+    widen(wide, values, count);
     fence();
     return wide;
   }
@@ -44,32 +33,13 @@ __aicore__ inline Floats result_for(const LocalTensor<T>& out, const Floats& wid
 /// Rounds what is in `result_for(out, ...)`, once.
 template <class T>
 __aicore__ inline void narrow(const LocalTensor<T>& out, const Floats& result, uint32_t count) {
-  if constexpr (!is_float<T>) {
-    Cast(out, result, RoundMode::CAST_RINT, count);
-    fence();
-  }
-}
-
-__aicore__ inline void multiply(const Floats& out, const Floats& in, float factor, uint32_t count) {
-  Muls(out, in, factor, count);
-  fence();
+  if constexpr (!is_float<T>) round_to(out, result, count);
 }
 
 __aicore__ inline void clamp(const Floats& values, float least, float most, uint32_t count) {
   Mins(values, values, most, count);
   fence();
   Maxs(values, values, least, count);
-  fence();
-}
-
-/// out[i] = i / divisor
-__aicore__ inline void make_quotients(const LocalTensor<int32_t>& out, uint32_t divisor,
-                                      uint32_t count) {
-  const Floats quotients = out.ReinterpretCast<float>();
-  CreateVecIndex(quotients, 0.5F, count);  // The half keeps rounding errors off the integers.
-  fence();
-  multiply(quotients, quotients, 1.0F / static_cast<float>(static_cast<int32_t>(divisor)), count);
-  Cast(out, quotients, RoundMode::CAST_FLOOR, count);
   fence();
 }
 
@@ -88,67 +58,5 @@ __aicore__ inline void silu(const Floats& out, const Floats& x, uint32_t count) 
   Div(out, x, out, count);
   fence();
 }
-
-/// Covers `rows` x `columns` elements with calls of the mask-and-repeat form. Their repeats run
-/// down the rows or along them, whichever takes fewer calls.
-template <class T>
-class Strips {
- public:
-  /// An operand. A step of 0 broadcasts the first block of each row along it.
-  struct View {
-    LocalTensor<T> values;
-    uint32_t pitch;
-    uint32_t step;
-  };
-
-  /// `pitch` is the largest of the operands'. A repeat stride has 8 bits.
-  __aicore__ Strips(uint32_t rows, uint32_t columns, uint32_t pitch)
-      : rows_(rows),
-        columns_(columns),
-        down_(pitch / per_block <= 255 && ceil_div(columns, lanes) <= rows) {}
-
-  __aicore__ bool next() {
-    if (down_) {
-      row_ += repeats_;
-      if (row_ == rows_) {
-        row_ = 0;
-        column_ += mask_;
-      }
-    } else {
-      column_ += repeats_ * mask_;
-      if (column_ == columns_) {
-        column_ = 0;
-        ++row_;
-      }
-    }
-    if (row_ == rows_ || column_ == columns_) return false;
-    mask_ = smaller(lanes, columns_ - column_);
-    repeats_ = smaller(max_repeats, down_ ? rows_ - row_ : (columns_ - column_) / mask_);
-    return true;
-  }
-
-  [[nodiscard]] __aicore__ uint64_t mask() const { return mask_; }
-  [[nodiscard]] __aicore__ uint8_t repeats() const { return static_cast<uint8_t>(repeats_); }
-
-  /// `shrink` is for an operand that has one element for every so many of the others'.
-  [[nodiscard]] __aicore__ LocalTensor<T> start(const View& view, uint32_t shrink = 1) const {
-    return view.values[row_ * view.pitch + column_ * view.step / shrink];
-  }
-  [[nodiscard]] __aicore__ uint8_t stride(const View& view, uint32_t shrink = 1) const {
-    return static_cast<uint8_t>((down_ ? view.pitch : lanes * view.step / shrink) / per_block);
-  }
-
- private:
-  static constexpr uint32_t per_block = block_bytes / sizeof(T);
-  static constexpr uint32_t lanes = 8 * per_block;
-
-  uint32_t rows_;
-  uint32_t columns_;
-  bool down_;
-  uint32_t row_ = 0;
-  uint32_t column_ = 0;
-  uint32_t mask_ = 0;
-  uint32_t repeats_ = 0;
-};
 
 }  // namespace fusedops::ascend::arch22
