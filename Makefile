@@ -35,7 +35,9 @@ pytest = OMP_WAIT_POLICY=passive TORCHINDUCTOR_VEC_ISA_OK=1 $1/pytest -q -n $(JO
 SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|ARowsBits).*/sim|Large.*_float|WithState.*_float16
 # Sizes and layouts test addressing, which is the same in inexact arithmetic, and in both 16-bit types.
 # Inexact arithmetic is in float32 for every type, so one type shows it.
+# The operators with a state are slow to simulate, so their properties run there in one type.
 ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)
+ONLY_IN_FULL := $(ONLY_IN_FULL)|WithState.(Any|ASeq|Neither|.*Bound).*/sim[0-9b]+_float|(ASeq|Neither).*inexact|OneKey.*/sim
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
         lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-model bench-training calibrate example \

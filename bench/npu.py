@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--rehearse", action="store_true", help="use CPU tensors")
     arguments = parser.parse_args()
     if arguments.rehearse:
-        torch.ops.fusedops._use_npu(True)
+        torch.ops.fusedops._enter_npu(0, False)
         device = "the host, as a rehearsal"
     else:
         device = importlib.import_module("torch_npu").npu.get_device_name()

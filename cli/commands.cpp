@@ -96,6 +96,15 @@ std::vector<harness::Case> demo_cases(std::int64_t tokens) {
   return cases;
 }
 
+// Empty if the demo runs the case.
+std::string_view reason_to_skip(const harness::Case& c, std::int64_t tokens,
+                                const Context& context) {
+  if (api::runner_for(*c.op, context.device.kind()) == nullptr) return "no kernel";
+  // Each token takes the simulator a tenth of a second.
+  const bool is_slow = is_simulated(context) && c.op == &ops::gated_delta_rule && tokens > 64;
+  return is_slow ? "too slow to simulate" : "";
+}
+
 // A device's columns in the demo's table.
 std::string demo_heading() { return fmt::format("{:>8}{:>11}{:>6}", "error", "time (us)", "roof"); }
 
@@ -182,8 +191,8 @@ bool demo(const std::vector<std::int64_t>& token_counts, const std::vector<Conte
           fmt::format("{:<22}{:<18}{:<20}", c.name, c.op->name, core::to_text(c.shape()));
       std::string failures;
       for (const Context& context : devices) {
-        if (api::runner_for(*c.op, context.device.kind()) == nullptr) {
-          line += fmt::format("{:>{}}", "no kernel", demo_heading().size());
+        if (const std::string_view reason = reason_to_skip(c, tokens, context); !reason.empty()) {
+          line += fmt::format("{:>{}}", reason, demo_heading().size());
           continue;
         }
         const Measurement m = measure(harness::Trial(c), context);

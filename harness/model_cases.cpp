@@ -53,4 +53,33 @@ std::vector<Case> model_cases(std::int64_t tokens) { return read_cases("model", 
 std::vector<Case> sequence_cases(std::int64_t tokens) { return read_cases("sequence", tokens); }
 std::vector<Case> awkward_cases() { return read_cases("awkward", 0); }
 
+Case as_packed(Case c, const std::vector<std::int64_t>& lengths) {
+  std::vector<std::int64_t> offsets{0};
+  std::vector<std::int64_t> slots;
+  for (const std::int64_t length : lengths) {
+    offsets.push_back(offsets.back() + length);
+    slots.insert(slots.begin(), std::ssize(slots));
+  }
+  for (std::size_t slot = 0; slot < c.op->inputs; ++slot) {
+    std::optional<Layout>& layout = c.tensors[slot];
+    if (!layout || layout->shape.rank() < 3) continue;
+    Dims& shape = layout->shape;
+    const bool is_state = c.op->tensors[slot].role == core::Role::state;
+    if (!is_state) shape = Dims(shape.begin() + 1, shape.rank() - 1);
+    shape[0] = is_state ? std::ssize(slots) : offsets.back();
+  }
+  c.tensors[c.op->slot_of("offsets")] = of_indices(offsets);
+  c.tensors[c.op->slot_of("slots")] = of_indices(slots);
+  return c;
+}
+
+void transpose(Case& c, std::string_view tensor) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  Layout& layout = c.tensors[c.op->slot_of(tensor)].value();
+  const std::size_t last = layout.shape.rank() - 1;
+  layout.strides = contiguous_strides(layout.shape);
+  layout.strides[last - 1] = 1;
+  layout.strides[last] = layout.shape[last - 1];
+}
+
 }  // namespace fusedops::harness

@@ -38,7 +38,7 @@ set(FUSEDOPS_ACL_INCLUDES ${CMAKE_CURRENT_SOURCE_DIR}/ascend/runtime/include
                           ${CMAKE_CURRENT_SOURCE_DIR}/ascend/aclnn/include)
 
 add_library(fusedops_ops OBJECT api/device.cpp api/dispatch.cpp api/ops.cpp ascend/client/client.cpp
-                                ascend/client/package.cpp)
+                                ascend/client/package.cpp ascend/client/torch_npu.cpp)
 target_include_directories(fusedops_ops PRIVATE ${FUSEDOPS_ACL_INCLUDES})
 target_link_libraries(fusedops_ops PUBLIC fusedops_cpu fusedops_sim ${CMAKE_DL_LIBS})
 target_compile_definitions(fusedops_ops PRIVATE FUSEDOPS_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,7 @@ add_executable(
   acl/op_defs_test.cpp
   acl/package_test.cpp
   ascend/backend_test.cpp
+  ascend/sequence_test.cpp
   ascend/tiling_test.cpp
   core/call_test.cpp
   core/device_test.cpp
@@ -30,6 +31,7 @@ add_executable(
   ops/property_test.cpp
   ops/refusal_test.cpp
   ops/sequence_test.cpp
+  sequence_cases.cpp
   support.cpp)
 target_link_libraries(fusedops_tests PRIVATE fusedops_cases fusedops_cuda_on_host fusedops_calls
                                              fusedops-acl torch_npu GTest::gmock GTest::gtest_main

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "harness/model_cases.h"
+
 namespace fusedops::tests {
 
 using harness::Case;
@@ -244,6 +246,17 @@ std::vector<Case> norm_batch_cases() {
     cases.push_back(norm_case("gate last", how, x, x));
     how.options.norm_before_gate = false;
     cases.push_back(norm_case("gate first", how, x, x));
+  }
+  return cases;
+}
+
+std::vector<Case> state_cases() {
+  std::vector<Case> cases;
+  for (const Case& model : harness::sequence_cases(1)) {
+    for (const std::vector<std::int64_t>& lengths : {std::vector<std::int64_t>{1, 0, 19}, {1, 1}}) {
+      cases.push_back(harness::as_packed(model, lengths));
+      harness::transpose(cases.emplace_back(cases.back()), "state");
+    }
   }
   return cases;
 }

@@ -46,6 +46,10 @@ std::vector<harness::Case> sweep_cases();
 /// Each common form of the norm, with more groups than a GPU has threads for at once.
 std::vector<harness::Case> norm_batch_cases();
 
+/// The model's two operators with a state, on a mixed batch and on single tokens, with the state in
+/// either order.
+std::vector<harness::Case> state_cases();
+
 /// Tens of megabytes each: enough for any path that only large tensors take.
 std::vector<harness::Case> large_cases(DType dtype);
 

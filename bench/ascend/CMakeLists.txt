@@ -1,4 +1,4 @@
-add_executable(bench_ascend main.cpp shapes.cpp sweep.cpp unfused.cpp vendor.cpp)
+add_executable(bench_ascend main.cpp sequences.cpp shapes.cpp sweep.cpp unfused.cpp vendor.cpp)
 target_link_libraries(bench_ascend PRIVATE fusedops_harness)
 target_compile_options(bench_ascend PRIVATE -O0)
 foreach(arch 2201 3510)

@@ -66,6 +66,8 @@ int main(int argc, char** argv) try {
       {"roof", [&] { print_roof_shares(tokens); }},
       {"floor", [&] { print_floors(tokens.back()); }},
       {"short", print_short_tasks},
+      {"state", print_sequences},
+      {"prompt", print_sequence_floors},
       {"sweep", [&] { print_sweeps(swept); }},
       {"unfused", [&] { print_unfused(tokens); }},
       {"vendor", print_vendor_kernels}};
@@ -73,7 +75,8 @@ int main(int argc, char** argv) try {
     return wanted == "all" || wanted == table.first;
   };
   if (std::ranges::none_of(tables, is_wanted)) {
-    throw std::invalid_argument("expected all, roof, floor, short, sweep, unfused or vendor");
+    throw std::invalid_argument(
+        "expected all, roof, floor, short, state, prompt, sweep, unfused or vendor");
   }
   for (const auto& table : tables) {
     if (is_wanted(table)) table.second();

@@ -35,6 +35,8 @@ harness::Case named(std::string_view name, std::int64_t tokens);
 void print_roof_shares(const std::vector<std::int64_t>& token_counts);
 void print_floors(std::int64_t tokens);
 void print_short_tasks();
+void print_sequences();
+void print_sequence_floors();
 void print_sweeps(const std::vector<std::int64_t>& token_counts);
 void print_unfused(const std::vector<std::int64_t>& token_counts);
 void print_vendor_kernels();

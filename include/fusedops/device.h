@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -85,9 +86,19 @@ struct LaunchReport {
   std::int64_t tile_rows = 0;
   std::int64_t tile_columns = 0;
   std::int64_t ub_bytes = 0;  ///< On each core.
-  /// Whether a tensor with a last stride above 1 went through a dense copy.
+  /// Whether a tensor went through a dense copy, since the kernels cannot follow its strides.
   bool packed = false;
   ModelledTime time{};  ///< Of the kernel alone, without such a copy.
+};
+
+/// Work that waits on the host for its turn on a stream, as in torch_npu's task queue.
+class HostQueue {
+ public:
+  virtual ~HostQueue() = default;
+
+  /// Calls `launch` once, on any thread, after all that was queued before it. That returns aclnn's
+  /// code, and leaves its message for `aclGetRecentErrMsg`.
+  virtual void submit(const char* name, std::function<int()> launch) = 0;
 };
 
 /// Lends device memory to a call. It must stay valid until the stream has finished that call.
@@ -116,6 +127,8 @@ struct Context {
   /// A simulated chip asks this several times a second, on the calling thread, and gives up with
   /// `StatusCode::cancelled` once it says yes.
   bool (*cancelled)() = nullptr;
+  /// On an NPU, takes the launch in place of the calling thread. What it throws passes through.
+  HostQueue* queue = nullptr;
 };
 
 /// Whether a value of `aclFormat` is a plain layout: ND, or NCL, NCHW, NHWC or NCDHW, by which

@@ -9,12 +9,7 @@ namespace fusedops::python {
 struct OnHost {
   explicit OnHost(Place /*place*/) {}
 
-  /// To be asked after the outputs have been allocated.
   static Context context();
 };
-
-/// On an NPU, lets what an allocation has left on torch_npu's task queue reach the stream before
-/// our kernel does. In deterministic mode that is a fill with NaN.
-void finish_allocating();
 
 }  // namespace fusedops::python

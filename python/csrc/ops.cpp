@@ -30,7 +30,6 @@ class TorchWorkspace final : public Workspace {
   void* allocate(std::size_t bytes) override {
     const Dims floats{static_cast<std::int64_t>(bytes / sizeof(float) + 1)};
     buffers_.push_back(python::allocate(op_, DType::float32, floats, place_));
-    finish_allocating();
     return buffers_.back().view.data;
   }
 

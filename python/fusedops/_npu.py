@@ -1,24 +1,23 @@
 """Sends calls on NPU tensors through aclnn."""
 
 import importlib
-import sys
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from fusedops._dispatch.library import library, ops
+from fusedops._dispatch.library import ops, untraced
 
 _is_plain_format = cache(ops._is_plain_npu_format)
 # The compiled kernels are registered once, for the CPU, and can be told to use aclnn instead.
 _COMPILED = torch.DispatchKeySet(torch.DispatchKey.CPU)
 
 
-def _current_stream() -> int:
-    """The kernels ask for it after they allocate, as reading it lets the task queue run dry."""
-    torch_npu = sys.modules.get("torch_npu")  # A rehearsal on fusedops-acl has none.
-    return int(torch_npu.npu.current_stream().npu_stream) if torch_npu else 0
+@untraced
+def npu_takes_strides() -> bool:
+    """Whether CANN can write a tensor that is not dense, as it can from 9.1 on."""
+    return bool(ops._npu_takes_strides())
 
 
 def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:
@@ -34,11 +33,10 @@ def run_on_npu(overload: Any, *arguments: object, **options: object) -> Any:
         if not _is_plain_format(code := int(torch_npu.get_npu_format(tensor))):
             raise RuntimeError(f"{overload.name()}: a tensor has NPU format {code}; expected ND")
     with torch_npu.npu.device(tensors[0].device):
-        ops._use_npu(True)
+        # The public way to the stream would first let torch_npu's task queue run dry. Our launch
+        # goes on that queue instead.
+        ops._enter_npu(torch_npu._C._npu_getCurrentRawStreamNoWait(tensors[0].device.index), True)
         try:
             return overload.redispatch(_COMPILED, *arguments, **options)
         finally:
-            ops._use_npu(False)
-
-
-library.impl("_npu_stream", _current_stream, "CompositeExplicitAutograd")
+            ops._leave_npu()

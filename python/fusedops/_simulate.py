@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from torch.compiler import is_compiling
-
 from fusedops._dispatch.library import ops
 
 
@@ -49,10 +47,11 @@ class Launch:
 
     Attributes:
         blocks: The vector cores used; 0 if nothing was launched.
-        tile_rows: The rows of the largest tile.
+        tile_rows: The rows of the largest tile. With a state, they are tokens.
         tile_columns: Its columns. With fewer than a norm's group has, the group streamed.
         ub_bytes: The Unified Buffer used on each core.
-        packed: Whether a tensor with a last stride above 1 went through a dense copy.
+        packed: Whether a tensor went through a dense copy, since the kernels cannot follow its
+            strides.
         time: Of the kernel alone, without such a copy.
     """
 
@@ -66,12 +65,6 @@ class Launch:
 
 # The caller's `with` blocks, by number. The kernels read it, and take the last that is still open.
 _blocks = ContextVar[tuple[int, ...]]("fusedops.simulate", default=())
-_open_blocks: set[int] = set()  # In all threads.
-
-
-def is_simulating() -> bool:
-    """Compiled code cannot read a context variable, so there a block of any thread counts."""
-    return bool(_open_blocks) and (is_compiling() or not _open_blocks.isdisjoint(_blocks.get()))
 
 
 @contextmanager
@@ -88,12 +81,10 @@ def simulate(chip: str) -> Iterator[None]:
     """
     block = ops._open_simulation(str(chip), id(_blocks))
     try:
-        _open_blocks.add(block)
         _blocks.set((*_blocks.get(), block))
         yield
     finally:
         ops._close_simulation(block)
-        _open_blocks.discard(block)
         # Generators can leave in any order, and from any context.
         _blocks.set(tuple(other for other in _blocks.get() if other != block))
 

@@ -4,7 +4,9 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <thread>
 
+#include "ascend/client/torch_npu.h"
 #include "tests/acl/torch_npu.h"
 #include "tests/support.h"
 
@@ -92,6 +94,74 @@ TEST_F(Npu, BindsTheStreamsCoreLimitInStepWithTorchNpu) {
   // With nothing to lend, a norm that had begun would throw.
   state() = {.has_limits = true, .bind_error = 107002};
   EXPECT_THAT(normalise({}).message(), HasSubstr("core limit (acl error 107002)"));
+}
+
+TEST_F(Npu, AQueuedLaunchWaitsItsTurnAndBindsTheLimitOnTheQueuesThread) {
+  ASSERT_EQ(aclrtCreateStream(&context.stream), 0);
+  ASSERT_TRUE(succeeds(npu::find_task_queue("", context.queue)));
+  mock_hold();
+  ASSERT_TRUE(succeeds(multiply()));
+  ASSERT_TRUE(succeeds(mul_no_nan(pair(y.data()), pair(w.data()), pair(y.data()), context)));
+  x[0] = 4;  // As a task before ours would.
+  EXPECT_THAT(y, ElementsAre(0, 0));
+  std::thread([&] {
+    state() = {.has_limits = true};
+    EXPECT_EQ(mock_drain(), 2);
+    EXPECT_EQ(state().bound, context.stream);
+  }).join();
+  EXPECT_THAT(y, ElementsAre(16, 20));
+}
+
+TEST_F(Npu, AQueuedCallIsRefusedAtOnceAndItsLaunchFailsInTheQueue) {
+  ASSERT_TRUE(succeeds(npu::find_task_queue("", context.queue)));
+  mock_hold();
+  std::array<float, 3> wide{};
+  EXPECT_THAT(
+      layer_norm_fwd({pair(x.data()), pair(w.data())},
+                     {pair(wide.data(), 2), {}, TensorView{spare.data(), DType::float32, {1}}},
+                     {.is_rms_norm = true}, context)
+          .message(),
+      HasSubstr("through aclnn"));
+  context.stream = &context;
+  ASSERT_TRUE(succeeds(multiply()));
+  EXPECT_LT(mock_drain(), 0);
+  EXPECT_THAT(aclGetRecentErrMsg(), HasSubstr("there is no stream"));
+}
+
+TEST_F(Npu, ACapturedLaunchIsReplayedWithOtherIndices) {
+  ASSERT_EQ(aclrtCreateStream(&context.stream), 0);
+  std::array<float, 3> sums{};
+  std::array<float, 2> past{10, 20};
+  std::array<std::int32_t, 3> offsets{-1, -1, -1};  // A capture does not look at them.
+  std::array<std::int64_t, 2> slots{7, 7};
+  const Sequences sequences{TensorView{past.data(), DType::float32, {2, 1, 1}},
+                            ConstTensorView{offsets.data(), DType::int32, {3}},
+                            ConstTensorView{slots.data(), DType::int64, {2}}};
+  aclmdlRI graph = nullptr;
+  ASSERT_EQ(aclmdlRICaptureBegin(context.stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL), 0);
+  ASSERT_TRUE(succeeds(
+      causal_conv1d({{x.data(), DType::float32, {3, 1}}, {w.data(), DType::float32, {1, 2}}},
+                    {sums.data(), DType::float32, {3, 1}}, sequences, Activation::none, context)));
+  ASSERT_EQ(aclmdlRICaptureEnd(context.stream, &graph), 0);
+
+  offsets = {0, 2, 3};
+  slots = {1, 0};
+  ASSERT_EQ(aclmdlRIExecuteAsync(graph, context.stream), 0);
+  EXPECT_THAT(sums, ElementsAre(46, 16, 14));
+  offsets = {0, 1, 2};
+  slots = {1, -1};
+  ASSERT_EQ(aclmdlRIExecuteAsync(graph, context.stream), 0);
+  EXPECT_THAT(sums, ElementsAre(16, 0, 0));
+  EXPECT_THAT(past, ElementsAre(-3, 3));
+}
+
+TEST_F(Npu, AStateThatTheKernelsCannotFollowIsRefusedRatherThanPacked) {
+  std::array<float, 8> past{};
+  const Status status =
+      causal_conv1d({{x.data(), DType::float32, {1, 1, 2}}, {w.data(), DType::float32, {2, 1}}},
+                    {y.data(), DType::float32, {1, 1, 2}},
+                    {TensorView{past.data(), DType::float32, {1, 2, 2}, {8, 4, 2}}}, {}, context);
+  EXPECT_THAT(status.message(), HasSubstr("state has strides [8, 4, 2]; expected a stride of 1"));
 }
 
 }  // namespace

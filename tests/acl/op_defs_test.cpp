@@ -42,7 +42,7 @@ void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bo
     EXPECT_EQ(theirs.name, ours.name == "out" ? "y" : ours.name);
     EXPECT_EQ(!theirs.is_output, ours.is_read());
     EXPECT_EQ(theirs.presence == ::ops::OPTIONAL, ours.is_read() && !ours.is_required());
-    EXPECT_EQ(theirs.is_made_dense, packs && ours.is_read());
+    EXPECT_EQ(theirs.is_made_dense, packs && !ours.is_written());
     for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].push_back(theirs.types.at(i));
   }
   EXPECT_EQ(std::set(kernels.begin(), kernels.end()), allowed_types(op));
@@ -60,7 +60,11 @@ void expect_definition(const core::Operator& op, const std::string& type, bool p
       return static_cast<std::conditional_t<std::is_floating_point_v<T>, float, T>>(value);
     };
     EXPECT_EQ(attribute.name, option->name);
-    EXPECT_EQ(attribute.value, std::visit(as_in_cann, option++->fallback));
+    const bool has_default = !core::may_be_unset(*option);
+    EXPECT_EQ(attribute.presence == ::ops::OPTIONAL, has_default);
+    EXPECT_EQ(attribute.value,
+              has_default ? std::visit(as_in_cann, option->fallback) : std::nullopt);
+    ++option;
   }
 }
 

@@ -82,7 +82,7 @@ TEST(Package, PacksInputsAndRefusesOutputsWhoseStridesTilingCannotSee) {
       } else {
         EXPECT_THAT(
             check(with_layout(call, slot, sliced), false).message(),
-            testing::AllOf(HasSubstr(call.op->tensors[slot].name), HasSubstr("a dense output")));
+            testing::AllOf(HasSubstr(call.op->tensors[slot].name), HasSubstr("a dense tensor")));
       }
     }
   }

@@ -1,6 +1,8 @@
 #pragma once
 
-// A mock of libtorch_npu.so, for the way in which it binds streams' core limits to a thread.
+// A mock of libtorch_npu.so: its task queue, and how it binds streams' core limits to a thread.
+
+#pragma GCC visibility push(default)
 
 namespace mock_torch_npu {
 
@@ -11,6 +13,15 @@ struct State {
   int bind_error = 0;
 };
 
-[[gnu::visibility("default")]] State& state();
+/// Of this thread.
+State& state();
 
 }  // namespace mock_torch_npu
+
+/// From now until `mock_drain`, launches wait in the queue.
+extern "C" void mock_hold();
+
+/// Runs them in order on this thread. Gives their number, or minus the code of the first failure.
+extern "C" int mock_drain();
+
+#pragma GCC visibility pop

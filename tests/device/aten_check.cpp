@@ -4,7 +4,6 @@
 #include <ATen/ops/randn.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
-#include <c10/core/CPUAllocator.h>
 
 #include <cstdio>
 
@@ -12,17 +11,13 @@
 
 namespace {
 
-/// Like torch_npu in deterministic mode, it has a fill queued for each allocation since the drain.
-struct QueueingAllocator final : c10::Allocator {
-  c10::DataPtr allocate(std::size_t bytes) override {
-    ++queued;
-    return c10::GetDefaultCPUAllocator()->allocate(bytes);
-  }
-  void copy_data(void* to, const void* from, std::size_t bytes) const override {
-    default_copy_data(to, from, bytes);
+struct Queue final : fusedops::HostQueue {
+  void submit(const char* /*name*/, std::function<int()> launch) override {
+    ++launches;
+    TORCH_CHECK(launch() == 0, "the launch failed");
   }
 
-  int queued = 0;
+  int launches = 0;
 };
 
 }  // namespace
@@ -42,12 +37,10 @@ int main() try {
   expect(fusedops::layer_norm_fwd(x, weight, weight, z, rms, npu),
          plain.add(weight).mul(at::silu(z)));
 
-  static QueueingAllocator allocator;
-  c10::SetCPUAllocator(&allocator, /*priority=*/1);
-  int filled = 0;
-  fusedops::layer_norm_fwd(x, weight, {}, {}, {}, npu, [&] { filled = allocator.queued; });
-  // y, mean, rstd, and the packed x.
-  TORCH_CHECK(allocator.queued == 4 && filled == 4, "a fill was still queued at the launch");
+  Queue queue;
+  expect(fusedops::layer_norm_fwd(x, weight, {}, {}, rms, {.device = npu.device, .queue = &queue}),
+         plain);
+  TORCH_CHECK(queue.launches == 1, "the launch went round the queue");
 
   try {
     fusedops::layer_norm_fwd(x, z, {}, {}, rms, npu);

@@ -89,7 +89,7 @@ bool refuses_sliced_outputs(const Npu& npu) {
   try {
     static_cast<void>(harness::Mirror(trial, npu).run_and_judge());
   } catch (const std::invalid_argument& error) {
-    return std::string_view(error.what()).find("a dense output") != std::string_view::npos;
+    return std::string_view(error.what()).find("a dense tensor") != std::string_view::npos;
   }
   return false;
 }
@@ -102,7 +102,8 @@ std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& 
   bool refused = c.op == &ops::layer_norm_fwd &&
                  (core::broadcast_stride(call[ops::norm::out], 0) > 1 ||
                   ops::norm_options(call).eps > std::numeric_limits<float>::max());
-  for (std::size_t slot = c.op->inputs; slot < c.op->tensors.size(); ++slot) {
+  for (std::size_t slot = 0; slot < c.op->tensors.size(); ++slot) {
+    if (!call.tensors[slot] || !c.op->tensors[slot].is_written()) continue;
     refused = refused || (needs_dense_outputs && !core::is_dense(call[slot]));
   }
   return refused ? "through aclnn" : "";

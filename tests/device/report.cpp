@@ -95,6 +95,7 @@ bool report_cases(const Accelerator& device, const ReportOptions& options) {
     report.add("Lengths and misalignments", dtype, edge_cases());
     report.add("Graph capture and replay", dtype, harness::model_cases(3), run_in_a_graph);
     if (is_gpu) report.add("Large batches", dtype, norm_batch_cases());
+    if (!is_gpu) report.add("With a state, in a graph", dtype, state_cases(), run_in_a_graph);
     if (options.one_in > 1) continue;
     report.add("Every value", dtype, sweep_cases());
     report.add("Large tensors", dtype, large_cases(dtype));

@@ -51,6 +51,16 @@ def layer_norm(x, weight, bias, eps):
     return (wide(x) - mean[:, None]) * rstd[:, None] * weight + bias, mean, rstd
 
 
+def convolved(x, weight, state):
+    rows = wide(np.concatenate([state, x], axis=1))
+    sums = sum(rows[:, tap : tap + x.shape[1]] * weight[:, tap] for tap in range(weight.shape[1]))
+    return {"y": sums * sigmoid(sums)}
+
+
+def first_token_of_the_delta_rule(q, k, v, beta, scale):
+    return wide(v) * (scale * beta * (wide(q) * wide(k)).sum(-1))[..., None]
+
+
 # One test, since the host code takes a while to compile.
 def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
     tmp_path, monkeypatch
@@ -59,7 +69,12 @@ def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
     random = np.random.default_rng(0)
     x, z = random.standard_normal((2, 67, 1000)).astype(ml_dtypes.bfloat16)
     weight, bias = random.standard_normal((2, 1000)).astype(np.float32)
+    heads, gates = x[:6, :32].reshape(2, 1, 3, 32), weight[:6].reshape(2, 1, 3)
+    conv = {"x": x[None, 3:], "weight": z[:4].T.astype(np.float32), "state": x[None, :3]}
+    rule = {"q": heads, "k": heads, "v": heads, "g": -abs(gates), "beta": gates, "scale": 0.5}
     cases = [
+        ("SlottedCausalConv1d", conv | {"slots": np.zeros(1, np.int64)}, convolved),
+        ("SlottedGatedDeltaRule", rule | {"l2norm": False}, first_token_of_the_delta_rule),
         ("SiluMul", {"x": x, "other": z}, lambda x, other: wide(x) * sigmoid(x) * wide(other)),
         ("SigmoidGateMul", {"x": x, "other": z}, lambda x, other: sigmoid(x) * wide(other)),
         ("MulNoNanPacked", {"x1": x, "x2": z[0]}, lambda x1, x2: wide(x1) * wide(x2)),
@@ -69,6 +84,8 @@ def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
     for chip in ("910b3", "950pr"):
         for name, arguments, formula in cases:
             result = load(f"Fusedops{name}", chip).run(arguments, check=formula, auto_sync=False)
-            assert result.findings == [], (name, chip)
+            assert result.ok, (name, chip)
+            # CANN has no optional output, so the definition shows the state as an input.
+            assert all("state" in str(finding) for finding in result.findings), (name, chip)
     with pytest.raises(ascsim.Refused, match=r"shape inference refused .* weight"):
         load("FusedopsLayerNormFwd", "950pr")(x=x, weight=weight[:7])

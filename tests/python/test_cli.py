@@ -186,14 +186,13 @@ def test_info(cli, monkeypatch):
 def test_each_operator_that_info_lists_runs_where_it_says(cli):
     operators = json.loads(cli("info --json").stdout)["operators"]
     assert {"cpu", "npu", "sim"} <= set(operators["sigmoid_mul"])
-    assert operators["gated_delta_rule"] == ["cpu"]
-    for op, kinds in operators.items():
+    assert operators["gated_delta_rule"] == ["cpu", "npu", "sim"]
+    for op in operators:
         assert op in cli("info").stdout
         shape = "1x3x2x70" if op == "gated_delta_rule" else "1x3x70"
-        for device, kind in [("cpu", "cpu"), ("910b", "sim"), ("950", "sim")]:
+        for device in ("cpu", "910b", "950"):
             report = json.loads(cli(f"run {op} --shape {shape} --device {device} --json").stdout)
-            assert report["ok"] == (kind in kinds)
-            assert report["op"] == op if report["ok"] else "has no kernel" in report["error"]
+            assert (report["ok"], report["op"]) == (True, op)
 
 
 def test_demo_runs_each_family(cli):

@@ -1,5 +1,6 @@
 """The way to an NPU, with fusedops-acl for the package and a mock for torch_npu."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 from test_ops import OPERATORS
+from test_sequences import SHAPES, draw
 
 import fusedops
-from fusedops._npu import run_on_npu
+from fusedops._npu import npu_takes_strides, run_on_npu
 
 ROOT = Path(__file__).parents[2]
 ops = torch.ops.fusedops
@@ -22,9 +24,12 @@ ops = torch.ops.fusedops
 def torch_npu(build, monkeypatch):
     # The first entry has no package, as when another vendor's folder comes first.
     monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", f"{build}:{build}/src/ascend/runtime/fusedops-acl")
-    stream = SimpleNamespace(npu_stream=0)
-    npu = SimpleNamespace(device=lambda _: nullcontext(), current_stream=lambda: stream)
-    module = SimpleNamespace(npu=npu, get_npu_format=lambda _: 2)
+    module = SimpleNamespace(
+        npu=SimpleNamespace(device=lambda _: nullcontext()),
+        _C=SimpleNamespace(_npu_getCurrentRawStreamNoWait=lambda _: 0),
+        get_npu_format=lambda _: 2,
+        library=ctypes.CDLL(f"{build}/tests/libtorch_npu.so"),
+    )
     monkeypatch.setitem(sys.modules, "torch_npu", module)
     return module
 
@@ -68,28 +73,33 @@ def test_each_operator_reaches_its_own_aclnn_function(name):
 
 def test_a_call_goes_on_the_current_stream(torch_npu):
     x = torch.ones(4)
-    torch_npu.npu.current_stream().npu_stream = 0x1234
-    with pytest.raises(RuntimeError, match="no stream 0x1234"):
+    torch_npu._C._npu_getCurrentRawStreamNoWait = lambda _: 0x1234
+    with pytest.raises(RuntimeError, match="aclnnMulNoNan failed with 107000"):
         run_on_npu(ops.mul_no_nan.default, x, x)
     assert torch.equal(fusedops.mul_no_nan(x, x), x)
 
 
-def test_the_task_queue_runs_dry_after_the_last_allocation(torch_npu):
-    """In deterministic mode, torch_npu queues a fill with NaN for each new tensor."""
-    stream = torch_npu.npu.current_stream()
+def test_launches_join_the_task_queue(torch_npu):
+    x, y = torch.full((4,), 3.0), torch.zeros(4)
+    torch_npu.library.mock_hold()
+    run_on_npu(ops.mul_no_nan.out, x, x, out=y)
+    run_on_npu(ops.mul_no_nan.out, y, x, out=y)
+    before = y.tolist()
+    assert (torch_npu.library.mock_drain(), before, y.tolist()) == (2, [0] * 4, [27] * 4)
 
-    def drain():
-        with torch.profiler.record_function("drain"):
-            return stream
 
-    torch_npu.npu.current_stream = drain
-    x = torch.ones(4, 8)
-    for op, arguments in [(ops.silu_mul, (x, x)), (ops.layer_norm_fwd, (x.T, x[:, 0]))]:
-        with torch.autograd.profiler.profile(profile_memory=True) as profile:
-            run_on_npu(op.default, *arguments)
-        events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
-        steps = [e.name() for e in events if e.name() == "drain" or e.nbytes() > 0]
-        assert (steps[0], steps[-1]) == ("[memory]", "drain")
+@pytest.mark.usefixtures("torch_npu")
+@pytest.mark.parametrize("op", SHAPES)
+def test_a_state_is_updated_through_aclnn(op):
+    ours, theirs = draw(op), draw(op)
+    ours["state"] = ours["state"].mT.contiguous().mT
+    name, first = next(iter(ours.items()))
+    ours[name] = first.repeat_interleave(2, -1)[..., ::2]  # CANN packs this, but not the state.
+    slots = torch.tensor([2, 0])
+    result = run_on_npu(getattr(ops, op.__name__).default, **ours, slots=slots)
+    torch.testing.assert_close(result, op(**theirs, slots=slots))
+    torch.testing.assert_close(ours["state"], theirs["state"])
+    assert npu_takes_strides()
 
 
 def test_other_devices_and_private_formats_are_refused(torch_npu):
@@ -104,11 +114,16 @@ def test_other_devices_and_private_formats_are_refused(torch_npu):
 def test_a_missing_package_says_how_to_build_it(python):
     code = """
 import torch, fusedops
-torch.ops.fusedops._use_npu(True)
+torch.ops.fusedops._enter_npu(0, False)
 fusedops.silu_mul(torch.ones(1), torch.ones(1))
 """
     result = python("-c", code, ASCEND_CUSTOM_OPP_PATH="", ASCEND_OPP_PATH="missing")
     assert "make cann-package" in result.stderr
+
+
+def test_a_torch_npu_without_its_queue_is_refused(python):
+    code = "import torch, fusedops; torch.ops.fusedops._enter_npu(0, True)"
+    assert "expected torch_npu 2.10 or later" in python("-c", code).stderr
 
 
 @pytest.mark.usefixtures("torch_npu")
@@ -135,5 +150,6 @@ def test_the_check_for_a_chip_rehearses(build, tmp_path):
     subprocess.run([*command, "--rehearse", "--tokens=1", "--rounds=1"], cwd=ROOT, check=True)
     text = report.read_text()
     assert "| Graph capture and replay | float32 | 11 | 0 | 0 |" in text
+    assert "| With a state, in a graph | float32 | 8 | 0 | 0 |" in text
     assert "Nothing failed" in text
     assert "| Gated RMSNorm | [48, 128] |" in text

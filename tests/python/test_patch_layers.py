@@ -129,13 +129,26 @@ def test_a_gradient_reaches_a_prompt_through_a_frozen_models_cache():
 def test_the_stock_code_runs_where_the_kernels_cannot(family):
     model = patched(tiny(family))
     assert state_calls(lambda: logits(model)) == 2
-    with fusedops.simulate("910b"):
-        assert state_calls(lambda: logits(model)) == 0
     with torch.enable_grad():
         assert state_calls(lambda: logits(model)) == 0
         assert state_calls(lambda: logits(model.requires_grad_(False))) == 2
     if "Experts" not in repr(model):  # Their grouped product has no float64.
         assert state_calls(lambda: logits(model.double())) == 0
+
+
+@pytest.mark.parametrize("chip", ["910b", "950"])
+@pytest.mark.parametrize("family", ["qwen3_5_text", "qwen3_next", "mamba2"])
+def test_a_model_generates_on_the_ascend_kernels(family, chip):
+    stock = tiny(family)
+    model, options = patched(stock), {"max_new_tokens": 3, "min_new_tokens": 3, "do_sample": False}
+    options |= {"output_logits": True, "return_dict_in_generate": True}
+    with fusedops.simulate(chip), FusedCalls() as calls:
+        ours = model.generate(TOKENS, **options)
+    assert calls.with_state == 2 * 3
+    assert (
+        distance(torch.stack(ours.logits), torch.stack(stock.generate(TOKENS, **options).logits))
+        < 1e-5
+    )
 
 
 def test_a_hook_can_bring_a_gradient_into_a_frozen_layer():
@@ -199,7 +212,7 @@ def test_a_patched_layer_compiles_with_its_cache(family):
         return
     with fusedops.simulate("950"):
         assert distance(compiled(part), layer(part)) < 1e-5
-    assert "fusedops.causal_conv1d" not in graphs[-1]
+    assert "fusedops.gated_delta_rule" in graphs[-1]
 
 
 @pytest.mark.parametrize("is_frozen", [True, False])

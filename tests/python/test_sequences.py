@@ -158,8 +158,8 @@ def test_what_only_a_real_call_refuses(op):
         op(**t, slots=torch.tensor([1, 1]))
     with pytest.raises(RuntimeError, match="overlaps itself"):
         op(**t | {"state": t["state"][:1].expand_as(t["state"])})
-    with simulate("910b"), pytest.raises(RuntimeError, match="has no kernel for it"):
-        op(**t)
+    with simulate("910b"), pytest.raises(RuntimeError, match="slots has 1 twice"):
+        op(**t, slots=torch.tensor([1, 1]))
     assert torch.equal(t["state"], draw(op)["state"])
 
 

@@ -6,9 +6,7 @@
 #include <ATen/ops/empty.h>
 
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "fusedops/ops.h"
@@ -19,23 +17,15 @@ namespace detail {
 /// PyTorch's allocator reuses memory in the order of its stream, so this may end before the kernel.
 class AtenWorkspace final : public Workspace {
  public:
-  AtenWorkspace(at::Device device, std::function<void()> drain)
-      : device_(device), drain_(std::move(drain)) {}
-
-  /// In deterministic mode `at::empty` fills its tensor, which must not happen after the kernel.
-  [[nodiscard]] at::Tensor empty(at::IntArrayRef shape, at::ScalarType type) const {
-    at::Tensor tensor = at::empty(shape, at::TensorOptions(device_).dtype(type));
-    if (drain_) drain_();
-    return tensor;
-  }
+  explicit AtenWorkspace(at::Device device) : device_(device) {}
 
   void* allocate(std::size_t bytes) override {
-    return tensors_.emplace_back(empty({static_cast<std::int64_t>(bytes)}, at::kByte)).data_ptr();
+    const at::TensorOptions options = at::TensorOptions(device_).dtype(at::kByte);
+    return tensors_.emplace_back(at::empty({static_cast<std::int64_t>(bytes)}, options)).data_ptr();
   }
 
  private:
   at::Device device_;
-  std::function<void()> drain_;
   std::vector<at::Tensor> tensors_;
 };
 
@@ -61,19 +51,17 @@ inline TensorView view_of(const char* name, const at::Tensor& tensor, at::Device
 /// Returns a new `y` of the shape of `x`. The tensors must be in the memory of the context's
 /// device. An undefined `bias` or `z` is left out. Throws `c10::Error`.
 ///
-/// Where PyTorch queues work on the host, as torch_npu does, `drain` must wait until all of it is
-/// on the stream. It is called after each allocation.
+/// Where PyTorch queues work on the host, as torch_npu does, the context must have that queue.
 inline at::Tensor layer_norm_fwd(const at::Tensor& x, const at::Tensor& weight,
                                  const std::optional<at::Tensor>& bias,
                                  const std::optional<at::Tensor>& z,
-                                 const LayerNormOptions& options, Context context,
-                                 std::function<void()> drain = {}) {
+                                 const LayerNormOptions& options, Context context) {
   const at::Device device = x.device();
   LayerNormInputs in{detail::view_of("x", x, device), detail::view_of("weight", weight, device)};
   if (bias && bias->defined()) in.bias = detail::view_of("bias", *bias, device);
   if (z && z->defined()) in.z = detail::view_of("z", *z, device);
-  detail::AtenWorkspace workspace(device, std::move(drain));  // For mean, rstd and packing.
-  at::Tensor y = workspace.empty(x.sizes(), x.scalar_type());
+  detail::AtenWorkspace workspace(device);  // For mean, rstd and packing.
+  at::Tensor y = at::empty(x.sizes(), x.options());
   context.workspace = &workspace;
   const Status status = layer_norm_fwd(in, {detail::view_of("y", y, device)}, options, context);
   TORCH_CHECK(status.ok(), status.message());

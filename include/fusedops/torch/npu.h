@@ -5,10 +5,24 @@
 #include <c10/core/DeviceGuard.h>
 #include <torch_npu/csrc/core/npu/NPUFormat.h>
 #include <torch_npu/csrc/core/npu/NPUStream.h>
+#include <torch_npu/csrc/framework/OpCommand.h>
 
 #include "fusedops/torch/layer_norm.h"
 
 namespace fusedops {
+
+/// For any operator: torch_npu's current stream, by way of its task queue, which is not drained.
+inline Context torch_npu_context() {
+  struct TaskQueue final : HostQueue {
+    void submit(const char* name, std::function<int()> launch) override {
+      at_npu::native::OpCommand::RunOpApi(name, std::move(launch));
+    }
+  };
+  static TaskQueue queue;
+  Context context{Device::npu(), c10_npu::getCurrentNPUStream().stream(/*need_empty=*/false)};
+  context.queue = &queue;
+  return context;
+}
 
 /// Returns a new `y` of the shape of `x`, through aclnn on the current stream. Throws `c10::Error`.
 inline at::Tensor layer_norm_fwd_aclnn(const at::Tensor& x, const at::Tensor& weight,
@@ -24,14 +38,8 @@ inline at::Tensor layer_norm_fwd_aclnn(const at::Tensor& x, const at::Tensor& we
                 format, "; expected ND");
   }
   const c10::DeviceGuard guard(x.device());
-  const c10_npu::NPUStream stream = c10_npu::getCurrentNPUStream();
-  // Unless it is told not to, stream() lets torch_npu's task queue run dry. It is null if that
-  // fails.
-  const auto drain = [&] {
-    TORCH_CHECK(stream.stream() != nullptr, "layer_norm_fwd_aclnn: torch_npu's task queue failed");
-  };
   return layer_norm_fwd(x, weight, bias, z, {eps, group_size, norm_before_gate, is_rms_norm},
-                        {Device::npu(), stream.stream(/*need_empty=*/false)}, drain);
+                        torch_npu_context());
 }
 
 }  // namespace fusedops

@@ -1,6 +1,6 @@
 """Loads the compiled library, which registers ``torch.ops.fusedops``."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,3 +26,9 @@ def bind(op: Any, arguments: Sequence[Any], options: dict[str, Any]) -> tuple[An
     count, defaults = parameters(op)
     named = defaults | dict(zip(defaults, arguments[count:], strict=False)) | options
     return (*arguments, *[None] * count)[:count], named
+
+
+def untraced(function: Callable[[], bool]) -> Callable[[], bool]:
+    """``torch.compiler.assume_constant_result``, without its import of the whole compiler."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function

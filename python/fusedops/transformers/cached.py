@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fusedops._npu import npu_takes_strides
 from fusedops._ops.conv import causal_conv1d
 from fusedops._ops.delta_rule import gated_delta_rule
 
@@ -21,14 +22,15 @@ def convolve(conv: Any, x: Tensor, cache: Any, index: int, offsets: Tensor | Non
         return causal_conv1d(x, weight, bias, offsets=offsets)
     length, taps = x.shape[1], weight.shape[1]
     past, is_recording = cache.get_conv_state(index, state_idx=0), cache.is_recording_past(index)
-    if past is not None and length == 1 and not is_recording and past.dtype == x.dtype:
+    is_step = past is not None and length == 1 and not is_recording and past.dtype == x.dtype
+    if is_step and (x.is_cpu or npu_takes_strides()):
         y = causal_conv1d(x, weight, bias, state=past.mT)
         cache.increase_count(index, 0)
         return y
 
     # A copy, for the cache updates its own. One that records may hold more tokens, or fewer.
     if past is not None:
-        past = torch.nn.functional.pad(past[..., -taps:].to(x.dtype), (taps, 0)).mT
+        past = torch.nn.functional.pad(past[..., -taps:].to(x.dtype), (taps, 0)).mT.contiguous()
     y = causal_conv1d(x, weight, bias, state=past)
     # Given all the tokens, the cache would copy them only to keep the last. So it must be told of
     # the others, for which it has no method.

@@ -8,17 +8,18 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from fusedops._dispatch.library import untraced
 from fusedops._dispatch.recording import may_record
 from fusedops._dispatch.widen import DTYPES, widen_pair
 from fusedops._ops.conv import MAX_TAPS
 from fusedops._ops.delta_rule import MAX_HEAD_SIZE
 from fusedops._ops.gate import sigmoid_mul
-from fusedops._simulate import is_simulating
 from fusedops.transformers.cached import convolve, recur
 from fusedops.transformers.forms import Draw, Form, Sample, has_hooks
 
 _CONVOLUTION = ("causal_conv1d_forward", "causal_conv1d_fn", "causal_conv1d_update")
 _DELTA_RULE = ("torch_chunk_gated_delta_rule", "torch_recurrent_gated_delta_rule", "l2norm")
+_DEVICES = ("cpu", "npu")
 _HIDDEN = 6  # The width of a trial's input.
 
 
@@ -30,13 +31,10 @@ def _home(module: Any) -> Any:
     raise TypeError(f"{type(module).__name__} is not a class of Transformers")
 
 
+@untraced
 def _is_exporting() -> bool:
     """Untraced, since PyTorch 2.10 would take it for true under torch.compile."""
     return torch.compiler.is_exporting()
-
-
-# What torch.compiler.assume_constant_result does, but that imports the whole compiler.
-vars(_is_exporting)["_dynamo_marked_constant"] = True
 
 
 def _tokens(draw: Draw) -> Tensor:
@@ -73,7 +71,7 @@ class _Layer(Form):
 
 
 class _Convolving(_Layer):
-    """The kernels are the CPU's and have no gradients, so anything else is for the stock code."""
+    """The kernels have no gradients, and a GPU has none of them. The stock code does the rest."""
 
     replaced: ClassVar[tuple[str, ...]] = _CONVOLUTION
 
@@ -91,7 +89,7 @@ class _Convolving(_Layer):
             return "Accelerate moves its convolution's weights"
         if weight.shape[-1] > MAX_TAPS:
             return f"its convolution has {weight.shape[-1]} taps"
-        if not (weight.is_cpu or weight.is_meta):
+        if not (weight.device.type in _DEVICES or weight.is_meta):
             return f"{weight.device.type} has no kernel for it"
         return None
 
@@ -103,11 +101,13 @@ class _Convolving(_Layer):
     @classmethod
     def can_run(cls, module: Any, x: Tensor, cache: Any, options: dict[str, Any]) -> bool:
         weight = module.conv1d.weight
-        if not (x.is_cpu and weight.is_cpu and x.dtype in DTYPES and weight.dtype in DTYPES):
+        if x.device != weight.device or x.device.type not in _DEVICES:
+            return False
+        if x.dtype not in DTYPES or weight.dtype not in DTYPES:
             return False
         if hasattr(x, "placements") or hasattr(weight, "placements") or "cache_params" in options:
             return False
-        if is_simulating() or cls._setting_objection(module):
+        if cls._setting_objection(module):
             return False
         past = None if cache is None else cache.get_conv_state(module.layer_idx, state_idx=0)
         if past is not None and past.shape[0] != x.shape[0]:
@@ -138,7 +138,7 @@ class _Convolving(_Layer):
 
 
 class DeltaNet(_Convolving):
-    title = "Gated DeltaNet layer on the CPU; the stock code runs where gradients are needed"
+    title = "Gated DeltaNet layer; the stock code runs where gradients are needed"
     replaced = _CONVOLUTION + _DELTA_RULE
 
     @classmethod
@@ -228,7 +228,7 @@ class InterleavedDeltaNet(DeltaNet):
 
 
 class Mamba2Mixer(_Convolving):
-    title = "Mamba-2's convolution on the CPU; the stock code runs where gradients are needed"
+    title = "Mamba-2's convolution; the stock code runs where gradients are needed"
 
     @classmethod
     def objection(cls, module: Any) -> str | None:

@@ -194,7 +194,9 @@ constexpr bool is_described = std::is_same_v<decltype(&function), typename First
 FUSEDOPS_OPERATORS(FUSEDOPS_CHECK_TYPE)
 static_assert(is_described<ops::layer_norm_fwd, aclnnLayerNormFwdV2GetWorkspaceSize>);
 
-/// For src/ascend/client/, which knows this package from others by it.
+/// For src/ascend/client/, which knows this package from others by the first.
 extern "C" [[gnu::visibility("default")]] const char* fusedopsRecentErrMsg() {
   return aclGetRecentErrMsg();
 }
+
+extern "C" [[gnu::visibility("default")]] bool fusedopsTakesStrides() { return passes_strides(); }

@@ -11,12 +11,12 @@ ascend::Chip chip_of(int arch, int vector_cores, std::uint64_t reported_ub_bytes
 
 Status tile(const Call& call, const ascend::Chip& chip, ascend::Plan& tiling) {
   FUSEDOPS_TRY(check(call, true));
-  if (call.is_empty()) {
+  if (core::is_empty(call[call.op->inputs].shape)) {
     return core::refuse(call.op->name, "out is empty; expected no launch for that");
   }
   if (needs_packing(call, true)) {
     return core::refuse(call.op->name,
-                        "an input has a last stride above 1; expected it to be packed first");
+                        "an input has a last stride other than 1; expected it to be packed first");
   }
   tiling = ascend::plan_launch(as_contract(call), chip);
   return {};

@@ -1,14 +1,16 @@
 #include "ascend/client/client.h"
 
+#include <dlfcn.h>
+
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "aclnn/opdev/op_errno.h"
 #include "ascend/aclnn/signature.h"
-#include "ascend/client/core_limit.h"
 #include "ascend/client/package.h"
 #include "ascend/client/scratch.h"
+#include "ascend/client/torch_npu.h"
 #include "core/shape.h"
 #include "ops/operators.h"
 
@@ -50,7 +52,10 @@ Status prepare(std::string_view op, const Context& context, const Package*& pack
                           *index, current);
     }
   }
-  return bind_core_limit(op, context.stream);
+  const int code = bind_core_limit(Phase::first, context.stream);
+  if (code == 0) return {};
+  return {StatusCode::device_error,
+          fmt::format("{}: could not bind the stream's core limit (acl error {})", op, code)};
 }
 
 /// aclnn writes every statistic, so one that the caller does not want goes to scratch memory.
@@ -67,6 +72,18 @@ Status add_statistics(core::Call& call, Scratch& scratch) {
   }
   return {};
 }
+
+/// What a first phase has planned. It lives until its launch, which may wait in a queue.
+struct Planned {
+  aclnnStatus launch() { return second(workspace, workspace_bytes, executor.release(), stream); }
+
+  aclnn::SecondPhase* second;
+  void* stream;
+  std::vector<Descriptor> descriptors{};
+  std::unique_ptr<aclOpExecutor, decltype(Package::destroy_executor)> executor{nullptr, nullptr};
+  void* workspace = nullptr;
+  std::uint64_t workspace_bytes = 0;
+};
 
 /// `name` is that of the second phase.
 template <const core::Operator& op>
@@ -87,19 +104,22 @@ Status run(const char* name, const core::Call& given, const Context& context) {
   Scratch scratch(given, context.workspace);
   core::Call call = given;
   FUSEDOPS_TRY(add_statistics(call, scratch));
-  std::uint64_t bytes = 0;
-  aclOpExecutor* planned = nullptr;
-  std::vector<Descriptor> owners;
+  const auto planned = std::make_shared<Planned>(Planned{second, context.stream});
   aclnn::Descriptors descriptors{};
   for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
-    descriptors[slot] = owners.emplace_back(describe(*p, call.tensors[slot])).get();
+    descriptors[slot] = planned->descriptors.emplace_back(describe(*p, call.tensors[slot])).get();
   }
-  FUSEDOPS_TRY(to_status(*p, FirstPhase::invoke(first, call, descriptors, &bytes, &planned)));
-  std::unique_ptr<aclOpExecutor, decltype(Package::destroy_executor)> executor(planned,
-                                                                               p->destroy_executor);
-  void* workspace = nullptr;
-  FUSEDOPS_TRY(scratch.allocate(bytes, workspace));
-  return to_status(*p, second(workspace, bytes, executor.release(), context.stream));
+  aclOpExecutor* executor = nullptr;
+  FUSEDOPS_TRY(to_status(
+      *p, FirstPhase::invoke(first, call, descriptors, &planned->workspace_bytes, &executor)));
+  planned->executor = {executor, p->destroy_executor};
+  FUSEDOPS_TRY(scratch.allocate(planned->workspace_bytes, planned->workspace));
+  if (context.queue == nullptr) return to_status(*p, planned->launch());
+  context.queue->submit(name, [planned] {
+    const int code = bind_core_limit(Phase::queued_second, planned->stream);
+    return code != 0 ? code : planned->launch();
+  });
+  return {};
 }
 
 }  // namespace
@@ -116,6 +136,14 @@ core::Runner backend(const core::Operator& op) {
   FUSEDOPS_FIND(layer_norm_fwd, LayerNormFwdV2)  // Its first version lacks two options.
 #undef FUSEDOPS_FIND
   return nullptr;
+}
+
+Status takes_strides(bool& answer) {
+  const Package* package = nullptr;
+  FUSEDOPS_TRY(find_package("fusedops", package));
+  const auto ask = reinterpret_cast<bool (*)()>(dlsym(package->library, "fusedopsTakesStrides"));
+  answer = ask != nullptr && ask();
+  return {};
 }
 
 }  // namespace fusedops::npu

@@ -63,8 +63,8 @@ class Estimate {
     const double compute = all.compute / tiles + effort_.vector.tile_cycles;
     const double step = std::max(overlapped(compute, all.copies / tiles), speeds_.tile_issue);
     const double core_start = mixed(speeds_.warm_core_start, speeds_.cold_core_start);
-    return static_cast<double>(blocks) * core_start + load.setup_cycles + (all.in + all.out) / tiles + compute +
-           (tiles - 1) * step;
+    return static_cast<double>(blocks) * core_start + load.setup_cycles +
+           (all.in + all.out) / tiles + compute + (tiles - 1) * step;
   }
 
  private:
@@ -120,12 +120,15 @@ Shares choose_shares(const Effort& effort, std::int64_t most_tiles, const Chip& 
 Choice choose_blocks(const Effort& effort, std::int64_t most_blocks, const Chip& chip,
                      const std::function<Load(std::int64_t)>& load) {
   const Estimate estimate(effort, chip);
-  if (chip.shares) return {chip.shares->blocks, estimate.cycles(chip.shares->blocks, load(chip.shares->blocks))};
-  Choice best{1, std::numeric_limits<double>::infinity()};
-  for (std::int64_t blocks = 1; blocks <= std::min<std::int64_t>(chip.vector_cores, most_blocks);
-       ++blocks) {
-    const double cycles = estimate.cycles(blocks, load(blocks));
-    if (cycles < best.cycles) best = {blocks, cycles};
+  const auto with = [&](std::int64_t blocks) {
+    return Choice{blocks, estimate.cycles(blocks, load(blocks))};
+  };
+  if (chip.shares) return with(chip.shares->blocks);
+  Choice best = with(std::min<std::int64_t>(chip.vector_cores, most_blocks));
+  for (std::int64_t blocks = best.blocks - 1; blocks > 0; --blocks) {
+    const Choice choice = with(blocks);
+    if (choice.cycles <= best.cycles) best = choice;
+    if (choice.cycles > 1.5 * best.cycles) break;  // More than an uneven share can explain.
   }
   return best;
 }

@@ -8,9 +8,8 @@ namespace {
 template <class Data>
 Plan plan_of(const Tiling<Data>& tiling, Tile largest) {
   const auto* first = reinterpret_cast<const std::byte*>(&tiling.data);
-  return {{tiling.blocks, tiling.key, {first, first + sizeof(Data)}},
-          largest,
-          ub_bytes(tiling.data)};
+  return {
+      {tiling.blocks, tiling.key, {first, first + sizeof(Data)}}, largest, ub_bytes(tiling.data)};
 }
 
 template <class Data>

@@ -67,6 +67,78 @@ void define_norm(OpDef& op, bool packs, const char* kernel) {
   add_chips(op, kernel);
 }
 
+/// The types of an operator with a state, which are the product of its tensors' choices. Its
+/// kernels ask the tiling data for all but the first tensor's, so one is built for each of those.
+class Combinations {
+ public:
+  /// So many of the floats may be float32, whatever the first is.
+  explicit Combinations(unsigned free_floats) {
+    for (const ge::DataType type : {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16}) {
+      const unsigned count = 1U << (indices + (type == ge::DT_FLOAT ? 0 : free_floats));
+      for (unsigned bits = 0; bits < count; ++bits) {
+        first_.push_back(type);
+        bits_.push_back(bits);
+      }
+    }
+  }
+
+  [[nodiscard]] const Types& first() const { return first_; }
+
+  void add_free_float(OpDef& op, const char* name, bool packs, Option need) {
+    add(op, name, first_, ge::DT_FLOAT, indices + floats_++, packs, need);
+  }
+
+  /// The state must stay where it is, so it is never packed.
+  void add_sequences(OpDef& op, bool is_state_free, bool packs) {
+    is_state_free ? add_free_float(op, "state", false, OPTIONAL)
+                  : input(op, "state", first_, false, OPTIONAL);
+    const Types narrow(first_.size(), ge::DT_INT32);
+    add(op, "offsets", narrow, ge::DT_INT64, 0, packs, OPTIONAL);
+    add(op, "slots", narrow, ge::DT_INT64, 1, packs, OPTIONAL);
+    input(op, "has_state", Types(first_.size(), ge::DT_BOOL), packs, OPTIONAL);
+  }
+
+ private:
+  static constexpr unsigned indices = 2;
+
+  void add(OpDef& op, const char* name, const Types& usual, ge::DataType other, unsigned bit,
+           bool packs, Option need) const {
+    Types types = usual;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if ((bits_[i] >> bit & 1U) != 0) types[i] = other;
+    }
+    input(op, name, types, packs, need);
+    op.Input(name).DataTypeForBinQuery(usual);
+  }
+
+  Types first_;
+  std::vector<unsigned> bits_;  // Which tensors have their other type.
+  unsigned floats_ = 0;
+};
+
+void define_conv(OpDef& op, bool packs, const char* kernel) {
+  Combinations types(2);
+  input(op, "x", types.first(), packs);
+  types.add_free_float(op, "weight", packs, REQUIRED);
+  types.add_free_float(op, "bias", packs, OPTIONAL);
+  types.add_sequences(op, /*is_state_free=*/false, packs);
+  tensor(op.Output("y"), types.first());
+  op.Attr("activation").AttrType(OPTIONAL).Int(0);
+  add_chips(op, kernel);
+}
+
+void define_delta_rule(OpDef& op, bool packs, const char* kernel) {
+  Combinations types(5);
+  for (const char* name : {"q", "k", "v"}) input(op, name, types.first(), packs);
+  for (const char* name : {"g", "beta"}) types.add_free_float(op, name, packs, REQUIRED);
+  for (const char* name : {"A_log", "dt_bias"}) types.add_free_float(op, name, packs, OPTIONAL);
+  types.add_sequences(op, /*is_state_free=*/true, packs);
+  tensor(op.Output("y"), types.first());
+  op.Attr("scale").AttrType(REQUIRED).Float();  // Its default is a NaN, which has no literal.
+  op.Attr("l2norm").AttrType(OPTIONAL).Bool(true);
+  add_chips(op, kernel);
+}
+
 }  // namespace
 
 #define FUSEDOPS_TYPE(Type, definition)                           \
@@ -84,6 +156,8 @@ FUSEDOPS_DEFINE(SiluMul, define_gate, "silu_mul", "x", "other");
 FUSEDOPS_DEFINE(SigmoidGateMul, define_gate, "sigmoid_mul", "x", "other");
 FUSEDOPS_DEFINE(MulNoNan, define_gate, "mul_no_nan", "x1", "x2");
 FUSEDOPS_DEFINE(LayerNormFwd, define_norm, "layer_norm_fwd");
+FUSEDOPS_DEFINE(SlottedCausalConv1d, define_conv, "causal_conv1d");
+FUSEDOPS_DEFINE(SlottedGatedDeltaRule, define_delta_rule, "gated_delta_rule");
 // NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace ops

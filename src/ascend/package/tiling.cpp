@@ -20,7 +20,7 @@ Status read_call(const gert::TilingContext& context, bool is_packed, aclnn::Call
         read_tensor(call, slot, shape == nullptr ? nullptr : &shape->GetStorageShape(),
                     is_input ? context.GetOptionalInputDesc(slot) : context.GetOutputDesc(output)));
     std::optional<ConstTensorView>& view = call.tensors[slot];
-    if (!view || (is_input && is_packed)) continue;
+    if (!view || (is_packed && !call.op->tensors[slot].is_written())) continue;
     const gert::Stride* strides =
         is_input ? context.GetOptionalInputStride(slot) : context.GetOutputStride(output);
     if (strides == nullptr || strides->GetDimNum() == 0) continue;

@@ -54,7 +54,8 @@ std::uint64_t workspace_for(const Call& call) {
   if (!aclnn::needs_packing(call, true)) return 0;
   std::uint64_t bytes = 0;
   for (std::size_t slot = 0; slot < call.op->inputs; ++slot) {
-    if (!call.tensors[slot] || core::is_dense(call[slot])) continue;
+    if (!call.tensors[slot] || call.op->tensors[slot].is_written()) continue;
+    if (core::is_dense(call[slot])) continue;
     bytes += core::element_count(call[slot].shape).value_or(0) * element_size(call[slot].dtype);
   }
   return bytes;

@@ -128,7 +128,8 @@ const ascsim::Chip& chip_of(Device device) {
 
 core::Runner simulated_backend(const core::Operator& op) {
   if (!ops::has_sequences(op)) {
-    return [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };
+    return
+        [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };
   }
   // A chip could not refuse bad indices, but here they are in host memory.
   return [](const core::Call& call, const Context& context) {

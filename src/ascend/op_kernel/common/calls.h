@@ -54,7 +54,8 @@ __aicore__ inline uint8_t repeats_of_eight(uint32_t rows) {
   return static_cast<uint8_t>(ceil_div(rows, block_floats));
 }
 
-__aicore__ inline void multiply(const LocalTensor<float>& out, const LocalTensor<float>& in, float factor, uint32_t count) {
+__aicore__ inline void multiply(const LocalTensor<float>& out, const LocalTensor<float>& in,
+                                float factor, uint32_t count) {
   Muls(out, in, factor, count);
   fence();
 }

@@ -4,6 +4,7 @@
 // further on.
 
 #include "../arch22/vector.h"
+#include "../sequences/copies.h"
 #include "tiling_data.h"
 
 namespace fusedops::ascend::arch22 {
@@ -24,13 +25,19 @@ class ConvEngine {
     window_ = widened(window, wide_, (rows - 1) * tiling_.tile_channels + channels);
   }
 
-  __aicore__ void compute(const LocalTensor<T>& y, uint32_t tokens, uint32_t channels) const {
+  /// Takes y's buffer late, since its last tile may still be leaving.
+  __aicore__ LocalTensor<T> compute(Outbox& outbox, uint32_t tokens, uint32_t channels) const {
     const uint32_t count = (tokens - 1) * tiling_.tile_channels + channels;
     sum(tokens, channels);
-    if (!tiling_.is_silu) return round_to(y, sums_, count);
-    const Floats result = result_for(y, wide_);
-    silu(result, sums_, count);
-    narrow(y, result, count);
+    const LocalTensor<T> y = outbox.take<T>();
+    if (tiling_.is_silu) {
+      const Floats result = result_for(y, wide_);
+      silu(result, sums_, count);
+      narrow(y, result, count);
+    } else {
+      round_to(y, sums_, count);
+    }
+    return y;
   }
 
  private:

@@ -4,6 +4,7 @@
 // bits do not depend on which one made it. Lanes past the last channel compute on padding.
 
 #include "../arch35/registers.h"
+#include "../sequences/copies.h"
 #include "tiling_data.h"
 
 namespace fusedops::ascend::arch35 {
@@ -108,12 +109,14 @@ class ConvEngine {
     window_ = address_of(window);
   }
 
-  __aicore__ void compute(const LocalTensor<T>& y, uint32_t tokens, uint32_t channels) const {
+  __aicore__ LocalTensor<T> compute(Outbox& outbox, uint32_t tokens, uint32_t channels) const {
+    const LocalTensor<T> y = outbox.take<T>();
     if (tiling_.is_silu) {
       convolve<true>(address_of(y), static_cast<uint16_t>(tokens), registers_for(channels));
     } else {
       convolve<false>(address_of(y), static_cast<uint16_t>(tokens), registers_for(channels));
     }
+    return y;
   }
 
  private:

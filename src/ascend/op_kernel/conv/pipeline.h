@@ -81,8 +81,7 @@ class Convolution {
         owes_state = false;
       }
       if (copies_inputs<T>) windows_.FreeTensor(window);
-      const LocalTensor<T> y = ys_.take<T>();
-      engine_.compute(y, tokens, channels_);
+      const LocalTensor<T> y = engine_.compute(ys_, tokens, channels_);
       if (!copies_inputs<T>) windows_.FreeTensor(window);
       send(sequence, token, y, tokens);
     }

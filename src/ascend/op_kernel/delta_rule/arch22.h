@@ -17,23 +17,24 @@ class Recurrence {
         blocks_(scratch<float>(pipe, tiling.work_bytes)),
         read_(blocks_[2 * tiling.piece_values * block_floats]) {}
 
-  /// Turns a row of v for each token into its output.
+  /// Each token's output takes the row before its v.
   __aicore__ void run(State<T>& state, const Steps& steps, const Floats& rows,
                       uint32_t values) const {
     for (uint32_t token = 0; token < steps.tokens; ++token) {
-      const Floats row = rows[token * tiling_.value_pitch];
+      const Floats y = rows[token * tiling_.piece_values];
+      const Floats d = y[tiling_.piece_values];  // v, and then beta * (v - decay * read)
       const Floats k = steps.k[token * steps.key_pitch];
       project(read_, state, k, values);
       const float decay = steps.decays.GetValue(token * batch_heads);
       const float beta = steps.betas.GetValue(token * batch_heads);
-      multiply(row, row, beta, values);
-      Axpy(row, read_, -beta * decay, values);
+      multiply(d, d, beta, values);
+      Axpy(d, read_, -beta * decay, values);
       fence();
-      outer_product(state.next(), row, k, values);
+      outer_product(state.next(), d, k, values);
       Axpy(state.next(), state.now(), decay, values * tiling_.state_pitch);
       fence();
       state.advance();
-      project(row, state, steps.q[token * steps.key_pitch], values);
+      project(y, state, steps.q[token * steps.key_pitch], values);
     }
   }
 

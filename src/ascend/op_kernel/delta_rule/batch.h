@@ -47,8 +47,8 @@ class Batch {
   __aicore__ void request(const Sequence& sequence, const BatchRange& range) {
     range_ = range;
     key_head_ = range.head / tiling_.heads_of_key;
-    key_heads_ =
-        static_cast<uint32_t>((range.head + range.heads - 1) / tiling_.heads_of_key - key_head_ + 1);
+    key_heads_ = static_cast<uint32_t>((range.head + range.heads - 1) / tiling_.heads_of_key -
+                                       key_head_ + 1);
     staged_ = queue_.AllocTensor<T>();
     read_keys(staged_, tensors_.q, tiling_.q, sequence);
     read_keys(staged_[key_elements()], tensors_.k, tiling_.k, sequence);
@@ -64,7 +64,7 @@ class Batch {
     queue_.EnQue(staged_);
   }
 
-  /// `spare` holds 128 floats and a block for each of the batch's q and k, and three repeats.
+  /// `spare` holds `spare_floats`.
   __aicore__ void prepare(const LocalTensor<float>& spare) {
     staged_ = queue_.DeQue<T>();
     widen(keys_, staged_, 2 * key_elements());
@@ -91,7 +91,8 @@ class Batch {
 
   /// The scalar pipe may read its decays and betas.
   [[nodiscard]] __aicore__ Steps steps_of(int64_t head) const {
-    const auto q = static_cast<uint32_t>(head / tiling_.heads_of_key - key_head_) * tiling_.key_pitch;
+    const auto q =
+        static_cast<uint32_t>(head / tiling_.heads_of_key - key_head_) * tiling_.key_pitch;
     const auto lane = static_cast<uint32_t>(head - range_.head);
     return {keys_[q],          keys_[key_elements() + q], key_heads_ * tiling_.key_pitch,
             gate(decay)[lane], gate(beta)[lane],          range_.tokens};
@@ -200,8 +201,7 @@ class Batch {
     const LocalTensor<float> largest = spare[float_lanes];
     const LocalTensor<float> blocks = largest[block_floats];
     const Operand keys{keys_, pitch};
-    const Operand products{blocks[round_up(rows, block_floats) * block_floats],
-                           smaller(pitch, 2 * float_lanes)};
+    const Operand products{blocks[round_up(rows, block_floats) * block_floats], product_pitch};
     dot_rows(squares, keys, keys, rows, tiling_.keys, products, blocks);
     WholeReduceMax(largest, squares, static_cast<int32_t>(rows), 1, 1, 1, 8,
                    ReduceOrder::ORDER_ONLY_VALUE);

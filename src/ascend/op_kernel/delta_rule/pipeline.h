@@ -74,16 +74,16 @@ class DeltaRule {
         ready_ = range_at(sequence, token, piece.head, end_head);
         batch_.request(sequence, ready_);
       }
-      const uint32_t count = ready_.tokens * tiling_.value_pitch;
+      const uint32_t count = ready_.tokens * tiling_.piece_values;
       LocalTensor<T> v = vs_.AllocTensor<T>();
       read_rows(v, at(tensors_.v, tiling_.v, sequence, token, piece),
-                {ready_.tokens, piece.values, tiling_.v.token, tiling_.value_pitch});
+                {ready_.tokens, piece.values, tiling_.v.token, tiling_.piece_values});
       vs_.EnQue(v);
       if (token == 0) state_.request(sequence, piece);
 
       if (is_new) batch_.prepare(state_.next());
       v = vs_.DeQue<T>();
-      widen(rows_, v, count);
+      widen(rows_[tiling_.piece_values], v, count);
       fence();
       vs_.FreeTensor(v);
       if (token == 0) state_.receive();
@@ -100,7 +100,7 @@ class DeltaRule {
     for (int64_t token = 0; token < sequence.length; token += tiling_.batch_rows) {
       const uint32_t tokens = at_most(tiling_.batch_rows, sequence.length - token);
       const LocalTensor<T> y = ys_.take<T>();
-      clear(y, tokens * tiling_.value_pitch);
+      clear(y, tokens * tiling_.piece_values);
       send(sequence, token, tokens, piece, y);
     }
   }
@@ -108,7 +108,7 @@ class DeltaRule {
   __aicore__ void send(const Sequence& sequence, int64_t token, uint32_t tokens, const Piece& piece,
                        const LocalTensor<T>& y) {
     ys_.send(at(tensors_.y, tiling_.y, sequence, token, piece), y,
-             {tokens, piece.values, tiling_.y.token, tiling_.value_pitch});
+             {tokens, piece.values, tiling_.y.token, tiling_.piece_values});
   }
 
   __aicore__ static GlobalTensor<T> at(GM_ADDR data, const TokenStrides& strides,
@@ -122,7 +122,7 @@ class DeltaRule {
   uint32_t units_;  // Of a head.
   State<T> state_;
   Outbox ys_;
-  LocalTensor<float> rows_;  // v, and then y.
+  LocalTensor<float> rows_;  // y, and a row further on v.
   Batch<T> batch_;
   Recurrence<T> recurrence_;
   TQue<TPosition::VECIN, 1> vs_;

@@ -17,22 +17,29 @@ struct Extents {
   uint32_t columns;
 };
 
-/// Takes 16 rows at a time, and so reads and writes padding up to a multiple of that.
+/// A repeat turns two squares of 8 x 8, which lie across the shorter side, and a call goes along
+/// the longer one. So it reads and writes padding, up to a multiple of 16 each way.
 __aicore__ inline void transpose(const LocalTensor<float>& to, uint32_t to_pitch,
                                  const LocalTensor<float>& from, uint32_t from_pitch,
                                  Extents extents) {
-  constexpr uint32_t listed = NCHW_CONV_ADDR_LIST_SIZE;
-  const auto repeats = static_cast<uint8_t>(ceil_div(extents.columns, block_floats));
+  constexpr uint32_t side = block_floats;
+  const bool is_tall = extents.rows > extents.columns;
+  const uint32_t across = is_tall ? extents.columns : extents.rows;
+  const uint32_t from_across = is_tall ? 1 : from_pitch;
+  const uint32_t to_across = is_tall ? to_pitch : 1;
+  const uint8_t repeats = repeats_of_eight(is_tall ? extents.rows : extents.columns);
   const uint16_t step = repeats > 1 ? 1 : 0;  // A lone repeat would start one stride on.
-  const TransDataTo5HDParams params(false, false, repeats, step * to_pitch, step);
+  const TransDataTo5HDParams params(false, false, repeats, step * (is_tall ? 1 : to_pitch),
+                                    step * (is_tall ? from_pitch : 1));
   const auto target = reinterpret_cast<uint64_t>(to.GetPhyAddr());
   const auto source = reinterpret_cast<uint64_t>(from.GetPhyAddr());
-  uint64_t targets[listed];  // NOLINT(modernize-avoid-c-arrays)
-  uint64_t sources[listed];  // NOLINT(modernize-avoid-c-arrays)
-  for (uint32_t row = 0; row < extents.rows; row += listed) {
-    for (uint32_t i = 0; i < listed; ++i) {
-      targets[i] = target + (i / 2 * to_pitch + row + i % 2 * block_floats) * sizeof(float);
-      sources[i] = source + (row + i) * from_pitch * sizeof(float);
+  uint64_t targets[2 * side];  // NOLINT(modernize-avoid-c-arrays)
+  uint64_t sources[2 * side];  // NOLINT(modernize-avoid-c-arrays)
+  for (uint32_t first = 0; first < across; first += 2 * side) {
+    for (uint32_t i = 0; i < 2 * side; ++i) {
+      sources[i] = source + ((first + i / side * side) * from_across + i % side * from_pitch) *
+                                sizeof(float);
+      targets[i] = target + ((first + i % 2 * side) * to_across + i / 2 * to_pitch) * sizeof(float);
     }
     TransDataTo5HD<float>(targets, sources, params);
   }
@@ -73,9 +80,13 @@ class State {
     }
   }
 
-  [[nodiscard]] __aicore__ LocalTensor<float> now() const { return is_in_ ? in_ : out_[shift]; }
+  [[nodiscard]] __aicore__ LocalTensor<float> now() const {
+    return is_in_ ? in_ : out_[state_shift];
+  }
   /// It is free for any use, but for what `advance` is to find there.
-  [[nodiscard]] __aicore__ LocalTensor<float> next() const { return is_in_ ? out_[shift] : in_; }
+  [[nodiscard]] __aicore__ LocalTensor<float> next() const {
+    return is_in_ ? out_[state_shift] : in_;
+  }
   __aicore__ void advance() { is_in_ = !is_in_; }
 
   __aicore__ void store() {
@@ -98,9 +109,6 @@ class State {
   }
 
  private:
-  /// The two lie half of the banks apart, so that one call can read both.
-  static constexpr uint32_t shift = float_lanes;
-
   [[nodiscard]] __aicore__ bool is_narrow() const { return !tiling_.is_float.state; }
   [[nodiscard]] __aicore__ bool is_turned() const {
     return tiling_.are_values_innermost != computes_along_values;
@@ -134,7 +142,7 @@ class State {
   template <class S>
   __aicore__ void write() {
     outbox_.send(global<S>(), out_.template ReinterpretCast<S>(), rows<S>(),
-                 shift * sizeof(float) / sizeof(S));
+                 state_shift * sizeof(float) / sizeof(S));
   }
 
   GM_ADDR data_;

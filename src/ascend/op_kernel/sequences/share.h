@@ -97,8 +97,8 @@ class Share {
     used_ = batch_.sequences * batch_.tokens;
     tail_ = tail_end_ = 0;
     if (offsets_.exist()) {
-      used_ = batch_.sequences == 0 ? 0
-                                    : clamped(offsets_.at(batch_.sequences, 0), 0, batch_.tokens);
+      used_ =
+          batch_.sequences == 0 ? 0 : clamped(offsets_.at(batch_.sequences, 0), 0, batch_.tokens);
       tail_ = used_ + (batch_.tokens - used_) * from / cores_;
       tail_end_ = used_ + (batch_.tokens - used_) * to / cores_;
     }

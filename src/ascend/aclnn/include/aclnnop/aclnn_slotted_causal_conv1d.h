@@ -22,7 +22,8 @@ aclnnStatus aclnnSlottedCausalConv1dGetWorkspaceSize(
     const aclTensor* stateRefOptional, const aclTensor* offsetsOptional,
     const aclTensor* slotsOptional, const aclTensor* hasStateOptional, int64_t activation,
     const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnSlottedCausalConv1d(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream);
+aclnnStatus aclnnSlottedCausalConv1d(void* workspace, uint64_t workspaceSize,
+                                     aclOpExecutor* executor, aclrtStream stream);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -1,12 +1,12 @@
 #pragma once
 /* NOLINTBEGIN(modernize-*,performance-enum-size,readability-enum-*): this is C. */
 
-/* The gated delta rule, for any number of tokens. q and k are [B, L, H, K], v and out [B, L, HV, V],
- * and g and beta [B, L, HV]; with offsets [B + 1], tokens are packed along one axis. With aLog and
- * dtBias [HV], g and beta are the inputs of their gates. The state [slots, HV, K, V] is updated in
- * place; for one that is stored as [V, K], give the transposed view. slots [B] and hasState [B] say
- * which slot a sequence has, and whether to read it. A negative slot is padding. Only the device
- * reads offsets, slots and hasState. */
+/* The gated delta rule, for any number of tokens. q and k are [B, L, H, K], v and out [B, L, HV,
+ * V], and g and beta [B, L, HV]; with offsets [B + 1], tokens are packed along one axis. With aLog
+ * and dtBias [HV], g and beta are the inputs of their gates. The state [slots, HV, K, V] is updated
+ * in place; for one that is stored as [V, K], give the transposed view. slots [B] and hasState [B]
+ * say which slot a sequence has, and whether to read it. A negative slot is padding. Only the
+ * device reads offsets, slots and hasState. */
 
 #include "aclnn/aclnn_base.h"
 
@@ -22,7 +22,8 @@ aclnnStatus aclnnSlottedGatedDeltaRuleGetWorkspaceSize(
     const aclTensor* stateRefOptional, const aclTensor* offsetsOptional,
     const aclTensor* slotsOptional, const aclTensor* hasStateOptional, double scale, bool l2norm,
     const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnSlottedGatedDeltaRule(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream);
+aclnnStatus aclnnSlottedGatedDeltaRule(void* workspace, uint64_t workspaceSize,
+                                       aclOpExecutor* executor, aclrtStream stream);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
