@@ -396,7 +396,8 @@ def test_generation_on_a_simulated_chip(family, chip, monkeypatch, tmp_path):
         text = model.generate(TOKENS, **options)
     assert torch.equal(text, model.generate(TOKENS, **options))
     launches = (tmp_path / "launches").read_text().splitlines()
-    assert len(launches) == calls.count + calls.attention_gates
+    assert len(launches) == calls.count + calls.attention_gates + calls.with_state
+    assert calls.with_state == (2 * 3 if KNOWS_LAYERS and family in WITH_LAYERS else 0)
     assert calls.count == 3 * FAMILIES[family][1]
 
 

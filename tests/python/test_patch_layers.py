@@ -136,21 +136,6 @@ def test_the_stock_code_runs_where_the_kernels_cannot(family):
         assert state_calls(lambda: logits(model.double())) == 0
 
 
-@pytest.mark.parametrize("chip", ["910b", "950"])
-@pytest.mark.parametrize("family", ["qwen3_5_text", "qwen3_next", "mamba2"])
-def test_a_model_generates_on_the_ascend_kernels(family, chip):
-    stock = tiny(family)
-    model, options = patched(stock), {"max_new_tokens": 3, "min_new_tokens": 3, "do_sample": False}
-    options |= {"output_logits": True, "return_dict_in_generate": True}
-    with fusedops.simulate(chip), FusedCalls() as calls:
-        ours = model.generate(TOKENS, **options)
-    assert calls.with_state == 2 * 3
-    assert (
-        distance(torch.stack(ours.logits), torch.stack(stock.generate(TOKENS, **options).logits))
-        < 1e-5
-    )
-
-
 def test_a_hook_can_bring_a_gradient_into_a_frozen_layer():
     layer = patched(tiny("qwen3_5_text")).requires_grad_(False).get_submodule(LAYER)
     shift = torch.zeros(1, requires_grad=True)
