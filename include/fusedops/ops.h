@@ -38,7 +38,8 @@ FUSEDOPS_API Status layer_norm_fwd(const LayerNormInputs& inputs, const LayerNor
                                    const LayerNormOptions& options = {},
                                    const Context& context = {});
 
-/// A causal convolution of each channel, on the CPU. `out` has the shape and type of `x`.
+/// A causal convolution of each channel, on any device but CUDA. `out` has the shape and type of
+/// `x`.
 ///
 ///     out[t, c] = activation(bias[c] + sum over j of weight[c, j] * x[t - (W - 1) + j, c])
 FUSEDOPS_API Status causal_conv1d(const ConvInputs& inputs, const TensorView& out,
@@ -46,8 +47,8 @@ FUSEDOPS_API Status causal_conv1d(const ConvInputs& inputs, const TensorView& ou
                                   Activation activation = Activation::silu,
                                   const Context& context = {});
 
-/// The gated delta rule, on the CPU. `out` has the shape and type of `v`, and may be exactly `v`.
-/// For each token, and value head `j` with key head `j / (HV / H)`:
+/// The gated delta rule, on any device but CUDA. `out` has the shape and type of `v`, and may be
+/// exactly `v`. For each token, and value head `j` with key head `j / (HV / H)`:
 ///
 ///     with A_log:  g = -exp(A_log) * softplus(g + dt_bias);  beta = sigmoid(beta)
 ///     S = exp(g) * S;  d = beta * (v - S^T k);  S += k d^T;  out = scale * S^T q

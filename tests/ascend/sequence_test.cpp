@@ -126,6 +126,11 @@ TEST_P(WithStateOn, AConvolutionsStateMayBeLongerThanUbHolds) {
   }
 }
 
+TEST_P(WithStateOn, AWideTileTurnsAWeightWithGaps) {
+  const Case c(ops::causal_conv1d, {Layout{{56, 1, 4224}}, Layout{{4224, 1}, {4, 1}}});
+  EXPECT_FALSE(report_of(Trial(c)).packed);
+}
+
 TEST_P(WithStateOn, ADecodingStepMovesEachStateOnce) {
   const Trial trial(harness::as_packed(harness::sequence_cases(1).back(), {1, 1, 1, 1}));
   const double roof_us = harness::modelled_stream_us(trial.traffic(), context().device);

@@ -171,7 +171,8 @@ TEST_P(WithState, TheDeltaRuleHoldsItsBoundAtTheEndsOfItsRange) {
       EXPECT_EQ(trial.run_and_judge(context()).failure, "") << decay << ", " << rate;
     }
   }
-  for (const double size : {0.0, 1e-4, dtype() == DType::float16 ? 6e4 : 1e30}) {
+  for (const double size : {0.0, 1e-4, 6e4, 4e18, 1e30, 3e38}) {
+    if (dtype() == DType::float16 && size > 6e4) break;
     const Trial trial = one_head(dtype(), 9);
     for (const Slot slot : {q, k}) fill(slice(trial.call()[slot], 1, 3, 2), size);
     EXPECT_EQ(trial.run_and_judge(context()).failure, "") << size;

@@ -12,9 +12,9 @@
 #include "fusedops/ops.h"
 
 namespace fusedops {
-namespace detail {
 
-/// PyTorch's allocator reuses memory in the order of its stream, so this may end before the kernel.
+/// For one call. PyTorch's allocator reuses memory in the order of its stream, so this may end
+/// before the kernel.
 class AtenWorkspace final : public Workspace {
  public:
   explicit AtenWorkspace(at::Device device) : device_(device) {}
@@ -28,6 +28,8 @@ class AtenWorkspace final : public Workspace {
   at::Device device_;
   std::vector<at::Tensor> tensors_;
 };
+
+namespace detail {
 
 inline TensorView view_of(const char* name, const at::Tensor& tensor, at::Device device) {
   TORCH_CHECK(tensor.defined(), "layer_norm_fwd: ", name, " is undefined; expected a tensor");
@@ -60,7 +62,7 @@ inline at::Tensor layer_norm_fwd(const at::Tensor& x, const at::Tensor& weight,
   LayerNormInputs in{detail::view_of("x", x, device), detail::view_of("weight", weight, device)};
   if (bias && bias->defined()) in.bias = detail::view_of("bias", *bias, device);
   if (z && z->defined()) in.z = detail::view_of("z", *z, device);
-  detail::AtenWorkspace workspace(device);  // For mean, rstd and packing.
+  AtenWorkspace workspace(device);  // For mean, rstd and packing.
   at::Tensor y = at::empty(x.sizes(), x.options());
   context.workspace = &workspace;
   const Status status = layer_norm_fwd(in, {detail::view_of("y", y, device)}, options, context);

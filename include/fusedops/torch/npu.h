@@ -12,7 +12,8 @@
 namespace fusedops {
 
 /// For any operator: torch_npu's current stream, by way of its task queue, which is not drained.
-inline Context torch_npu_context() {
+/// A call whose inputs must be packed needs a `workspace`, such as an `AtenWorkspace`.
+inline Context torch_npu_context(Workspace* workspace = nullptr) {
   struct TaskQueue final : HostQueue {
     void submit(const char* name, std::function<int()> launch) override {
       at_npu::native::OpCommand::RunOpApi(name, std::move(launch));
@@ -20,6 +21,7 @@ inline Context torch_npu_context() {
   };
   static TaskQueue queue;
   Context context{Device::npu(), c10_npu::getCurrentNPUStream().stream(/*need_empty=*/false)};
+  context.workspace = workspace;
   context.queue = &queue;
   return context;
 }

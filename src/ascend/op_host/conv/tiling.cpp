@@ -11,6 +11,9 @@ namespace {
 
 /// A tile's pitch is a multiple of this, so that a column of floats stays in its half of the banks.
 constexpr std::int64_t channel_unit = 128;
+/// A copy has at most 4095 bursts, and on 3510 a 16-bit `Gather` reaches less than 128 KiB.
+constexpr std::int64_t max_staged_channels = 4095;
+constexpr std::int64_t max_staged_bytes = 128 * 1024;
 
 ChannelRows channel_rows(std::int64_t channel_stride, std::int64_t row_stride, std::int64_t rows,
                          DType dtype) {
@@ -102,7 +105,8 @@ class ConvTiler {
     t.write_offset_bytes = bytes(2 * turned * 4);
     t.wide_bytes = is_2201() && size_ < 4 ? bytes(rows * 4) : 0;
     t.sum_bytes = is_2201() ? bytes(tokens * 4) + shift : 0;
-    return ub_bytes(t) <= chip_.ub_bytes;
+    return ub_bytes(t) <= chip_.ub_bytes && t.staged_bytes <= max_staged_bytes &&
+           (t.staged_bytes == 0 || channels <= max_staged_channels);
   }
 
   bool lay_out_tallest(std::int64_t channels) {

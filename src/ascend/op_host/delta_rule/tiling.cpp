@@ -62,7 +62,7 @@ class DeltaRuleTiler {
     const std::int64_t rows = largest_that(
         max_batch_rows, [&](std::int64_t count) { return fits(values, count, t.state_buffers); });
     lay_out(t, values, rows);
-    t.value_unit = static_cast<std::uint32_t>(is_short() ? values : step);
+    t.value_unit = static_cast<std::uint32_t>(is_short() && !may_starve(values) ? values : step);
     // With one buffer, the state's copies overlap nothing.
     t.batch.sequence_cost = t.state_buffers == 2 ? 1 : 3;
     return t;
@@ -96,6 +96,13 @@ class DeltaRuleTiler {
   [[nodiscard]] bool is_turned() const { return tiling_.are_values_innermost == is_2201(); }
   /// Whether the states' copies must overlap the arithmetic, although that halves the pieces.
   [[nodiscard]] bool is_short() const { return lengths_.mean <= 16; }
+
+  /// Whether a prompt may hide among the short sequences, with fewer such pieces than there are
+  /// cores.
+  [[nodiscard]] bool may_starve(std::int64_t piece_values) const {
+    const std::int64_t pieces = tiling_.heads * ceil_div(tiling_.values, piece_values);
+    return lengths_.longest - lengths_.sequences > 64 && pieces < chip_.vector_cores;
+  }
 
   /// Of a whole sequence, for 64 elements of the state and for a piece.
   [[nodiscard]] VectorWork work() const {

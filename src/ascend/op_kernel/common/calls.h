@@ -1,6 +1,7 @@
 #pragma once
 
-// Small steps of the Memory API, which both architectures have. Each ends with a `fence`.
+// Small steps of the Memory API, which both architectures have. Each ends with a `fence`, unless it
+// says otherwise.
 
 #include "prelude.h"
 

@@ -202,18 +202,17 @@ class Batch {
     const LocalTensor<float> blocks = largest[block_floats];
     const Operand keys{keys_, pitch};
     const Operand products{blocks[round_up(rows, block_floats) * block_floats], product_pitch};
-    dot_rows(squares, keys, keys, rows, tiling_.keys, products, blocks);
-    WholeReduceMax(largest, squares, static_cast<int32_t>(rows), 1, 1, 1, 8,
-                   ReduceOrder::ORDER_ONLY_VALUE);
-    signal_.set();
-    signal_.wait();
-    if (!(largest.GetValue(0) < too_many_squares)) {
-      // Such a row stays so long that eps does not count.
+    for (int shrunk = 0;; ++shrunk) {
+      dot_rows(squares, keys, keys, rows, tiling_.keys, products, blocks);
+      WholeReduceMax(largest, squares, static_cast<int32_t>(rows), 1, 1, 1, 8,
+                     ReduceOrder::ORDER_ONLY_VALUE);
+      signal_.set();
+      signal_.wait();
+      if (largest.GetValue(0) < too_many_squares || shrunk == 2) break;
       for (uint32_t row = 0; row < rows; ++row) {
         if (squares.GetValue(row) < too_many_squares) continue;
         multiply(keys_[row * pitch], keys_[row * pitch], shrink, tiling_.keys);
       }
-      dot_rows(squares, keys, keys, rows, tiling_.keys, products, blocks);
     }
     fence();
     Adds(squares, squares, l2norm_eps, rows);
@@ -233,7 +232,9 @@ class Batch {
 
   static constexpr float l2norm_eps = 1e-6F;
   static constexpr float too_many_squares = 0x1p127F;
-  static constexpr float shrink = 0x1p-70F;  // After it, 256 squares of any floats have room.
+  /// It leaves a row so long that eps does not count. After two, 256 squares of any floats have
+  /// room.
+  static constexpr float shrink = 0x1p-40F;
 
   const DeltaRuleTensors& tensors_;
   const DeltaRuleTiling& tiling_;
