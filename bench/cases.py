@@ -25,6 +25,8 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
     packed: bool = False
     """Whether the two inputs are the halves of one tensor."""
+    interleaved: bool = False
+    """Whether they are its even and odd elements."""
     float32: list[str] = field(default_factory=list)
     """The tensors that are float32 whatever the others are."""
 
@@ -60,8 +62,9 @@ class Case:
                 .view(shape)
             )
 
-        if self.packed:
-            halves = draw("", (*self.shape[:-1], 2 * self.shape[-1])).chunk(2, dim=-1)
+        if self.packed or self.interleaved:
+            both = draw("", (*self.shape[:-1], 2 * self.shape[-1]))
+            halves = both.chunk(2, dim=-1) if self.packed else (both[..., ::2], both[..., 1::2])
             return dict(zip(self.shapes, halves, strict=True))
         return {name: draw(name, shape) for name, shape in self.shapes.items()}
 

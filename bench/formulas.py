@@ -16,6 +16,17 @@ def sigmoid_mul(x: Tensor, other: Tensor) -> Tensor:
     return torch.sigmoid(x) * other
 
 
+def gelu_mul(x: Tensor, other: Tensor, approximate: str = "none") -> Tensor:
+    return F.gelu(x, approximate=approximate) * other
+
+
+def clipped_silu_mul(
+    x: Tensor, other: Tensor, limit: float = 7.0, alpha: float = 1.0, bias: float = 0.0
+) -> Tensor:
+    gate = x.clamp(max=limit)
+    return gate * torch.sigmoid(alpha * gate) * (other.clamp(-limit, limit) + bias)
+
+
 def mul_no_nan(x1: Tensor, x2: Tensor) -> Tensor:
     return torch.where(x2 == 0, 0.0, x1 * x2)
 

@@ -86,7 +86,7 @@ def race_roof(case: Case, tenth: Case, dtype: torch.dtype, rounds: int, library:
             case.ours(**part, **case.options)
 
     reads = list(tensors.values())
-    if case.packed:  # The same bytes, as two runs.
+    if case.packed or case.interleaved:  # The same bytes, as two runs.
         reads = list(reads[0].as_strided((2, out.numel()), (out.numel(), 1)))
     writes = list(as_tuple(ours()))
     with streaming_loop(library, reads, writes) as roof:

@@ -24,16 +24,24 @@ Case read_case(const json& entry, std::int64_t tokens) {
     if (std::ranges::count(entry.value("float32", Names{}), name) != 0) {
       layout.dtype = DType::float32;
     }
-    if (!entry.value("packed", false)) continue;
-    layout.offset = half++ * shape.back();
+    const bool is_interleaved = entry.value("interleaved", false);
+    if (!is_interleaved && !entry.value("packed", false)) continue;
+    layout.offset = half++ * (is_interleaved ? 1 : shape.back());
     layout.shared = true;
     shape.back() *= 2;
     layout.strides = contiguous_strides(shape);
+    if (is_interleaved) layout.strides[shape.size() - 1] = 2;
   }
   for (const json options = entry.value("options", json::object());
        const auto& item : options.items()) {
-    std::visit([&](auto& value) { item.value().get_to(value); },
-               c.options[c.op->index_of(item.key())]);
+    const std::size_t index = c.op->index_of(item.key());
+    const auto& choices = c.op->options[index].choices;
+    if (item.value().is_string()) {
+      const auto* chosen = std::ranges::find(choices, item.value().get<std::string>());
+      c.options[index] = std::int64_t{chosen - choices.begin()};
+    } else {
+      std::visit([&](auto& value) { item.value().get_to(value); }, c.options[index]);
+    }
   }
   return c;
 }

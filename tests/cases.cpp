@@ -27,7 +27,7 @@ std::vector<Case> for_every_gate(const std::vector<Case>& layouts, Values values
   std::vector<Case> cases;
   for (Case c : layouts) {
     for (const core::Operator* op : all_gates()) {
-      c.op = op;
+      c = as_gate(c, *op, /*variant=*/cases.size() / all_gates().size());
       c.values = values;
       cases.push_back(c);
     }
@@ -45,6 +45,15 @@ Case gate_case(std::string name, const Layout& a, const Layout& b,
                const std::optional<Layout>& out) {
   Case c(ops::silu_mul, {a, b, out});
   c.name = std::move(name);
+  return c;
+}
+
+Case as_gate(Case c, const core::Operator& op, std::size_t variant) {
+  c.op = &op;
+  c.options = core::Call(op).options;
+  if (variant % 2 == 0) return c;
+  if (&op == &ops::gelu_mul) c.options[0] = std::int64_t{1};
+  if (&op == &ops::clipped_silu_mul) c.options = {2.5F, 1.702F, 1.0F};
   return c;
 }
 
@@ -100,6 +109,9 @@ std::vector<Case> elementwise_cases() {
       gate_case("all strided", {{3000}, {3}}, {{3000}, {2}}, Layout{{3000}, {5}}),
       gate_case("overlapping windows", {{40, 200}, {1, 1}}, {{200}}),
       gate_case("interleaved output axes", {{3, 2}}, {{2}}, Layout{{3, 2}, {2, 3}}),
+      gate_case("interleaved halves", even, odd),
+      gate_case("interleaved rows", {{3, 5, 101}, {1200, 210, 2}}, {{5, 101}, {203, 2}, 1}),
+      gate_case("long interleaved rows", {{2, 9001}, {18010, 2}}, {{2, 9001}, {18010, 2}, 1}),
       gate_case("packed halves", left, right),
       gate_case("into the first half", left, right, left),
       gate_case("into the second half", left, right, right),

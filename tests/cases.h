@@ -13,6 +13,9 @@ namespace fusedops::tests {
 harness::Case gate_case(std::string name, const harness::Layout& a, const harness::Layout& b,
                         const std::optional<harness::Layout>& out = {});
 
+/// The same layouts for another gate. An odd variant has options other than the defaults.
+harness::Case as_gate(harness::Case c, const core::Operator& op, std::size_t variant);
+
 struct NormCase {
   LayerNormOptions options{};
   bool bias = false;

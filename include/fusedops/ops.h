@@ -8,6 +8,7 @@
 
 #include "fusedops/device.h"
 #include "fusedops/export.h"
+#include "fusedops/gate_args.h"
 #include "fusedops/layer_norm_args.h"
 #include "fusedops/sequence_args.h"
 #include "fusedops/status.h"
@@ -22,6 +23,17 @@ FUSEDOPS_API Status silu_mul(const ConstTensorView& x, const ConstTensorView& ot
 /// `out = sigmoid(x) * other`, with NumPy broadcasting of both inputs.
 FUSEDOPS_API Status sigmoid_mul(const ConstTensorView& x, const ConstTensorView& other,
                                 const TensorView& out, const Context& context = {});
+
+/// `out = gelu(x) * other`, with NumPy broadcasting of both inputs.
+FUSEDOPS_API Status gelu_mul(const ConstTensorView& x, const ConstTensorView& other,
+                             const TensorView& out, GeluApproximation approximate = {},
+                             const Context& context = {});
+
+/// `out = G * sigmoid(alpha * G) * (U + bias)`, where `G` is `min(x, limit)` and `U` is `other`
+/// clamped to `+-limit`, with NumPy broadcasting of both inputs.
+FUSEDOPS_API Status clipped_silu_mul(const ConstTensorView& x, const ConstTensorView& other,
+                                     const TensorView& out, const ClippedSiluOptions& options,
+                                     const Context& context = {});
 
 /// `out = x2 == 0 ? +0 : x1 * x2`, with NumPy broadcasting of both inputs.
 FUSEDOPS_API Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView& x2,

@@ -11,7 +11,9 @@ from torch.distributed import is_available as _has_distributed
 from fusedops import nn
 from fusedops._ops import (
     causal_conv1d,
+    clipped_silu_mul,
     gated_delta_rule,
+    gelu_mul,
     layer_norm_fwd,
     mul_no_nan,
     sigmoid_mul,
@@ -28,7 +30,9 @@ __all__ = [
     "ModelledTime",
     "PatchReport",
     "causal_conv1d",
+    "clipped_silu_mul",
     "gated_delta_rule",
+    "gelu_mul",
     "last_launch",
     "layer_norm_fwd",
     "mul_no_nan",

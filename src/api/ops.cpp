@@ -16,6 +16,21 @@ Status sigmoid_mul(const ConstTensorView& x, const ConstTensorView& other, const
   return api::run(core::Call(ops::sigmoid_mul, {x, other, out}), context);
 }
 
+Status gelu_mul(const ConstTensorView& x, const ConstTensorView& other, const TensorView& out,
+                GeluApproximation approximate, const Context& context) {
+  core::Call call(ops::gelu_mul, {x, other, out});
+  call.options[0] = static_cast<std::int64_t>(approximate);
+  return api::run(call, context);
+}
+
+Status clipped_silu_mul(const ConstTensorView& x, const ConstTensorView& other,
+                        const TensorView& out, const ClippedSiluOptions& options,
+                        const Context& context) {
+  core::Call call(ops::clipped_silu_mul, {x, other, out});
+  call.options = {options.limit, options.alpha, options.bias};
+  return api::run(call, context);
+}
+
 Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView& x2, const TensorView& out,
                   const Context& context) {
   return api::run(core::Call(ops::mul_no_nan, {x1, x2, out}), context);

@@ -139,6 +139,19 @@ bool transpose(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pi
   return sizeof(T) == 4;
 }
 
+/// One of two interleaved halves. No load passes the row's last element.
+template <class T>
+void take_evens(const T* from, T* to, std::int64_t count) {
+  constexpr std::int64_t lanes = vector_bytes / sizeof(T);
+  const hn::Full128<T> d;
+  std::int64_t i = 0;
+  for (; i + lanes < count; i += lanes) {
+    const auto low = hn::LoadU(d, from + 2 * i);
+    hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, from + 2 * i + lanes), low), d, to + i);
+  }
+  for (; i < count; ++i) to[i] = from[2 * i];
+}
+
 template <class T>
 void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t rows,
                    std::int64_t columns) {
@@ -151,6 +164,10 @@ void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t ro
     const std::int64_t done = spreads ? spread(from, to, rows, columns) : 0;
     move_rows_widely<T, 0>(from + done, source.pitch, to + done * columns, target.pitch,
                            rows - done, columns);
+  } else if (target.stride == 1 && source.stride == 2) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      take_evens(from + row * source.pitch, to + row * target.pitch, columns);
+    }
   } else {
     if (source.pitch == 1 && target.stride == 1 &&
         // NOLINTNEXTLINE(readability-suspicious-call-argument): its rows are our columns.

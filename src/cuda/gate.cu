@@ -7,6 +7,7 @@
 #include "cuda/kernels/gate.cuh"
 #include "cuda/kernels/sigmoid.cuh"
 #include "cuda/launch.cuh"
+#include "ops/gate/gelu.h"
 
 namespace fusedops::cuda {
 namespace {
@@ -16,21 +17,51 @@ constexpr Precision precision_for = sizeof(T) == 2 ? Precision::half : Precision
 
 struct SiluMul {
   template <class T>
-  static __device__ float apply(float x, float other) {
+  static __device__ float apply(float x, float other, const GateConstants& /*constants*/) {
     return times_sigmoid<precision_for<T>>(x, x) * other;
   }
 };
 
 struct SigmoidMul {
   template <class T>
-  static __device__ float apply(float x, float other) {
+  static __device__ float apply(float x, float other, const GateConstants& /*constants*/) {
     return times_sigmoid<precision_for<T>>(other, x);
+  }
+};
+
+/// `numerator * sigmoid(t)`, within 2^-21 of the numerator.
+template <class T>
+__device__ float scaled_sigmoid(float numerator, float t) {
+  return times_sigmoid<sizeof(T) == 2 ? Precision::half : Precision::single>(numerator, t);
+}
+
+/// The constants are its terms.
+template <int terms>
+struct GeluMul {
+  template <class T>
+  static __device__ float apply(float x, float other, const GateConstants& constants) {
+    const float square = fminf(x * x, ops::gelu_most_square);
+    float sum = constants[terms - 1];
+#pragma unroll
+    for (int i = terms - 2; i >= 0; --i) sum = fmaf(sum, square, constants[i]);
+    return scaled_sigmoid<T>(x, x * sum) * other;
+  }
+};
+
+struct ClippedSiluMul {
+  template <class T>
+  static __device__ float apply(float x, float other, const GateConstants& constants) {
+    const float limit = constants[0];
+    // Unlike fminf, these keep a NaN.
+    const float gate = x > limit ? limit : x;
+    const float up = fabsf(other) > limit ? copysignf(limit, other) : other;
+    return scaled_sigmoid<T>(gate, constants[1] * gate) * (up + constants[2]);
   }
 };
 
 struct MulNoNan {
   template <class T>
-  static __device__ float apply(float x1, float x2) {
+  static __device__ float apply(float x1, float x2, const GateConstants& /*constants*/) {
     return x2 == 0 ? 0 : x1 * x2;
   }
 };
@@ -59,13 +90,25 @@ Operand<T, Walk> operand(T* data, const core::LoopNest<1>& loops) {
   return {data, access_of(data, loops), Walk(loops)};
 }
 
+GateConstants constants_of(const Problem& p) {
+  const auto [limit, alpha, bias] = p.options.clipped;
+  GateConstants constants{limit, alpha, bias};
+  if (p.op != &ops::gelu_mul) return constants;
+  if (p.options.is_tanh) {
+    std::ranges::copy(ops::gelu_tanh_terms, constants.values);
+  } else {
+    std::ranges::copy(ops::gelu_erf_terms, constants.values);
+  }
+  return constants;
+}
+
 template <class Op, class T, class Walk>
 cudaError_t launch_with(const Problem& p, const Nests& nests, const Queue& queue) {
   const std::int64_t size = p.loops.size();
   const GateArgs<T, Walk> args{static_cast<typename Walk::Index>(size),
                                operand<Walk>(static_cast<const T*>(p.a), nests[Problem::of_a]),
                                operand<Walk>(static_cast<const T*>(p.b), nests[Problem::of_b]),
-                               operand<Walk>(static_cast<T*>(p.out), nests[Problem::of_out])};
+                               operand<Walk>(static_cast<T*>(p.out), nests[Problem::of_out]), constants_of(p)};
   constexpr int n = packet_size<T>;
   if (args.out.access == Access::packet) {
     return launch(gate_by_packet<Op, T, Walk>, divide_up(size / n + size % n, gate_block),
@@ -86,6 +129,11 @@ cudaError_t launch_op(const Problem& p, const Queue& queue) {
   });
 }
 
+cudaError_t launch_gelu(const Problem& p, const Queue& queue) {
+  return p.options.is_tanh ? launch_op<GeluMul<ops::gelu_tanh_terms.size()>>(p, queue)
+                           : launch_op<GeluMul<ops::gelu_erf_terms.size()>>(p, queue);
+}
+
 }  // namespace
 
 cudaError_t get_kernel_attributes(cudaFuncAttributes& attributes) {
@@ -96,6 +144,8 @@ GateLauncher gate_launcher(const core::Operator& op) {
   if (&op == &ops::silu_mul) return launch_op<SiluMul>;
   if (&op == &ops::sigmoid_mul) return launch_op<SigmoidMul>;
   if (&op == &ops::mul_no_nan) return launch_op<MulNoNan>;
+  if (&op == &ops::gelu_mul) return launch_gelu;
+  if (&op == &ops::clipped_silu_mul) return launch_op<ClippedSiluMul>;
   return nullptr;
 }
 

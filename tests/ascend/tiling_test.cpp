@@ -220,7 +220,10 @@ TEST_P(TilingOn, AnyElementwiseProblem) {
     check_launch(tiling, chip, problem.loops.size(), dtype, false);
     for (const Strides* strides : {&t.a.strides, &t.b.strides, &t.y.strides}) {
       check_gaps(t.walk, *strides, element_size(dtype));
-      RC_ASSERT(strides->column <= 1 || (!is_2201() && strides != &t.y.strides));
+    }
+    RC_ASSERT(t.y.strides.column <= 1);
+    for (const InputPlan* input : {&t.a, &t.b}) {
+      RC_ASSERT(!is_2201() || input->strides.column <= (input->evens_bytes == 0 ? 1 : 2));
     }
 
     // The last element of the last tile is the last of the tensor, however far that is.

@@ -42,8 +42,8 @@ Case any_elementwise_case() {
   const Layout a = any_layout(any_shape_that_broadcasts_to(shape));
   const Layout b = any_layout(any_shape_that_broadcasts_to(shape));
   Case c = gate_case("", a, b, any_layout(core::broadcast(a.shape, b.shape).value_or(Dims{})));
-  c.op = all_gates()[between(0, std::ssize(all_gates()) - 1)];
-  return c;
+  const core::Operator& op = *all_gates()[between(0, std::ssize(all_gates()) - 1)];
+  return as_gate(c, op, between(0, 1));
 }
 
 Case any_norm_case() {

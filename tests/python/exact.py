@@ -1,10 +1,31 @@
 """Formulas whose derivatives, as PyTorch finds them, are the truth."""
 
+import math
+from functools import partial
+
 import torch
+
+import fusedops
+from bench.formulas import clipped_silu_mul
+
+
+def function(name):
+    """Ours, with the operator's default for an option that the function requires."""
+    ours = getattr(fusedops, name)
+    return partial(ours, limit=7.0) if name == "clipped_silu_mul" else ours
+
+
+def gelu_mul(x, other, approximate="none"):
+    if approximate == "none":
+        return x * (1 + (x / math.sqrt(2)).erf()) / 2 * other
+    return x * (math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)).sigmoid() * other
+
 
 FINITE = {
     "silu_mul": lambda x, other: x * x.sigmoid() * other,
     "sigmoid_mul": lambda x, other: x.sigmoid() * other,
+    "gelu_mul": gelu_mul,
+    "clipped_silu_mul": clipped_silu_mul,
     "mul_no_nan": torch.mul,
 }  # For finite inputs.
 

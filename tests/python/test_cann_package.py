@@ -61,6 +61,11 @@ def first_token_of_the_delta_rule(q, k, v, beta, scale):
     return wide(v) * (scale * beta * (wide(q) * wide(k)).sum(-1))[..., None]
 
 
+def clipped(x, other, limit, bias):
+    gate = np.minimum(wide(x), limit)
+    return gate * sigmoid(gate) * (wide(other).clip(-limit, limit) + bias)
+
+
 # One test, since the host code takes a while to compile.
 def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
     tmp_path, monkeypatch
@@ -77,6 +82,7 @@ def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
         ("SlottedGatedDeltaRule", rule | {"l2norm": False}, first_token_of_the_delta_rule),
         ("SiluMul", {"x": x, "other": z}, lambda x, other: wide(x) * sigmoid(x) * wide(other)),
         ("SigmoidGateMul", {"x": x, "other": z}, lambda x, other: sigmoid(x) * wide(other)),
+        ("ClippedSiluGateMul", {"x": x, "other": z, "limit": 1.5, "bias": 1.0}, clipped),
         ("MulNoNanPacked", {"x1": x, "x2": z[0]}, lambda x1, x2: wide(x1) * wide(x2)),
         ("LayerNormFwd", {"x": x, "weight": weight, "bias": bias}, layer_norm),
         ("LayerNormFwd", {"x": x, "weight": weight, "z": z, "is_rms_norm": True}, gated_rms_norm),

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 import torch
-from exact import FINITE, norm_with_statistics
+from exact import FINITE, function, norm_with_statistics
 from torch._decomp import decomposition_table
 
 import fusedops
@@ -16,7 +16,7 @@ from bench.training import contestants, peak_bytes
 from fusedops._dispatch.library import bind
 from fusedops._ops.norm_derivatives import Norm
 
-ROUNDINGS = {"silu_mul": 2, "sigmoid_mul": 3, "mul_no_nan": 1}
+ROUNDINGS = {"silu_mul": 2, "sigmoid_mul": 3, "gelu_mul": 2, "clipped_silu_mul": 1, "mul_no_nan": 1}
 
 
 def check_gradients(ours, formula, tensors, order=1, atol=2e-5, roundings=2):
@@ -44,7 +44,7 @@ def check_gradients(ours, formula, tensors, order=1, atol=2e-5, roundings=2):
 )
 def test_elementwise(op, shapes, dtype):
     a, b = (torch.randn(shape).to(dtype) for shape in shapes)
-    ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
+    ours, formula = (lambda *t, f=f: (f(*t),) for f in (function(op), FINITE[op]))
     for order in (1, 2) if dtype == torch.float32 else (1,):
         check_gradients(ours, formula, [3 * a, b * (b > -0.5)], order, roundings=ROUNDINGS[op])
 
@@ -109,7 +109,7 @@ def test_norm_with_default_options_and_odd_shapes(shape):
 @pytest.mark.parametrize("shape", [(700,), (401, 1), ()])
 def test_a_large_broadcast_is_summed_in_slices(op, shape):
     tensors = [torch.randn(401, 700).bfloat16(), torch.randn(shape).bfloat16()]
-    ours, formula = (lambda *t, f=f: (f(*t),) for f in (getattr(fusedops, op), FINITE[op]))
+    ours, formula = (lambda *t, f=f: (f(*t),) for f in (function(op), FINITE[op]))
     for order in (tensors, tensors[::-1]):
         check_gradients(ours, formula, order, atol=2e-4, roundings=ROUNDINGS[op])
 

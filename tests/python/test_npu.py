@@ -149,7 +149,7 @@ def test_the_check_for_a_chip_rehearses(build, tmp_path):
     command = ["scripts/npu-report.sh", build / "tests/npu_check", sys.executable, report]
     subprocess.run([*command, "--rehearse", "--tokens=1", "--rounds=1"], cwd=ROOT, check=True)
     text = report.read_text()
-    assert "| Graph capture and replay | float32 | 11 | 0 | 0 |" in text
+    assert "| Graph capture and replay | float32 | 13 | 0 | 0 |" in text
     assert "| With a state, in a graph | float32 | 8 | 0 | 0 |" in text
     assert "Nothing failed" in text
     assert "| Gated RMSNorm | [48, 128] |" in text

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from exact import function
 from torch.multiprocessing.reductions import StorageWeakRef
 
 import fusedops
@@ -37,9 +38,34 @@ def doubled(arguments):
 )
 def test_elementwise_matches_the_formula(op, shapes, dtype):
     a, b = (torch.randn(shape).to(dtype) for shape in shapes)
-    result = getattr(fusedops, op)(a, b)
+    result = function(op)(a, b)
     assert result.is_contiguous()
     assert_exact_within_rounding(result, getattr(formulas, op)(a.double(), b.double()), dtype)
+
+
+@pytest.mark.parametrize(
+    ("op", "options"), [("gelu_mul", ["tanh"]), ("clipped_silu_mul", [1.5, 1.702, 1.0])]
+)
+def test_a_gates_options_reach_it_on_interleaved_halves(op, options, dtype):
+    both = torch.randn(7, 200).to(dtype)
+    a, b, ours = both[:, ::2], both[:, 1::2], getattr(fusedops, op)
+    exact = getattr(formulas, op)(a.double(), b.double(), *options)
+    assert_exact_within_rounding(ours(a, b, *options), exact, dtype)
+    assert_exact_within_rounding(torch.vmap(lambda a, b: ours(a, b, *options))(a, b), exact, dtype)
+    assert_exact_within_rounding(ours(a, b, *options, out=a), exact, dtype)
+
+
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_a_gates_bad_option_is_refused(device):
+    x = torch.ones(3, device=device)
+    for call, message in [
+        (lambda: fusedops.gelu_mul(x, x, "fast"), "approximate is 'fast'; expected 'none' or 'tanh'"),
+        (lambda: fusedops.clipped_silu_mul(x, x, -1), "limit is -1.*; expected 0 or more"),
+        (lambda: fusedops.clipped_silu_mul(x, x, math.nan), "limit is nan"),
+        (lambda: fusedops.clipped_silu_mul(x, x, 7, math.inf), "alpha is inf; expected a finite"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            call()
 
 
 def test_mul_no_nan_masks_what_is_not_finite():
@@ -51,8 +77,8 @@ def test_mul_no_nan_masks_what_is_not_finite():
 def test_out_may_be_one_half_of_a_packed_tensor(op, dtype):
     packed = torch.randn(9, 200).to(dtype)
     left, right = packed.chunk(2, dim=-1)
-    expected = torch.cat([getattr(fusedops, op)(left, right), right], dim=-1)
-    assert getattr(fusedops, op)(left, right, out=left) is left
+    expected = torch.cat([function(op)(left, right), right], dim=-1)
+    assert function(op)(left, right, out=left) is left
     assert torch.equal(packed, expected)
 
 
@@ -96,6 +122,8 @@ def test_norm_statistics(dtype):
 def test_operators_have_the_functions_arguments_and_defaults(op):
     parameters = inspect.signature(getattr(fusedops, op)).parameters.values()
     expected = [(p.name, None if p.default is p.empty else p.default) for p in parameters]
+    if op == "clipped_silu_mul":  # Only the function requires it.
+        expected[2] = "limit", 7.0
     packet = getattr(torch.ops.fusedops, op)
     for overload, wanted in [(packet.default, expected[:-1]), (packet.out, expected)]:
         assert [(a.name, a.default_value) for a in overload._schema.arguments] == wanted
@@ -110,6 +138,7 @@ def test_the_schemas_that_exported_programs_store_stay():
     sequences = (
         "Tensor(a!)? state=None, Tensor? offsets=None, Tensor? slots=None, Tensor? has_state=None"
     )
+    clipped = "Tensor x, Tensor other, float limit=7.0, float alpha=1.0, float bias=0.0"
     conv = f"Tensor x, Tensor weight, Tensor? bias=None, {sequences}, *, str activation='silu'"
     rule = (
         "Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta, Tensor? A_log=None, "
@@ -120,6 +149,8 @@ def test_the_schemas_that_exported_programs_store_stay():
         "silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()",
         "mul_no_nan(Tensor x1, Tensor x2) -> Tensor",
         "mul_no_nan.out(Tensor x1, Tensor x2, *, Tensor(a!) out) -> ()",
+        "gelu_mul(Tensor x, Tensor other, str approximate='none') -> Tensor",
+        f"clipped_silu_mul({clipped}) -> Tensor",
         f"causal_conv1d({conv}) -> Tensor",
         f"causal_conv1d.out({conv}, Tensor(b!) out) -> ()",
         f"gated_delta_rule({rule}) -> Tensor",

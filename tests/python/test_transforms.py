@@ -20,6 +20,8 @@ FORMULAS = FINITE | {"layer_norm_fwd": norm_with_statistics}
 USES = {
     "silu_mul": ("silu_mul", lambda op, x: op(x, x[0].cos())),
     "sigmoid_mul": ("sigmoid_mul", lambda op, x: op(x[0], x.cos())),
+    "gelu_mul": ("gelu_mul", lambda op, x: op(x, x[0].cos(), "tanh")),
+    "clipped": ("clipped_silu_mul", lambda op, x: op(x, x.flip(1), 0.9, 1.7, 1.0)),
     "mul_no_nan": ("mul_no_nan", lambda op, x: op(x.sin(), x[0] - 0.5)),
     "norm": ("layer_norm_fwd", lambda op, x: op(x, x[0], x[1], x.cos(), eps=0.1, group_size=2)),
     "gate_first": ("layer_norm_fwd", lambda op, x: op(x, x[0], z=x.cos(), **GATE_FIRST)),

@@ -4,6 +4,7 @@ import copy
 import itertools
 import sys
 from datetime import timedelta
+from functools import partial
 
 import pytest
 import torch
@@ -53,7 +54,9 @@ def check(mesh, op, tensors, placements, **options):
 
 def elementwise(mesh):
     x = torch.randn(3, 5, 4)
-    for op in (fusedops.silu_mul, fusedops.sigmoid_mul, fusedops.mul_no_nan):
+    gelu = partial(fusedops.gelu_mul, approximate="tanh")
+    clipped = partial(fusedops.clipped_silu_mul, limit=0.5, bias=1.0)
+    for op in (fusedops.silu_mul, fusedops.sigmoid_mul, gelu, clipped, fusedops.mul_no_nan):
         for other, placements, expected in [
             *[(x.cos(), [Shard(axis)] * 2, Shard(axis)) for axis in range(3)],
             (x.cos(), [R, R], R),
@@ -66,7 +69,7 @@ def elementwise(mesh):
             (x[:, :1], [R, Shard(1)], None),
             (x.cos(), [P, Shard(1)], None),
             (x.cos(), [P, R], P if op is fusedops.mul_no_nan else None),
-            (x.cos(), [R, P], None if op is fusedops.mul_no_nan else P),
+            (x.cos(), [R, P], None if op in (fusedops.mul_no_nan, clipped) else P),
             (x.cos(), [P, P], None),
         ]:
             assert check(mesh, op, [x, other], placements) == expected, (op, placements)

@@ -2,12 +2,14 @@
 
 from fusedops._ops.conv import causal_conv1d
 from fusedops._ops.delta_rule import gated_delta_rule
-from fusedops._ops.gate import mul_no_nan, sigmoid_mul, silu_mul
+from fusedops._ops.gate import clipped_silu_mul, gelu_mul, mul_no_nan, sigmoid_mul, silu_mul
 from fusedops._ops.norm import layer_norm_fwd
 
 __all__ = [
     "causal_conv1d",
+    "clipped_silu_mul",
     "gated_delta_rule",
+    "gelu_mul",
     "layer_norm_fwd",
     "mul_no_nan",
     "sigmoid_mul",

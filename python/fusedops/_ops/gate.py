@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
 from fusedops._dispatch.call import call, call_with_out
+from fusedops._dispatch.checks import expect
 from fusedops._dispatch.library import ops
 from fusedops._dispatch.recording import are_plain
 from fusedops._ops.gate_rules import Gate, derivatives_of, times_slope
@@ -15,6 +17,8 @@ from fusedops._ops.gate_rules import Gate, derivatives_of, times_slope
 # Naming the overloads here spares each call the search for one.
 _silu_mul: Callable[..., Tensor] = ops.silu_mul.default
 _sigmoid_mul: Callable[..., Tensor] = ops.sigmoid_mul.default
+_gelu_mul: Callable[..., Tensor] = ops.gelu_mul.default
+_clipped_silu_mul: Callable[..., Tensor] = ops.clipped_silu_mul.default
 _mul_no_nan: Callable[..., Tensor] = ops.mul_no_nan.default
 
 
@@ -40,7 +44,7 @@ def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
 @derivatives_of(ops.silu_mul)
 class SiluMul(Gate):
     linear_input = 1
-    widened_types = (torch.float16,)
+    widened_types = (torch.float16,), ()
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return times_slope(v * b, a, "silu", self.recorded)
@@ -60,13 +64,92 @@ def sigmoid_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tenso
 @derivatives_of(ops.sigmoid_mul)
 class SigmoidMul(Gate):
     linear_input = 1
-    widened_types = (torch.float16,)
+    widened_types = (torch.float16,), ()
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return sigmoid_mul(a, v) * sigmoid_mul(-a, b)  # 1 - sigmoid(a) would cancel.
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return sigmoid_mul(a, v)
+
+
+def gelu_mul(
+    x: Tensor, other: Tensor, approximate: Literal["none", "tanh"] = "none", *, out: Tensor | None = None
+) -> Tensor:
+    """Computes ``gelu(x, approximate) * other``, with the other arguments of ``silu_mul``.
+
+    The result is within 1 ULP + ``2^-20 * abs(x * other)`` of exact.
+    """
+    if out is not None:
+        call_with_out(ops.gelu_mul, x, other, out=out, approximate=approximate)
+        return out
+    return call(_gelu_mul, x, other, approximate=approximate)
+
+
+@derivatives_of(ops.gelu_mul)
+@dataclass
+class GeluMul(Gate):
+    linear_input = 1
+    widened_types = (torch.float16,), ()
+
+    approximate: Literal["none", "tanh"] = "none"
+
+    @staticmethod
+    def check(**options: Any) -> None:
+        form = options["approximate"]
+        expect(form in ("none", "tanh"), "gelu_mul", "approximate", "is", repr(form), "'none' or 'tanh'")
+
+    def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return torch.ops.aten.gelu_backward.default(v * b, a, approximate=self.approximate)
+
+    def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        return gelu_mul(a, v, self.approximate)
+
+
+def clipped_silu_mul(
+    x: Tensor, other: Tensor, limit: float, alpha: float = 1.0, bias: float = 0.0, *, out: Tensor | None = None
+) -> Tensor:
+    """Computes ``G * sigmoid(alpha * G) * (U + bias)``, with broadcasting.
+
+    ``G`` is ``min(x, limit)``, and ``U`` is ``other`` clamped to ``[-limit, limit]``. The result is
+    within 1 ULP + ``2^-20 * abs(G * (U + bias))`` of exact. The tensors are as for ``silu_mul``, and
+    may be the interleaved halves of one: ``p[..., ::2]`` and ``p[..., 1::2]``.
+
+    Args:
+        limit: 0 or more. gpt-oss has 7, with an ``alpha`` of 1.702 and a ``bias`` of 1.
+    """
+    if out is not None:
+        call_with_out(ops.clipped_silu_mul, x, other, out=out, limit=limit, alpha=alpha, bias=bias)
+        return out
+    return call(_clipped_silu_mul, x, other, limit=limit, alpha=alpha, bias=bias)
+
+
+@derivatives_of(ops.clipped_silu_mul)
+@dataclass
+class ClippedSiluMul(Gate):
+    """As with ``torch.clamp``, an input that is exactly at its limit has a gradient."""
+
+    widened_types = ((torch.float16, torch.bfloat16),) * 2
+
+    limit: float = 7.0
+    alpha: float = 1.0
+    bias: float = 0.0
+
+    @staticmethod
+    def check(**options: Any) -> None:
+        op, limit = "clipped_silu_mul", options["limit"]
+        expect(limit >= 0, op, "limit", "is", limit, "0 or more")
+        for name in ("alpha", "bias"):
+            expect(math.isfinite(options[name]), op, name, "is", options[name], "a finite value")
+
+    def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        factor = v * (b.clamp(-self.limit, self.limit) + self.bias)
+        slope = times_slope(factor, self.alpha * a.clamp(max=self.limit), "silu", self.recorded)
+        return slope.masked_fill(a > self.limit, 0)
+
+    def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
+        gate = a.clamp(max=self.limit)
+        return (v * sigmoid_mul(self.alpha * gate, gate)).masked_fill(b.abs() > self.limit, 0)
 
 
 def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:

@@ -16,19 +16,21 @@ from fusedops._dispatch.vmap import batch_first, one_by_one
 from fusedops._dispatch.widen import widen_pair
 
 
-def check_gate(op: Any, a: Tensor, b: Tensor) -> torch.Size:
+def check_gate(op: Any, a: Tensor, b: Tensor, **options: Any) -> torch.Size:
     """Returns the shape of the result."""
     for argument, tensor in zip(op._schema.arguments, (a, b), strict=False):
         check_kind(op._opname, argument.name, tensor, a)
+    GATES[op.overloadpacket].check(**options)
     return torch.Size(torch.broadcast_shapes(a.shape, b.shape))
 
 
-def _batched(op: Any, info: Any, axes: Any, *tensors: Tensor) -> tuple[Tensor, int]:
-    batches = list(map(batch_first, tensors, axes))
+def _batched(op: Any, info: Any, axes: Any, *arguments: Any) -> tuple[Tensor, int]:
+    batches = list(map(batch_first, arguments[:2], axes))
     rank = max(batch.ndim for batch in batches)
     if rank > MAX_RANK:
-        return one_by_one(op, info.batch_size, axes, *tensors), 0
-    return op(*(b.unflatten(0, [b.shape[0]] + [1] * (rank - b.ndim)) for b in batches)), 0
+        return one_by_one(op, info.batch_size, axes, *arguments), 0
+    aligned = (b.unflatten(0, [b.shape[0]] + [1] * (rank - b.ndim)) for b in batches)
+    return op(*aligned, *arguments[2:]), 0
 
 
 def times_slope(v: Tensor, z: Tensor, gate: str, recorded: bool) -> Any:
@@ -46,16 +48,20 @@ def times_slope(v: Tensor, z: Tensor, gate: str, recorded: bool) -> Any:
 class Gate:
     """An operator at its inputs. Both modes are made of ``by_first`` and ``by_second``."""
 
-    linear_input: ClassVar[int]
+    linear_input: ClassVar[int | None] = None
     """An input that the result is linear in."""
 
-    widened_types: ClassVar[tuple[torch.dtype, ...]] = ()
-    """Those in which ``by_first`` would overflow on the way, or round too often."""
+    widened_types: ClassVar[Sequence[Sequence[torch.dtype]]] = (), ()
+    """For each input, those in which its gradient would overflow on the way, or round too often."""
 
     a: Tensor
     b: Tensor
     recorded: bool = True
     """Whether a derivative may be differentiated in turn."""
+
+    @staticmethod
+    def check(**options: Any) -> None:
+        """Refuses options as the kernels do, for a call without data."""
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         """``v`` times the result's derivative by ``a``."""
@@ -70,7 +76,7 @@ class Gate:
 
         def gradient(index: int, dy: Tensor) -> Any:
             by, tensor = ((self.by_first, self.a), (self.by_second, self.b))[index]
-            is_wide = self.recorded or (index == 0 and dy.dtype in self.widened_types)
+            is_wide = self.recorded or dy.dtype in self.widened_types[index]
             if tensor.shape == dy.shape and not is_wide:
                 return by(dy, self.a, self.b)
             # Terms that are summed are not rounded first.
@@ -93,8 +99,8 @@ GATES: dict[Any, type[Gate]] = {}
 def derivatives_of(operator: Any) -> Callable[[type[Gate]], type[Gate]]:
     """Decorates a gate's own class, and so registers the operator."""
 
-    def results(op: Any, a: Tensor, b: Tensor) -> list[Tensor]:
-        return [a.new_empty(check_gate(op, a, b))]
+    def results(op: Any, a: Tensor, b: Tensor, **options: Any) -> list[Tensor]:
+        return [a.new_empty(check_gate(op, a, b, **options))]
 
     def decorate(kind: type[Gate]) -> type[Gate]:
         register(operator, results=results, widen=widen_pair, derivatives=kind, batched=_batched)

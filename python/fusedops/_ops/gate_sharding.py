@@ -21,11 +21,10 @@ def _seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
     return type(placement)(axis, split_factor=placement.split_factor)
 
 
-def _results(op: Any, *inputs: Any) -> DTensor:
-    shape = check_gate(op, *inputs)
-    linear = GATES[
-        op.overloadpacket
-    ].linear_input  # A sum over ranks that is pending there can wait.
+def _results(op: Any, *inputs: Any, **options: Any) -> DTensor:
+    shape = check_gate(op, *inputs, **options)
+    # A sum over ranks that is pending in this input can wait.
+    linear = GATES[op.overloadpacket].linear_input
     # If the two disagree, the one with more axes stays where it is.
     leaders = leaders_of(sorted(inputs, key=lambda tensor: tensor.ndim, reverse=True))
     placements: list[Any] = []
@@ -35,11 +34,12 @@ def _results(op: Any, *inputs: Any) -> DTensor:
         chosen = next(filter(is_shard, offers), Replicate())
         for tensor, own in zip(inputs, wanted, strict=True):
             own.append(_seen_from(chosen, shape, tensor.shape))
-        if chosen.is_replicate() and inputs[linear].placements[axis] in (Partial(), Partial("avg")):
-            chosen = wanted[linear][axis] = inputs[linear].placements[axis]
+        pending = None if linear is None else inputs[linear].placements[axis]
+        if linear is not None and chosen.is_replicate() and pending in (Partial(), Partial("avg")):
+            chosen = wanted[linear][axis] = pending
         placements.append(chosen)
     layout = Layout(placements, leaders[0])
-    return whole(op(*map(local, inputs, map(layout.but, wanted))), layout, shape)
+    return whole(op(*map(local, inputs, map(layout.but, wanted)), **options), layout, shape)
 
 
 for _operator, _kind in GATES.items():

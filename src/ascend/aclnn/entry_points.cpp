@@ -8,6 +8,8 @@
 
 #include "acl/acl.h"
 #include "aclnn/opdev/op_errno.h"
+#include "aclnnop/aclnn_clipped_silu_gate_mul.h"
+#include "aclnnop/aclnn_gelu_gate_mul.h"
 #include "aclnnop/aclnn_layer_norm_fwd.h"
 #include "aclnnop/aclnn_mul_no_nan.h"
 #include "aclnnop/aclnn_sigmoid_gate_mul.h"
@@ -59,7 +61,7 @@ Status read_option(Call& call, std::size_t index, const core::Value& given) {
     call.options[index] = given;
     return {};
   }
-  if (*number > std::numeric_limits<float>::max()) {
+  if (std::isfinite(*number) && *number > std::numeric_limits<float>::max()) {
     return core::refuse(call.op->name, "{} is {}; expected one that float32 can hold through aclnn",
                         call.op->options[index].name, *number);
   }
@@ -124,6 +126,16 @@ aclnnStatus aclnnSigmoidGateMulGetWorkspaceSize(const aclTensor* x, const aclTen
                                                 const aclTensor* out, uint64_t* workspaceSize,
                                                 aclOpExecutor** executor) {
   return first_phase(__func__, ops::sigmoid_mul, {x, other, out}, {}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnGeluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
+    int64_t approximate, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(__func__, ops::gelu_mul, {x, other, out}, {approximate}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnClippedSiluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
+    double limit, double alpha, double bias, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(__func__, ops::clipped_silu_mul, {x, other, out}, {limit, alpha, bias}, workspaceSize, executor);
 }
 
 aclnnStatus aclnnMulNoNanGetWorkspaceSize(const aclTensor* x1, const aclTensor* x2,

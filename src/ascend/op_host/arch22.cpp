@@ -62,11 +62,13 @@ void size_statistic(OutputPlan& plan, const Largest& largest) {
 constexpr std::uint32_t half_turn = bank_period / 2;
 
 void size_gate_work(GateTiling& tiling, const GateFormula& formula, const Largest& largest) {
-  const std::uint32_t floats =
-      largest.element_bytes < 4 ? buffer_for(largest.room(), sizeof(float)) : 0;
+  const std::uint32_t always = buffer_for(largest.room(), sizeof(float));
+  const std::uint32_t floats = largest.element_bytes < 4 ? always : 0;
   const bool has_own_result = formula.arch22.has_own_result;
-  tiling.work_bytes[wide_a] = floats + (has_own_result ? 0 : half_turn);
-  tiling.work_bytes[wide_b] = floats + (has_own_result ? half_turn : 0);
+  const std::uint32_t inputs = formula.arch22.changes_inputs ? always : floats;
+  tiling.work_bytes[wide_a] = inputs + (has_own_result ? 0 : half_turn);
+  tiling.work_bytes[wide_b] = inputs + (has_own_result ? half_turn : 0);
+  tiling.work_bytes[gate_spare] = is_erf_gelu(tiling) ? always : 0;
   tiling.work_bytes[wide_y] = has_own_result ? floats : 0;
   tiling.work_bytes[zero_bits] = formula.arch22.has_mask ? buffer_for(largest.room() / 8, 1) : 0;
 }

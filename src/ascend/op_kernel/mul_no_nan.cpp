@@ -10,21 +10,21 @@ namespace fusedops::ascend::FUSEDOPS_ARCH {
 struct MulNoNan {
   /// On this chip `x2 != 0` is false for a NaN too, so the mask is the inverse of `x2 == 0`. The
   /// comparison takes whole repeats, and the tensors have room for that.
-  __aicore__ static void prepare(const Floats& x2, const Work& work, uint32_t count) {
+  __aicore__ static Floats prepare(const Floats& x2, const Work& work, uint32_t count) {
     const uint32_t compared = round_up(count, float_lanes);
     const LocalTensor<uint16_t> words = work.bits.ReinterpretCast<uint16_t>();
     Compares(work.bits, x2, 0.0F, CMPMODE::EQ, compared);
     fence();
     Not(words, words, compared / 16);
     fence();
+    return x2;
   }
 
   template <class T>
   __aicore__ static void compute(const LocalTensor<T>& y, const Floats& x1, const Floats& x2,
                                  const Work& work, uint32_t count) {
     const Floats product = result_for(y, work.a);
-    Mul(product, x1, x2, count);
-    fence();
+    multiply(product, x1, x2, count);
     narrow(y, product, count);
     // After rounding there are half as many repeats. Select only moves bits, so half serves for
     // bfloat16.

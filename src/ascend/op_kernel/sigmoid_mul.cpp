@@ -5,17 +5,13 @@
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
 #if __NPU_ARCH__ == 2201
-struct SigmoidMul {
-  __aicore__ static void prepare(const Floats& /*other*/, const Work& /*work*/,
-                                 uint32_t /*count*/) {}
-
+struct SigmoidMul : TakesOtherAsItIs {
   template <class T>
   __aicore__ static void compute(const LocalTensor<T>& y, const Floats& x, const Floats& other,
                                  const Work& work, uint32_t count) {
     const Floats result = result_for(y, work.y);
-    sigmoid_divisor(result, x, count);
-    Div(result, other, result, count);
-    fence();
+    multiply(result, x, -1.0F, count);
+    over_one_plus_exp(result, other, count);
     narrow(y, result, count);
   }
 };
@@ -23,9 +19,7 @@ struct SigmoidMul {
 struct SigmoidMul {
   __simd_callee__ static void compute(Floats& y, Floats& x, Floats& other, Mask& mask) {
     Reg::Neg(y, x, mask);
-    Reg::Exp(y, y, mask);
-    Reg::Adds(y, y, 1.0F, mask);
-    Reg::Div(y, other, y, mask);
+    over_one_plus_exp(y, other, mask);
   }
 };
 #endif

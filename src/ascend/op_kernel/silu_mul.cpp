@@ -5,17 +5,13 @@
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
 #if __NPU_ARCH__ == 2201
-struct SiluMul {
-  __aicore__ static void prepare(const Floats& /*other*/, const Work& /*work*/,
-                                 uint32_t /*count*/) {}
-
+struct SiluMul : TakesOtherAsItIs {
   template <class T>
   __aicore__ static void compute(const LocalTensor<T>& y, const Floats& x, const Floats& other,
                                  const Work& work, uint32_t count) {
     const Floats result = result_for(y, work.y);
     silu(result, x, count);
-    Mul(result, result, other, count);
-    fence();
+    multiply(result, result, other, count);
     narrow(y, result, count);
   }
 };

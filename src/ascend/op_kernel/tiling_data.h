@@ -17,6 +17,7 @@ namespace fusedops::ascend {
 
 constexpr int max_outer_loops = 8;
 constexpr int max_work_buffers = 5;
+constexpr int max_gate_constants = 8;
 
 /// `[0, extent)` in `parts` ranges that begin on multiples of `unit`, and differ by one unit at
 /// most.
@@ -112,6 +113,7 @@ struct InputPlan {
   uint32_t plane_pitch;   ///< In those buffers, in elements.
   uint32_t spread_bytes;  ///< For the broadcast tile, if the copy cannot make it.
   uint32_t index_bytes;   ///< For offsets, if spreading it takes a gather.
+  uint32_t evens_bytes;   ///< For a column stride of 2, if rows come in whole and lose the rest.
   uint32_t skips_l2;
   uint32_t is_reused;  ///< Whether one tile's values may serve the next.
 };
@@ -131,6 +133,8 @@ struct GateTiling {
   InputPlan b;
   OutputPlan y;
   uint32_t work_bytes[max_work_buffers];  ///< Their use is the architecture's own.
+  uint32_t constant_count;
+  float constants[max_gate_constants];  ///< Their use is the formula's own.
 };
 
 enum class GateKind : uint8_t { none, silu, sigmoid };

@@ -47,6 +47,18 @@ void define_gate(OpDef& op, bool packs, const char* kernel, const char* first, c
   add_chips(op, kernel);
 }
 
+void define_gelu(OpDef& op, bool packs, const char* kernel) {
+  define_gate(op, packs, kernel, "x", "other");
+  op.Attr("approximate").AttrType(OPTIONAL).Int(0);
+}
+
+void define_clipped(OpDef& op, bool packs, const char* kernel) {
+  define_gate(op, packs, kernel, "x", "other");
+  op.Attr("limit").AttrType(OPTIONAL).Float(7);
+  op.Attr("alpha").AttrType(OPTIONAL).Float(1);
+  op.Attr("bias").AttrType(OPTIONAL).Float(0);
+}
+
 void define_norm(OpDef& op, bool packs, const char* kernel) {
   const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT16, ge::DT_BF16};
   const Types weights{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT, ge::DT_FLOAT};
@@ -155,6 +167,8 @@ void define_delta_rule(OpDef& op, bool packs, const char* kernel) {
 FUSEDOPS_DEFINE(SiluMul, define_gate, "silu_mul", "x", "other");
 FUSEDOPS_DEFINE(SigmoidGateMul, define_gate, "sigmoid_mul", "x", "other");
 FUSEDOPS_DEFINE(MulNoNan, define_gate, "mul_no_nan", "x1", "x2");
+FUSEDOPS_DEFINE(GeluGateMul, define_gelu, "gelu_mul");
+FUSEDOPS_DEFINE(ClippedSiluGateMul, define_clipped, "clipped_silu_mul");
 FUSEDOPS_DEFINE(LayerNormFwd, define_norm, "layer_norm_fwd");
 FUSEDOPS_DEFINE(SlottedCausalConv1d, define_conv, "causal_conv1d");
 FUSEDOPS_DEFINE(SlottedGatedDeltaRule, define_delta_rule, "gated_delta_rule");

@@ -81,6 +81,22 @@ HWY_INLINE Block polynomial(const Block& x, float c0, Floats... rest) {
   }
 }
 
+// Both keep a NaN in `x`: x86's minimum and maximum give their second operand if either is one.
+
+HWY_INLINE Block at_most(const Block& x, float most) {
+  const auto one = [bound = hn::Set(F32(), most)](Vec v) FUSEDOPS_INLINE {
+    return HWY_ARCH_X86 ? hn::Min(bound, v) : hn::IfThenElse(hn::Gt(v, bound), bound, v);
+  };
+  return map(one, x);
+}
+
+HWY_INLINE Block at_least(const Block& x, float least) {
+  const auto one = [bound = hn::Set(F32(), least)](Vec v) FUSEDOPS_INLINE {
+    return HWY_ARCH_X86 ? hn::Max(bound, v) : hn::IfThenElse(hn::Lt(v, bound), bound, v);
+  };
+  return map(one, x);
+}
+
 /// `test == 0 ? +0 : value`
 HWY_INLINE Block zero_where_zero(const Block& test, const Block& value) {
   const auto select = [](Vec t, Vec v) FUSEDOPS_INLINE {

@@ -35,21 +35,25 @@ struct Operand {
   }
 };
 
+/// Their use is the formula's own.
+using GateConstants = Floats<7>;
+
 template <class T, class Walk>
 struct GateArgs {
   typename Walk::Index size;
   Operand<const T, Walk> a, b;
   Operand<T, Walk> out;
+  GateConstants constants;
 };
 
 inline constexpr int gate_block = 256;
 
 template <class Op, class T>
-__device__ Packet apply(const Packet& a, const Packet& b) {
+__device__ Packet apply(const Packet& a, const Packet& b, const GateConstants& constants) {
   Values<T> values = widen<T>(a);
   const Values<T> others = widen<T>(b);
 #pragma unroll
-  for (int i = 0; i < packet_size<T>; ++i) values[i] = Op::template apply<T>(values[i], others[i]);
+  for (int i = 0; i < packet_size<T>; ++i) values[i] = Op::template apply<T>(values[i], others[i], constants);
   return narrow<T>(values);
 }
 
@@ -67,9 +71,9 @@ __global__ void __launch_bounds__(gate_block, sizeof(typename Walk::Index) == 4
   if (thread < packets) {
     const Index step = thread * packet_size<T>;
     const Packet a = args.a.load(step);
-    store_packet(&args.out[step], apply<Op, T>(a, args.b.load(step)));
+    store_packet(&args.out[step], apply<Op, T>(a, args.b.load(step), args.constants));
   } else if (const Index step = packets * packet_size<T> + (thread - packets); step < args.size) {
-    args.out[step] = element_of<T>(apply<Op, T>(repeat(args.a[step]), repeat(args.b[step])), 0);
+    args.out[step] = element_of<T>(apply<Op, T>(repeat(args.a[step]), repeat(args.b[step]), args.constants), 0);
   }
 }
 
@@ -85,7 +89,7 @@ __global__ void __launch_bounds__(gate_block)
   };
   await_earlier_kernels();
   const Packet a = load(args.a);
-  const Packet result = apply<Op, T>(a, load(args.b));
+  const Packet result = apply<Op, T>(a, load(args.b), args.constants);
 #pragma unroll
   for (int i = 0; i < packet_size<T>; ++i) {
     if (step(i) < args.size) args.out[step(i)] = element_of<T>(result, i);

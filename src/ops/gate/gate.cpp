@@ -1,6 +1,7 @@
 #include "ops/gate/gate.h"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "core/call.h"
@@ -31,6 +32,26 @@ Status shapes_of_gate(const Call& call, OutputShapes& shapes) {
   return {};
 }
 
+Status shapes_of_clipped_gate(const Call& call, OutputShapes& shapes) {
+  const auto [limit, alpha, bias] = gate_options(call).clipped;
+  const std::string_view op = call.op->name;
+  if (!(limit >= 0)) return refuse(op, "limit is {}; expected 0 or more", limit);
+  for (const auto& [name, value] : {std::pair{"alpha", alpha}, std::pair{"bias", bias}}) {
+    if (!std::isfinite(value)) return refuse(op, "{} is {}; expected a finite float32 value", name, value);
+  }
+  return shapes_of_gate(call, shapes);
+}
+
+GateOptions gate_options(const Call& call) {
+  GateOptions options{};
+  if (call.op == &gelu_mul) options.is_tanh = std::get<std::int64_t>(call.options[0]) != 0;
+  if (call.op == &clipped_silu_mul) {
+    const auto number = [&](std::size_t index) { return std::get<float>(call.options[index]); };
+    options.clipped = {number(0), number(1), number(2)};
+  }
+  return options;
+}
+
 GateProblem fold_gate(const Call& call) {
   const ConstTensorView& a = call[0];
   const ConstTensorView& b = call[1];
@@ -46,7 +67,7 @@ GateProblem fold_gate(const Call& call) {
       std::swap(axes[i], axes[i - 1]);
     }
   }
-  GateProblem problem{call.op, y.dtype, const_cast<void*>(y.data), a.data, b.data, {}};
+  GateProblem problem{call.op, y.dtype, const_cast<void*>(y.data), a.data, b.data, gate_options(call), {}};
   for (std::size_t depth = 0; depth < rank; ++depth) problem.loops.wrap(axes[depth]);
   return problem;
 }

@@ -3,11 +3,43 @@
 
 #include "ascend/op_host/tiling.h"
 #include "ascend/op_host/walk.h"
+#include "ops/gate/gelu.h"
 
 namespace fusedops::ascend {
 namespace {
 
 using ops::GateProblem;
+
+/// Whether the input is one of two interleaved halves, in rows that are worth a copy each.
+bool takes_evens(const GateProblem& problem, GateProblem::Tensor input) {
+  const auto& [columns, strides] = problem.loops[0];
+  bool is_half = columns >= 64 && strides[input] == 2 && strides[GateProblem::of_out] == 1;
+  for (std::size_t level = 1; level < problem.loops.depth(); ++level) {
+    is_half = is_half && problem.loops[level].stride[input] >= 2 * columns;
+  }
+  return is_half;
+}
+
+void size_evens(InputPlan& plan, const Largest& largest) {
+  plan.plane_pitch = 2 * largest.walk.plane_pitch;
+  plan.buffer_bytes = buffer_for(2 * largest.room(), largest.element_bytes);
+  plan.evens_bytes = buffer_for(largest.room(), largest.element_bytes);
+}
+
+/// As each formula's kernel takes them. It has exp(-t) to find, so t's factors are negated.
+void set_constants(GateTiling& tiling, const GateProblem& problem) {
+  const auto add = [&](float value) { tiling.constants[tiling.constant_count++] = value; };
+  const auto add_terms = [&](const auto& terms) {
+    add(ops::gelu_most_square);
+    std::for_each(terms.rbegin(), terms.rend(), [&](float term) { add(-term); });
+  };
+  const auto& [limit, alpha, bias] = problem.options.clipped;
+  if (problem.op == &ops::gelu_mul) {
+    problem.options.is_tanh ? add_terms(ops::gelu_tanh_terms) : add_terms(ops::gelu_erf_terms);
+  } else if (problem.op == &ops::clipped_silu_mul) {
+    for (const float value : {-limit, limit, -alpha, bias}) add(value);
+  }
+}
 
 /// The innermost loop is the columns if the copies can follow it. Otherwise rows have one element.
 void assign_gate_axes(GateTiling& tiling, const GateProblem& problem, const Architecture& arch) {
@@ -19,8 +51,11 @@ void assign_gate_axes(GateTiling& tiling, const GateProblem& problem, const Arch
   }
   const std::int64_t widest_step = arch.reads_strided_columns ? UINT32_MAX / size : 1;
   Axis columns{1, {1, 1, 1}};
+  const auto can_follow = [&](GateProblem::Tensor input) {
+    return axes[0].strides[input] <= widest_step || takes_evens(problem, input);
+  };
   if (!axes.empty() && axes[0].strides[GateProblem::of_out] == 1 &&
-      *std::max_element(axes[0].strides.begin(), axes[0].strides.end()) <= widest_step) {
+      can_follow(GateProblem::of_a) && can_follow(GateProblem::of_b)) {
     columns = axes[0];
     axes.erase(axes.begin());
   }
@@ -45,15 +80,18 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
   assign_gate_axes(tiling, problem, arch);
   const std::int64_t columns = walk.columns.extent;
   const std::int64_t rows = walk.rows.extent;
-  const bool joins_rows = columns * size % block_bytes != 0 && arch.joins_rows(tiling, size);
+  set_constants(tiling, problem);
+  const bool a_is_half = columns > 1 && takes_evens(problem, GateProblem::of_a);
+  const bool b_is_half = columns > 1 && takes_evens(problem, GateProblem::of_b);
+  const bool joins_rows =
+      columns * size % block_bytes != 0 && !a_is_half && !b_is_half && arch.joins_rows(tiling, size);
 
   const auto lay_out = [&](const Tile& tile) {
     set_pitches(walk, tile, size, joins_rows);
     const Largest largest{walk, tile, size};
-    for (InputPlan* input : {&tiling.a, &tiling.b}) {
-      input->buffers = 2;
-      arch.size_input(*input, largest);
-    }
+    tiling.a.buffers = tiling.b.buffers = 2;
+    (a_is_half ? size_evens : arch.size_input)(tiling.a, largest);
+    (b_is_half ? size_evens : arch.size_input)(tiling.b, largest);
     tiling.y = {tiling.y.strides, 2, buffer_for(largest.room(), size), 0, walk.pitch, 1};
     arch.size_gate_work(tiling, formula, largest);
   };
@@ -79,9 +117,10 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
     return distinct_elements(walk, strides) * static_cast<double>(size);
   };
   lay_out(largest_tile(walk));
-  const Effort effort{static_cast<double>(problem.loops.size()),
+  Effort effort{static_cast<double>(problem.loops.size()),
                       bytes(tiling.a.strides) + bytes(tiling.b.strides), bytes(tiling.y.strides),
                       arch.gate_work(tiling, formula)};
+  effort.vector.repeat_cycles += (a_is_half ? 2 : 0) + (b_is_half ? 2 : 0) + (is_erf_gelu(tiling) ? 10 : 0);
   share_out(walk, effort, chip, true);
   lay_out(largest_tile(walk));
   for (InputPlan* input : {&tiling.a, &tiling.b}) plan_reuse(*input, effort, walk, size);

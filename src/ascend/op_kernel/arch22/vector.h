@@ -36,6 +36,11 @@ __aicore__ inline void narrow(const LocalTensor<T>& out, const Floats& result, u
   if constexpr (!is_float<T>) round_to(out, result, count);
 }
 
+__aicore__ inline void multiply(const Floats& out, const Floats& a, const Floats& b, uint32_t count) {
+  Mul(out, a, b, count);
+  fence();
+}
+
 __aicore__ inline void clamp(const Floats& values, float least, float most, uint32_t count) {
   Mins(values, values, most, count);
   fence();
@@ -43,20 +48,30 @@ __aicore__ inline void clamp(const Floats& values, float least, float most, uint
   fence();
 }
 
-/// out = 1 + exp(-x)
-__aicore__ inline void sigmoid_divisor(const Floats& out, const Floats& x, uint32_t count) {
-  multiply(out, x, -1.0F, count);
-  Exp(out, out, count);
+/// values = 1 + exp(values)
+__aicore__ inline void one_plus_exp(const Floats& values, uint32_t count) {
+  Exp(values, values, count);
   fence();
-  Adds(out, out, 1.0F, count);
+  Adds(values, values, 1.0F, count);
   fence();
 }
 
-/// out = x / (1 + exp(-x)). Reciprocal would be faster, but has only 8 good bits.
-__aicore__ inline void silu(const Floats& out, const Floats& x, uint32_t count) {
-  sigmoid_divisor(out, x, count);
-  Div(out, x, out, count);
+/// out = 1 + exp(-x)
+__aicore__ inline void sigmoid_divisor(const Floats& out, const Floats& x, uint32_t count) {
+  multiply(out, x, -1.0F, count);
+  one_plus_exp(out, count);
+}
+
+/// values = x / (1 + exp(values)). Reciprocal would be faster, but has only 8 good bits.
+__aicore__ inline void over_one_plus_exp(const Floats& values, const Floats& x, uint32_t count) {
+  one_plus_exp(values, count);
+  Div(values, x, values, count);
   fence();
+}
+
+__aicore__ inline void silu(const Floats& out, const Floats& x, uint32_t count) {
+  multiply(out, x, -1.0F, count);
+  over_one_plus_exp(out, x, count);
 }
 
 }  // namespace fusedops::ascend::arch22

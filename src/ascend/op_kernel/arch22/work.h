@@ -8,7 +8,7 @@
 
 namespace fusedops::ascend::arch22 {
 
-enum GateWork : uint8_t { wide_a, wide_b, wide_y, zero_bits };
+enum GateWork : uint8_t { wide_a, wide_b, wide_y, zero_bits, gate_spare };
 enum NormWork : uint8_t { norm_spare, norm_result, partial_sums, roots, pair_offsets };
 
 /// A call can take every other block of a pair of repeats, and so leave half of the banks free. An

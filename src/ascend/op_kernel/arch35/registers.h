@@ -47,6 +47,13 @@ __simd_callee__ inline void store(__ubuf__ T* to, Floats& values, Mask& mask) {
   }
 }
 
+/// values = x / (1 + exp(values))
+__simd_callee__ inline void over_one_plus_exp(Floats& values, Floats& x, Mask& mask) {
+  Reg::Exp(values, values, mask);
+  Reg::Adds(values, values, 1.0F, mask);
+  Reg::Div(values, x, values, mask);
+}
+
 /// out = x / (1 + exp(-x)) for silu, and 1 / (1 + exp(-x)) for sigmoid
 template <GateKind kind>
 __simd_callee__ inline void gate(Floats& out, Floats& x, Mask& mask) {

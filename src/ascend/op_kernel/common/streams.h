@@ -3,7 +3,7 @@
 // A tensor's way into UB and out of it, a tile at a time. Every tile has the walk's layout there,
 // whatever its strides, so that the arithmetic sees only dense arrays.
 
-#include "prelude.h"
+#include "evens.h"
 #if __NPU_ARCH__ == 2201
 #include "../arch22/copies.h"
 #else
@@ -16,7 +16,7 @@ template <class T>
 class Input {
  public:
   __aicore__ Input(TPipe& pipe, GM_ADDR data, const Walk& walk, const InputPlan& plan)
-      : walk_(walk), plan_(plan), reader_(pipe, walk, plan) {
+      : walk_(walk), plan_(plan), reader_(pipe, walk, plan), evens_(pipe, walk, plan) {
     if (!exists()) return;
     global_.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(data));
     if (plan.skips_l2 != 0) global_.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
@@ -44,9 +44,9 @@ class Input {
     if (holds(tile, offset)) return;
     release();
     staged_ = queue_.template AllocTensor<T>();
-    reader_.copy(staged_, global_[offset], tile);
+    copy(staged_, global_[offset], tile);
     for (uint32_t plane = 1; plane < tile.planes; ++plane) {
-      reader_.copy(staged_[plane * plan_.plane_pitch],
+      copy(staged_[plane * plan_.plane_pitch],
                    global_[walk_.offset(plan_.strides, tile, plane)], tile);
     }
     queue_.EnQue(staged_);
@@ -63,7 +63,7 @@ class Input {
     dequeue();
     tile.rows = rows_;  // An earlier request may have been for more.
     tile.columns = columns_;
-    values_ = reader_.spread(staged_, tile);
+    values_ = evens_.is_used() ? evens_.spread(staged_, tile) : reader_.spread(staged_, tile);
     return true;
   }
 
@@ -89,6 +89,10 @@ class Input {
     return offset == offset_ && tile.planes == 1 && tile.rows <= rows_ && tile.columns <= columns_;
   }
 
+  __aicore__ void copy(const LocalTensor<T>& to, const GlobalTensor<T>& from, const Tile& tile) const {
+    evens_.is_used() ? evens_.copy(to, from, tile) : reader_.copy(to, from, tile);
+  }
+
   __aicore__ void dequeue() {
     staged_ = queue_.template DeQue<T>();
     is_queued_ = false;
@@ -97,6 +101,7 @@ class Input {
   const Walk& walk_;
   const InputPlan& plan_;
   Reader<T> reader_;
+  EvensReader<T> evens_;
   GlobalTensor<T> global_;
   TQue<TPosition::VECIN, 1> queue_;
   LocalTensor<T> staged_;

@@ -1,7 +1,7 @@
 #pragma once
 
-// The gates' engine on 2201. A formula has `prepare` and `compute`, and leaves its inputs as they
-// are.
+// The gates' engine on 2201. A formula's `prepare` gives what `compute` is to have of the second
+// input. Neither changes an input where it lies.
 
 #include "../arch22/vector.h"
 #include "../arch22/work.h"
@@ -11,8 +11,18 @@ namespace fusedops::ascend::arch22 {
 /// What a formula has besides its inputs.
 struct Work {
   Floats a;  ///< Which holds the first input, unless that is float.
+  Floats b;  ///< The same for the second.
   Floats y;
   LocalTensor<uint8_t> bits;
+  Floats spare;
+};
+
+struct TakesOtherAsItIs {
+  template <class... Constants>
+  __aicore__ static Floats prepare(const Floats& other, const Work& /*work*/, uint32_t /*count*/,
+                                   Constants... /*constants*/) {
+    return other;
+  }
 };
 
 /// What depends on the second input alone is done once for as long as that stays the same.
@@ -20,8 +30,9 @@ template <class Formula, class T>
 class GateEngine {
  public:
   __aicore__ GateEngine(TPipe& pipe, const GateTiling& tiling) {
+    work_.spare = scratch<float>(pipe, tiling.work_bytes[gate_spare]);
     work_.a = scratch<float>(pipe, tiling.work_bytes[wide_a]);
-    wide_b_ = scratch<float>(pipe, tiling.work_bytes[wide_b]);
+    work_.b = scratch<float>(pipe, tiling.work_bytes[wide_b]);
     work_.y = scratch<float>(pipe, tiling.work_bytes[wide_y]);
     work_.bits = scratch<uint8_t>(pipe, tiling.work_bytes[zero_bits]);
   }
@@ -30,18 +41,18 @@ class GateEngine {
     a_ = widened(a, work_.a, count);
   }
 
-  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t count) {
-    b_ = widened(b, wide_b_, count);
-    Formula::prepare(b_, work_, count);
+  template <class... Constants>
+  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t count, Constants... constants) {
+    b_ = Formula::prepare(widened(b, work_.b, count), work_, count, constants...);
   }
 
-  __aicore__ void compute(const LocalTensor<T>& y, uint32_t count) const {
-    Formula::compute(y, a_, b_, work_, count);
+  template <class... Constants>
+  __aicore__ void compute(const LocalTensor<T>& y, uint32_t count, Constants... constants) const {
+    Formula::compute(y, a_, b_, work_, count, constants...);
   }
 
  private:
   Work work_;
-  Floats wide_b_;
   Floats a_;
   Floats b_;
 };

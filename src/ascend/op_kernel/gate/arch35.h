@@ -6,9 +6,9 @@
 
 namespace fusedops::ascend::arch35 {
 
-template <class Formula, class T>
+template <class Formula, class T, class... Constants>
 __simd_vf__ inline void gate_function(__ubuf__ T* y, __ubuf__ T* a, __ubuf__ T* b, uint32_t count,
-                                      uint16_t registers) {
+                                      uint16_t registers, Constants... constants) {
   Floats first;
   Floats second;
   Floats result;
@@ -16,7 +16,7 @@ __simd_vf__ inline void gate_function(__ubuf__ T* y, __ubuf__ T* a, __ubuf__ T* 
     Mask mask = Reg::UpdateMask<float>(count);
     load(first, a + i * float_lanes, mask);
     load(second, b + i * float_lanes, mask);
-    Formula::compute(result, first, second, mask);
+    Formula::compute(result, first, second, mask, constants...);
     store(y + i * float_lanes, result, mask);
   }
 }
@@ -27,10 +27,16 @@ class GateEngine {
   __aicore__ GateEngine(TPipe& /*pipe*/, const GateTiling& /*tiling*/) {}
 
   __aicore__ void take_first(const LocalTensor<T>& a, uint32_t /*count*/) { a_ = address_of(a); }
-  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t /*count*/) { b_ = address_of(b); }
 
-  __aicore__ void compute(const LocalTensor<T>& y, uint32_t count) const {
-    asc_vf_call<gate_function<Formula, T>>(address_of(y), a_, b_, count, registers_for(count));
+  template <class... Constants>
+  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t /*count*/, Constants... /*constants*/) {
+    b_ = address_of(b);
+  }
+
+  template <class... Constants>
+  __aicore__ void compute(const LocalTensor<T>& y, uint32_t count, Constants... constants) const {
+    asc_vf_call<gate_function<Formula, T, Constants...>>(address_of(y), a_, b_, count,
+                                                         registers_for(count), constants...);
   }
 
  private:

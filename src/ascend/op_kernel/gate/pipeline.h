@@ -12,9 +12,10 @@
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
-template <class Formula, class T>
+/// The constants are floats, for the formula.
+template <class Formula, class T, class... Constants>
 __aicore__ inline void run_gate(GM_ADDR first, GM_ADDR second, GM_ADDR out,
-                                const GateTiling& tiling) {
+                                const GateTiling& tiling, Constants... constants) {
   const Walk& walk = tiling.walk;
   TPipe pipe;
   Input<T> a(pipe, first, walk, tiling.a);
@@ -33,10 +34,10 @@ __aicore__ inline void run_gate(GM_ADDR first, GM_ADDR second, GM_ADDR out,
     engine.take_first(a.values(), count);
     if (copies_inputs<T>) a.finish_tile();
     if (const Tile full = b.widest(tile); b.load(full)) {
-      engine.take_second(b.values(), walk.span(full));
+      engine.take_second(b.values(), walk.span(full), constants...);
     }
     if (copies_inputs<T>) b.finish_tile();
-    engine.compute(y.tensor(), count);
+    engine.compute(y.tensor(), count, constants...);
     y.store(tile);
   }
   a.release();
