@@ -1,15 +1,18 @@
 """Fusing a Hugging Face model in place."""
 
 import re
+import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import torch
 from torch.nn import Module
 
 from fusedops._ops.gate import silu_mul
-from fusedops.transformers.families import form_of
-from fusedops.transformers.fusion import Fusion
+from fusedops.transformers.families import GENERAL_FORMS, form_of, is_known
+from fusedops.transformers.forms import Form
+from fusedops.transformers.fusion import Fusion, disagreement
 from fusedops.transformers.swap import has_own_forward, swap_class
 
 
@@ -36,10 +39,14 @@ class PatchReport:
 _FUSIONS: dict[type[Module], Fusion] = {}  # By the stock class, and by the fused one.
 
 
+def _add_fusion(kind: type[Module], form: type[Form], is_opted_in: bool) -> None:
+    fusion = Fusion(kind, form, _new_fused, is_opted_in)
+    _FUSIONS[kind] = _FUSIONS[fusion.kind] = fusion
+
+
 def _fusion_of(kind: type[Module]) -> Fusion | None:
     if kind not in _FUSIONS and (form := form_of(kind)):
-        fusion = Fusion(kind, form, _new_fused)
-        _FUSIONS[kind] = _FUSIONS[fusion.kind] = fusion
+        _add_fusion(kind, form, is_opted_in=False)
     return _FUSIONS.get(kind)
 
 
@@ -58,6 +65,8 @@ def _objection(module: Module, fusion: Fusion) -> str | None:
     method = fusion.form.method
     if has_own_forward(module) if method == "forward" else method in vars(module):
         return f"its {method} has been replaced"
+    if fusion.is_opted_in and not fusion.form.resembles(module):
+        return "it holds more than the form that its class agreed with"
     if objection := fusion.form.objection(module) or fusion.confirm(module):
         return objection
     try:
@@ -82,28 +91,74 @@ def _modules(caller: str, model: Module) -> dict[str, Module]:
     return dict(model.named_modules())
 
 
-def patch(model: Module) -> PatchReport:
+def _agreeing_form(module: Module) -> type[Form] | None:
+    for form in GENERAL_FORMS:
+        if form.resembles(module) and not (form.objection(module) or disagreement(module, type(module), form)):
+            return form
+    return None
+
+
+def _opted_in(also: Iterable[type[Module] | str], modules: Iterable[Module]) -> set[type[Module]]:
+    kinds = {type(module) for module in modules}
+    chosen: set[type[Module]] = set()
+    for wanted in [also] if isinstance(also, str | type) else also:
+        # A fused class has its stock one's name, and is its subclass.
+        found = {kind for kind in kinds if wanted in (kind, kind.__name__)}
+        found |= {kind for kind in kinds if kind in _FUSIONS and _FUSIONS[kind].stock is wanted}
+        if not found:
+            raise ValueError(
+                f"patch: also has {wanted!r}; expected the class of a module in the model, or its name"
+            )
+        chosen |= found
+    return chosen
+
+
+def _why_unknown(module: Module, is_wanted: bool) -> str:
+    if is_wanted:
+        return "it agrees with no form that we know"
+    if (form := _agreeing_form(module)) is None:
+        return "not a class that we know"
+    return (
+        f"not a class that we know, but in a trial it agrees with our {form.title_of(module)}. If you "
+        f"have read its code, opt it in with also=[{type(module).__name__!r}]"
+    )
+
+
+def patch(model: Module, *, also: Iterable[type[Module] | str] = ()) -> PatchReport:
     """Fuses the norms, FFNs and Gated DeltaNet layers of a Hugging Face model, in place.
 
-    It knows Qwen3.5, Qwen3-Next, Qwen3, Qwen2, Llama and Mamba-2, and leaves alone any module whose
-    formula it cannot confirm. Parameters, checkpoint keys and hooks stay as they are. A second call
-    changes nothing, and ``unpatch`` undoes it.
+    It knows the families of Qwen, Llama, Mistral, Gemma 3, DeepSeek-V3, gpt-oss and others, and
+    leaves alone any module whose formula it cannot confirm. It warns if that is all of them.
+    Parameters, checkpoint keys and hooks stay as they are. A second call changes nothing, and
+    ``unpatch`` undoes it.
+
+    Args:
+        also: Other classes of norms and FFNs, or their names. Each is fused if it agrees with a
+            known form in a trial. A trial cannot see what the code does on other inputs, or under
+            other settings, so read it first.
     """
+    modules = _modules("patch", model)
+    wanted = _opted_in(also, modules.values())
     report, chosen = PatchReport({}, {}), []
-    for name, module in _modules("patch", model).items():
+    for name, module in modules.items():
         kind = type(module)
         fusion = _fusion_of(kind) or _inherited_fusion(module)
-        if fusion is None:
-            if _is_candidate(kind):
-                report.left[name] = f"{kind.__name__}: not a class that we know"
+        if fusion is None and kind in wanted and (form := _agreeing_form(module)):
+            _add_fusion(kind, form, is_opted_in=True)
+            fusion = _FUSIONS[kind]
+        if fusion is None or (fusion.is_opted_in and kind is fusion.stock and kind not in wanted):
+            if kind in wanted or (_is_candidate(kind) and not is_known(kind)):
+                report.left[name] = f"{kind.__name__}: {_why_unknown(module, kind in wanted)}"
         elif objection := _objection(module, fusion):
             report.left[name] = f"{kind.__name__}: {objection}"
         else:
-            report.fused[name] = fusion.form.title
+            report.fused[name] = fusion.form.title_of(module)
             if kind is fusion.stock:
                 chosen.append((module, fusion.kind))
     for module, kind in chosen:
         swap_class(module, kind)
+    if not report.fused:
+        warnings.warn(f"fusedops.patch has fused nothing.\n{report}", stacklevel=2)
     return report
 
 

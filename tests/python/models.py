@@ -23,6 +23,15 @@ HYBRID = {
 }
 EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
 SHARED = {"shared_expert_intermediate_size": 16}
+ROUTED = {
+    **{"n_routed_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
+    **{"n_group": 1, "topk_group": 1, "first_k_dense_replace": 1},
+}
+LATENT = {
+    **{"q_lora_rank": 16, "kv_lora_rank": 8, "v_head_dim": 8},
+    **{"qk_rope_head_dim": 16, "qk_nope_head_dim": 8},
+}
+SPECIAL = {"pad_token_id": 0, "eos_token_id": 1}  # The defaults are past our vocabulary.
 MAMBA = {"hidden_size": 32, "num_heads": 4, "head_dim": 16, "n_groups": 2, "state_size": 8}
 
 # The settings of each, and how many norms and FFNs it has.
@@ -35,6 +44,18 @@ FAMILIES = {
     "qwen3_next": (DENSE | HYBRID | EXPERTS | SHARED, 12),
     "qwen3_5_text": (DENSE | HYBRID, 10),
     "qwen3_5_moe_text": (DENSE | HYBRID | EXPERTS | SHARED, 12),
+    "mistral": (DENSE, 7),
+    "mixtral": (DENSE | {"num_local_experts": 4}, 7),
+    "deepseek_v3": (DENSE | LATENT | ROUTED, 12),
+    "granite": (DENSE, 7),
+    "gemma3_text": (DENSE, 15),
+    "phi3": (DENSE | SPECIAL, 7),
+    "glm4": (DENSE | SPECIAL, 11),
+    "glm4_moe": (DENSE | ROUTED, 8),
+    "gpt_oss": (DENSE | {"num_local_experts": 4, "num_experts_per_tok": 2, "swiglu_limit": 1.0}, 7),
+    "olmo2": (DENSE | SPECIAL, 11),
+    "olmo3": (DENSE | SPECIAL, 11),
+    "olmo_hybrid": (DENSE | HYBRID | SPECIAL, 10),
     "mamba2": (MAMBA | {"chunk_size": 4}, 5),
 }
 TOKENS = torch.arange(3, 21).view(2, 9)
@@ -46,8 +67,8 @@ def config(family, **settings):
 
 
 @torch.no_grad()
-def tiny(family="llama", dtype=torch.float32, **settings):
-    torch.manual_seed(0)
+def tiny(family="llama", dtype=torch.float32, seed=0, **settings):
+    torch.manual_seed(seed)
     model = AutoModelForCausalLM.from_config(config(family, **settings))
     for name, parameter in model.named_parameters():
         # Weights of 1 would hide a wrong norm, and small ones a wrong FFN.
@@ -66,7 +87,7 @@ class FusedCalls(TorchDispatchMode):
 
     def __torch_dispatch__(self, op, _types, arguments=(), options=None):
         name = op._opname if op.namespace == "fusedops" else None
-        self.count += name in ("silu_mul", "layer_norm_fwd")
+        self.count += name in ("silu_mul", "gelu_mul", "clipped_silu_mul", "layer_norm_fwd")
         self.attention_gates += name == "sigmoid_mul"
         self.with_state += name in ("causal_conv1d", "gated_delta_rule")
         return op(*arguments, **options or {})

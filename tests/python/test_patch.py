@@ -30,7 +30,7 @@ from transformers.models.qwen3_moe.modeling_qwen3_moe import Qwen3MoeExperts
 import fusedops
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
-WITH_LAYERS = ("qwen3_next", "qwen3_5_text", "qwen3_5_moe_text", "mamba2")
+WITH_LAYERS = ("qwen3_next", "qwen3_5_text", "qwen3_5_moe_text", "olmo_hybrid", "mamba2")
 TYPES = [torch.float32, torch.float16, torch.bfloat16, torch.float64]
 
 
@@ -308,6 +308,8 @@ print(type(layer.input_layernorm(torch.ones(32)).grad_fn).__name__)
     [
         "silu_mul",
         "sigmoid_mul",
+        "gelu_mul",
+        "clipped_silu_mul",
         "mul_no_nan",
         "layer_norm_fwd",
         "causal_conv1d",

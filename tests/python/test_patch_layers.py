@@ -13,7 +13,7 @@ from transformers.models.qwen3_5 import modeling_qwen3_5
 import fusedops
 
 pytestmark = pytest.mark.skipif(not KNOWS_LAYERS, reason="this Transformers has other layers")
-HYBRIDS = ["qwen3_5_text", "qwen3_5_moe_text", "qwen3_next"]
+HYBRIDS = ["qwen3_5_text", "qwen3_5_moe_text", "qwen3_next", "olmo_hybrid"]
 every_hybrid = pytest.mark.parametrize("family", HYBRIDS)
 every_family = pytest.mark.parametrize("family", [*HYBRIDS, "mamba2"])
 LAYER = "model.layers.0.linear_attn"

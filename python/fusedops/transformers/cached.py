@@ -42,8 +42,8 @@ def convolve(conv: Any, x: Tensor, cache: Any, index: int, offsets: Tensor | Non
 
 def recur(
     tokens: tuple[Tensor, ...],
-    a_log: Tensor,
-    dt_bias: Tensor,
+    a_log: Tensor | None,
+    dt_bias: Tensor | None,
     state: Tensor | None,
     cache: Any,
     index: int,

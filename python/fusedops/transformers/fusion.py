@@ -50,23 +50,39 @@ def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.
     )
 
 
-def _is_stock(function: object) -> bool:
+def disagreement(module: Module, stock: type[Module], form: type[Form]) -> str | None:
+    try:
+        for dtype in (torch.float32, torch.bfloat16):
+            # In a context of its own, where no chip is simulated.
+            if not Context().run(_agrees, module, stock, form, dtype):
+                return "its results differ from the formula that we know"
+    except Exception as error:  # Whatever another library has put into the class.
+        return f"a trial call raised {error!r:.160}"
+    return None
+
+
+def _is_stock(function: object, vouched: set[str]) -> bool:
     """A trial cannot vouch for code that nobody has read, which may differ on other inputs."""
     if isinstance(function, Module):  # The `kernels` package makes a module of a function.
         function = type(function).forward
     home = getattr(function, "__globals__", {}).get("__name__", "")
     if home.startswith("kernels.") and isinstance(function, FunctionType):  # It only dispatches.
         inner = inspect.getclosurevars(function).nonlocals.get("func")
-        return _is_stock(inner or getattr(function, "__wrapped__", object()))
-    return function is None or home.startswith(("transformers.", "torch.nn."))
+        return _is_stock(inner or getattr(function, "__wrapped__", object()), vouched)
+    return function is None or home in vouched or home.startswith(("transformers.", "torch.nn."))
 
 
 class Fusion:
     """``kind`` has the stock class's name, by which Transformers and Accelerate know a module."""
 
-    def __init__(self, stock: type[Module], form: type[Form], create: object) -> None:
-        """A pickle makes its module with ``create(stock)``."""
-        self.stock, self.form = stock, form
+    def __init__(self, stock: type[Module], form: type[Form], create: object, is_opted_in: bool = False) -> None:
+        """A pickle makes its module with ``create(stock)``.
+
+        The user vouches for a class that ``is_opted_in``. As we have not read its arguments, the
+        form runs only in calls like those of the trial.
+        """
+        self.stock, self.form, self.is_opted_in = stock, form, is_opted_in
+        self._vouched = {base.__module__ for base in stock.__mro__} if is_opted_in else set()
         self._confirmed: list[tuple[object, ...]] = []
         name, confirmed = form.method, self._confirmed
 
@@ -74,6 +90,8 @@ class Fusion:
         def method(module: Module, /, *arguments: Any, **options: Any) -> Any:
             # Another library can replace any of these at any time.
             current = getattr(stock, name)
+            if is_opted_in and (options or len(arguments) != form.inputs):
+                return current(module, *arguments, **options)
             if (current, *form.bypassed(module)) in confirmed and not form.is_watched(module):
                 result = form.run(module, *arguments, **options)
                 if result is not None:
@@ -104,14 +122,9 @@ class Fusion:
         return objection
 
     def _try(self, module: Module) -> str | None:
-        try:
-            for dtype in (torch.float32, torch.bfloat16):
-                # In a context of its own, where no chip is simulated.
-                if not Context().run(_agrees, module, self.stock, self.form, dtype):
-                    return "its results differ from the formula that we know"
-        except Exception as error:  # Whatever another library has put into the class.
-            return f"a trial call raised {error!r:.160}"
-        code = self._code(module)
-        if not all(map(_is_stock, code)) or vars(self.kind)[self.form.method] is not self._method:
+        if reason := disagreement(module, self.stock, self.form):
+            return reason
+        is_stock = all(_is_stock(function, self._vouched) for function in self._code(module))
+        if not is_stock or vars(self.kind)[self.form.method] is not self._method:
             return "another library has replaced code that it runs"
         return None

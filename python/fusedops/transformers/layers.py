@@ -140,6 +140,8 @@ class _Convolving(_Layer):
 class DeltaNet(_Convolving):
     title = "Gated DeltaNet layer; the stock code runs where gradients are needed"
     replaced = _CONVOLUTION + _DELTA_RULE
+    norm: ClassVar[str] = "norm"
+    out_proj: ClassVar[str] = "out_proj"
 
     @classmethod
     def _setting_objection(cls, module: Any) -> str | None:
@@ -152,6 +154,11 @@ class DeltaNet(_Convolving):
         """The convolution's input, z, and the inputs of beta and g."""
         qkv, z = module.in_proj_qkv(x), module.in_proj_z(x)
         return qkv, z.reshape(-1, module.head_v_dim), module.in_proj_b(x), module.in_proj_a(x)
+
+    @staticmethod
+    def gates(module: Any, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Any, Any]:
+        """The delta rule's g, beta, A_log and dt_bias."""
+        return a, b, module.A_log, module.dt_bias
 
     @classmethod
     def run(
@@ -177,6 +184,7 @@ class DeltaNet(_Convolving):
         qkv, z, b, a = cls.project(module, x)
         if may_record(qkv, b, a, state):
             return None
+        a, b, a_log, dt_bias = cls.gates(module, a, b)
         if offsets is not None:
             qkv, a, b = qkv.flatten(0, 1), a.flatten(0, 1), b.flatten(0, 1)
         qkv = convolve(module.conv1d, qkv, cache, index, offsets)
@@ -184,9 +192,10 @@ class DeltaNet(_Convolving):
         batch = qkv.shape[:-1]
         keys, values = (*batch, -1, module.head_k_dim), (*batch, -1, module.head_v_dim)
         tokens = q.view(keys), k.view(keys), v.view(values), a, b
-        o = recur(tokens, module.A_log, module.dt_bias, state, cache, index, offsets)
+        o = recur(tokens, a_log, dt_bias, state, cache, index, offsets)
         del qkv, q, k, v, tokens  # They would set the peak of memory.
-        return module.out_proj(module.norm(o.view(z.shape), z).reshape(*x.shape[:2], -1))
+        norm, out_proj = getattr(module, cls.norm), getattr(module, cls.out_proj)
+        return out_proj(norm(o.view(z.shape), z).reshape(*x.shape[:2], -1))
 
     @classmethod
     def sample(cls, module: Any, draw: Draw) -> Sample:
@@ -194,8 +203,8 @@ class DeltaNet(_Convolving):
             **{"num_k_heads": 2, "num_v_heads": 4, "head_k_dim": 3, "head_v_dim": 2},
             **{"key_dim": 6, "value_dim": 8, "layer_idx": 0, "A_log": draw(4), "dt_bias": draw(4)},
             "conv1d": cls._convolution(draw, 20, bias=False),
-            "norm": _Product(),
-            "out_proj": torch.asinh,
+            cls.norm: _Product(),
+            cls.out_proj: torch.asinh,
         }
         widths = {"qkv": 20, "z": 8, "b": 4, "a": 4, "qkvz": 28, "ba": 8}
         members |= {f"in_proj_{name}": _projection(draw, n) for name, n in widths.items()}
@@ -225,6 +234,31 @@ class InterleavedDeltaNet(DeltaNet):
         if has_hooks(module.norm):  # They see what the stock code shows them, which takes a copy.
             z = z.flatten(0, -2)
         return qkv, z, b.flatten(-2), a.flatten(-2)
+
+
+class OlmoDeltaNet(DeltaNet):
+    """It has a projection for each input, and may let beta reach 2."""
+
+    norm, out_proj = "o_norm", "o_proj"
+
+    @staticmethod
+    def project(module: Any, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        qkv = torch.cat([module.q_proj(x), module.k_proj(x), module.v_proj(x)], -1)
+        z = module.g_proj(x).reshape(-1, module.head_v_dim)
+        return qkv, z, module.b_proj(x), module.a_proj(x)
+
+    @staticmethod
+    def gates(module: Any, a: Tensor, b: Tensor) -> tuple[Tensor, Tensor, Any, Any]:
+        if not module.allow_neg_eigval:
+            return DeltaNet.gates(module, a, b)
+        step = torch.nn.functional.softplus(a.float() + module.dt_bias)
+        return -module.A_log.float().exp() * step, 2 * b.float().sigmoid(), None, None
+
+    @classmethod
+    def sample(cls, module: Any, draw: Draw) -> Sample:
+        members, inputs = super().sample(module, draw)
+        widths = {"q": 6, "k": 6, "v": 8, "g": 8, "b": 4, "a": 4}
+        return members | {f"{name}_proj": _projection(draw, n) for name, n in widths.items()}, inputs
 
 
 class Mamba2Mixer(_Convolving):
