@@ -7,9 +7,7 @@ namespace {
 
 #if __NPU_ARCH__ == 2201
 template <bool is_silu>
-struct Alone {
-  static void prepare(const Floats& /*b*/, const Work& /*work*/, uint32_t /*count*/) {}
-
+struct Alone : TakesOtherAsItIs {
   static void compute(const LocalTensor<bfloat16_t>& y, const Floats& a, const Floats& b,
                       const Work& work, uint32_t count) {
     const Floats& result = is_silu ? work.y : work.a;

@@ -8,7 +8,8 @@ namespace fusedops::harness {
 namespace {
 
 template <Gate function>
-Comparison times_gate(DType dtype, double a, double b, double got, const ops::GateOptions& /*options*/) {
+Comparison times_gate(DType dtype, double a, double b, double got,
+                      const ops::GateOptions& /*options*/) {
   const Factor factor = gate_factor(function, a);
   double exact = factor.value * b;
   if (factor.may_be_zero && std::isinf(b) && std::isnan(got)) exact = got;  // 0 * inf
@@ -29,15 +30,17 @@ Comparison share_of(DType dtype, double gate, double share, double factor, doubl
   double allowed = ulp(dtype, exact) + 0x1p-20 * std::abs(gate * factor);
   if (is_tiny) allowed += subnormal_error * std::abs(factor);
   // Against an infinite factor, a share that may be 0 or not gives a NaN or an infinity.
-  const bool is_open = std::isinf(factor) && std::isfinite(gate) && gate != 0 && (is_tiny || share < 0x1p-20);
+  const bool is_open =
+      std::isinf(factor) && std::isfinite(gate) && gate != 0 && (is_tiny || share < 0x1p-20);
   if (is_open && !std::isfinite(got)) return {dtype, 0, 0, 0};
   return {dtype, got, exact, allowed, is_tiny && std::isfinite(factor)};
 }
 
-Comparison times_gelu(DType dtype, double a, double b, double got, const ops::GateOptions& options) {
+Comparison times_gelu(DType dtype, double a, double b, double got,
+                      const ops::GateOptions& options) {
   const double inner = std::sqrt(2 / std::numbers::pi) * (a + 0.044715 * a * a * a);
-  const double share = options.is_tanh ? 1 / (1 + std::exp(-2 * inner))
-                                       : std::erfc(-a / std::numbers::sqrt2) / 2;
+  const double share =
+      options.is_tanh ? 1 / (1 + std::exp(-2 * inner)) : std::erfc(-a / std::numbers::sqrt2) / 2;
   return share_of(dtype, a, share, b, got);
 }
 
@@ -50,7 +53,8 @@ Comparison clipped_product(DType dtype, double a, double b, double got,
   return share_of(dtype, gate, share, up + options.clipped.bias, got);
 }
 
-Comparison masked_product(DType dtype, double a, double b, double got, const ops::GateOptions& /*options*/) {
+Comparison masked_product(DType dtype, double a, double b, double got,
+                          const ops::GateOptions& /*options*/) {
   return {dtype, got, b == 0 ? 0 : round_to(dtype, round_to(DType::float32, a * b)), 0};
 }
 

@@ -93,7 +93,9 @@ def _modules(caller: str, model: Module) -> dict[str, Module]:
 
 def _agreeing_form(module: Module) -> type[Form] | None:
     for form in GENERAL_FORMS:
-        if form.resembles(module) and not (form.objection(module) or disagreement(module, type(module), form)):
+        if form.resembles(module) and not (
+            form.objection(module) or disagreement(module, type(module), form)
+        ):
             return form
     return None
 

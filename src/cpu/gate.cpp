@@ -172,7 +172,7 @@ void run_range(const GateProblem& p, GateKernel kernel, Stores stores, std::int6
 
 Status run_gate(const GateProblem& problem, const Context& context) {
   const std::int64_t count = problem.loops.size();
-  const GateCode code = gate_code(problem);
+  const GateCode code = gate_code(*problem.op, problem.dtype, problem.options);
   const Team team(context, (count + unit_size - 1) / unit_size, code.grain / unit_size);
   const Stores stores = stores_for(problem, team.workers());
   team.run([&](int /*worker*/, std::int64_t begin, std::int64_t end) {

@@ -29,12 +29,6 @@ struct SigmoidMul {
   }
 };
 
-/// `numerator * sigmoid(t)`, within 2^-21 of the numerator.
-template <class T>
-__device__ float scaled_sigmoid(float numerator, float t) {
-  return times_sigmoid<sizeof(T) == 2 ? Precision::half : Precision::single>(numerator, t);
-}
-
 /// The constants are its terms.
 template <int terms>
 struct GeluMul {
@@ -44,7 +38,7 @@ struct GeluMul {
     float sum = constants[terms - 1];
 #pragma unroll
     for (int i = terms - 2; i >= 0; --i) sum = fmaf(sum, square, constants[i]);
-    return scaled_sigmoid<T>(x, x * sum) * other;
+    return times_sigmoid<precision_for<T>>(x, x * sum) * other;
   }
 };
 
@@ -55,7 +49,7 @@ struct ClippedSiluMul {
     // Unlike fminf, these keep a NaN.
     const float gate = x > limit ? limit : x;
     const float up = fabsf(other) > limit ? copysignf(limit, other) : other;
-    return scaled_sigmoid<T>(gate, constants[1] * gate) * (up + constants[2]);
+    return times_sigmoid<precision_for<T>>(gate, constants[1] * gate) * (up + constants[2]);
   }
 };
 
@@ -108,7 +102,8 @@ cudaError_t launch_with(const Problem& p, const Nests& nests, const Queue& queue
   const GateArgs<T, Walk> args{static_cast<typename Walk::Index>(size),
                                operand<Walk>(static_cast<const T*>(p.a), nests[Problem::of_a]),
                                operand<Walk>(static_cast<const T*>(p.b), nests[Problem::of_b]),
-                               operand<Walk>(static_cast<T*>(p.out), nests[Problem::of_out]), constants_of(p)};
+                               operand<Walk>(static_cast<T*>(p.out), nests[Problem::of_out]),
+                               constants_of(p)};
   constexpr int n = packet_size<T>;
   if (args.out.access == Access::packet) {
     return launch(gate_by_packet<Op, T, Walk>, divide_up(size / n + size % n, gate_block),

@@ -39,17 +39,20 @@ TEST_P(Contract, EveryValueThroughGeluMulAndClippedSiluMul) {
   Tensor all(dtype(), values);
   Tensor one(dtype(), {-1.9921875});
   Tensor y = Tensor::of_shape(dtype(), shape_of(values));
-  const auto expect_as = [&](core::Call call, const decltype(call.options)& options, const Status& status) {
+  const auto expect_as = [&](core::Call call, const decltype(call.options)& options,
+                             const Status& status) {
     call.options = options;
     ASSERT_TRUE(succeeds(status));
     EXPECT_EQ(harness::gate_reference.judge(call, call).failure, "");
   };
   for (const auto form : {GeluApproximation::none, GeluApproximation::tanh}) {
-    expect_as(core::Call(ops::gelu_mul, {all.view(), one.view(), y.view()}), {static_cast<std::int64_t>(form)},
+    expect_as(core::Call(ops::gelu_mul, {all.view(), one.view(), y.view()}),
+              {static_cast<std::int64_t>(form)},
               gelu_mul(all.view(), one.view(), y.view(), form, context()));
   }
   for (const auto& [x, other, limit] : {std::tuple{all.view(), one.view(), HUGE_VALF},
-                                        {all.view(), one.view(), 7}, {one.view(), all.view(), 7}}) {
+                                        {all.view(), one.view(), 7},
+                                        {one.view(), all.view(), 7}}) {
     expect_as(core::Call(ops::clipped_silu_mul, {x, other, y.view()}), {limit, 1.702F, 1.0F},
               clipped_silu_mul(x, other, y.view(), {limit, 1.702F, 1}, context()));
   }

@@ -6,7 +6,6 @@ from functools import partial
 import torch
 
 import fusedops
-from bench.formulas import clipped_silu_mul
 
 
 def function(name):
@@ -19,6 +18,13 @@ def gelu_mul(x, other, approximate="none"):
     if approximate == "none":
         return x * (1 + (x / math.sqrt(2)).erf()) / 2 * other
     return x * (math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)).sigmoid() * other
+
+
+def clipped_silu_mul(x, other, limit=7.0, alpha=1.0, bias=0.0):
+    """Without `clamp`, whose gradient at the limit depends on PyTorch's version."""
+    gate = x.masked_fill(x > limit, limit)
+    up = other.masked_fill(other > limit, limit).masked_fill(other < -limit, -limit)
+    return gate * (alpha * gate).sigmoid() * (up + bias)
 
 
 FINITE = {

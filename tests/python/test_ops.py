@@ -59,7 +59,10 @@ def test_a_gates_options_reach_it_on_interleaved_halves(op, options, dtype):
 def test_a_gates_bad_option_is_refused(device):
     x = torch.ones(3, device=device)
     for call, message in [
-        (lambda: fusedops.gelu_mul(x, x, "fast"), "approximate is 'fast'; expected 'none' or 'tanh'"),
+        (
+            lambda: fusedops.gelu_mul(x, x, "fast"),
+            "approximate is 'fast'; expected 'none' or 'tanh'",
+        ),
         (lambda: fusedops.clipped_silu_mul(x, x, -1), "limit is -1.*; expected 0 or more"),
         (lambda: fusedops.clipped_silu_mul(x, x, math.nan), "limit is nan"),
         (lambda: fusedops.clipped_silu_mul(x, x, 7, math.inf), "alpha is inf; expected a finite"),

@@ -152,15 +152,15 @@ def test_unknown_formulas_are_left_and_reported(monkeypatch):
         def forward(self, x):
             return 2 * super().forward(x)
 
-    model = tiny(hidden_act="gelu")
+    model = tiny(hidden_act="relu")
     layer = model.model.layers[0]
     model.model.norm = Doubled(32)
     layer.input_layernorm.__class__ = type("SubNorm", (Doubled,), {})
     layer.post_attention_layernorm.forward = torch.neg
     before, report = logits(model), fusedops.patch(model)
     assert report.left == {
-        "model.layers.0.mlp": "LlamaMLP: its activation is GELUActivation",
-        "model.layers.1.mlp": "LlamaMLP: its activation is GELUActivation",
+        "model.layers.0.mlp": "LlamaMLP: its activation is ReLU",
+        "model.layers.1.mlp": "LlamaMLP: its activation is ReLU",
         "model.layers.0.input_layernorm": "SubNorm: not a class that we know",
         "model.layers.0.post_attention_layernorm": "LlamaRMSNorm: its forward has been replaced",
         "model.norm": "Doubled: not a class that we know",

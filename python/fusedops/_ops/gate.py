@@ -74,7 +74,11 @@ class SigmoidMul(Gate):
 
 
 def gelu_mul(
-    x: Tensor, other: Tensor, approximate: Literal["none", "tanh"] = "none", *, out: Tensor | None = None
+    x: Tensor,
+    other: Tensor,
+    approximate: Literal["none", "tanh"] = "none",
+    *,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Computes ``gelu(x, approximate) * other``, with the other arguments of ``silu_mul``.
 
@@ -97,17 +101,31 @@ class GeluMul(Gate):
     @staticmethod
     def check(**options: Any) -> None:
         form = options["approximate"]
-        expect(form in ("none", "tanh"), "gelu_mul", "approximate", "is", repr(form), "'none' or 'tanh'")
+        expect(
+            form in ("none", "tanh"),
+            "gelu_mul",
+            "approximate",
+            "is",
+            repr(form),
+            "'none' or 'tanh'",
+        )
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
-        return torch.ops.aten.gelu_backward.default(v * b, a, approximate=self.approximate)
+        v, a = torch.broadcast_tensors(v * b, a)  # Its oneDNN kernel does not broadcast.
+        return torch.ops.aten.gelu_backward.default(v, a, approximate=self.approximate)
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         return gelu_mul(a, v, self.approximate)
 
 
 def clipped_silu_mul(
-    x: Tensor, other: Tensor, limit: float, alpha: float = 1.0, bias: float = 0.0, *, out: Tensor | None = None
+    x: Tensor,
+    other: Tensor,
+    limit: float,
+    alpha: float = 1.0,
+    bias: float = 0.0,
+    *,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Computes ``G * sigmoid(alpha * G) * (U + bias)``, with broadcasting.
 
@@ -127,7 +145,7 @@ def clipped_silu_mul(
 @derivatives_of(ops.clipped_silu_mul)
 @dataclass
 class ClippedSiluMul(Gate):
-    """As with ``torch.clamp``, an input that is exactly at its limit has a gradient."""
+    """An input that is exactly at its limit has a gradient."""
 
     widened_types = ((torch.float16, torch.bfloat16),) * 2
 
@@ -143,9 +161,9 @@ class ClippedSiluMul(Gate):
             expect(math.isfinite(options[name]), op, name, "is", options[name], "a finite value")
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
-        factor = v * (b.clamp(-self.limit, self.limit) + self.bias)
-        slope = times_slope(factor, self.alpha * a.clamp(max=self.limit), "silu", self.recorded)
-        return slope.masked_fill(a > self.limit, 0)
+        v = v * (b.clamp(-self.limit, self.limit) + self.bias)
+        v = times_slope(v, a.clamp(max=self.limit).mul_(self.alpha), "silu", self.recorded)
+        return v.masked_fill(a > self.limit, 0)
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
         gate = a.clamp(max=self.limit)

@@ -45,7 +45,11 @@ _FAMILIES: list[tuple[str, str, _Forms]] = [
     ("gpt_oss", "GptOss", _OLMO | {"MLP": None, "Experts": ClippedExperts}),
     ("olmo2", "Olmo2", _OLMO),
     ("olmo3", "Olmo3", _OLMO),
-    ("olmo_hybrid", "OlmoHybrid", _OLMO | {"RMSNormGated": GatedNorm, "GatedDeltaNet": OlmoDeltaNet}),
+    (
+        "olmo_hybrid",
+        "OlmoHybrid",
+        _OLMO | {"RMSNormGated": GatedNorm, "GatedDeltaNet": OlmoDeltaNet},
+    ),
     ("mamba2", "Mamba2", {"RMSNorm": Norm, "RMSNormGated": GateFirstNorm, "Mixer": Mamba2Mixer}),
     ("mamba2", "Mamba", {"RMSNormGated": GateFirstNorm}),
 ]

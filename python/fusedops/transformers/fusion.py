@@ -75,7 +75,9 @@ def _is_stock(function: object, vouched: set[str]) -> bool:
 class Fusion:
     """``kind`` has the stock class's name, by which Transformers and Accelerate know a module."""
 
-    def __init__(self, stock: type[Module], form: type[Form], create: object, is_opted_in: bool = False) -> None:
+    def __init__(
+        self, stock: type[Module], form: type[Form], create: object, is_opted_in: bool = False
+    ) -> None:
         """A pickle makes its module with ``create(stock)``.
 
         The user vouches for a class that ``is_opted_in``. As we have not read its arguments, the

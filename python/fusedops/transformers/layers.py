@@ -258,7 +258,9 @@ class OlmoDeltaNet(DeltaNet):
     def sample(cls, module: Any, draw: Draw) -> Sample:
         members, inputs = super().sample(module, draw)
         widths = {"q": 6, "k": 6, "v": 8, "g": 8, "b": 4, "a": 4}
-        return members | {f"{name}_proj": _projection(draw, n) for name, n in widths.items()}, inputs
+        return members | {
+            f"{name}_proj": _projection(draw, n) for name, n in widths.items()
+        }, inputs
 
 
 class Mamba2Mixer(_Convolving):

@@ -129,13 +129,18 @@ aclnnStatus aclnnSigmoidGateMulGetWorkspaceSize(const aclTensor* x, const aclTen
 }
 
 aclnnStatus aclnnGeluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
-    int64_t approximate, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
-  return first_phase(__func__, ops::gelu_mul, {x, other, out}, {approximate}, workspaceSize, executor);
+                                             int64_t approximate, const aclTensor* out,
+                                             uint64_t* workspaceSize, aclOpExecutor** executor) {
+  return first_phase(__func__, ops::gelu_mul, {x, other, out}, {approximate}, workspaceSize,
+                     executor);
 }
 
 aclnnStatus aclnnClippedSiluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
-    double limit, double alpha, double bias, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor) {
-  return first_phase(__func__, ops::clipped_silu_mul, {x, other, out}, {limit, alpha, bias}, workspaceSize, executor);
+                                                    double limit, double alpha, double bias,
+                                                    const aclTensor* out, uint64_t* workspaceSize,
+                                                    aclOpExecutor** executor) {
+  return first_phase(__func__, ops::clipped_silu_mul, {x, other, out}, {limit, alpha, bias},
+                     workspaceSize, executor);
 }
 
 aclnnStatus aclnnMulNoNanGetWorkspaceSize(const aclTensor* x1, const aclTensor* x2,

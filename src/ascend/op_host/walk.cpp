@@ -161,7 +161,8 @@ std::uint64_t key_of(DType dtype) {
 }
 
 std::int64_t ub_bytes(const InputPlan& plan) {
-  return std::int64_t{plan.buffers} * plan.buffer_bytes + plan.spread_bytes + plan.index_bytes + plan.evens_bytes;
+  return std::int64_t{plan.buffers} * plan.buffer_bytes + plan.spread_bytes + plan.index_bytes +
+         plan.evens_bytes;
 }
 
 std::int64_t ub_bytes(const OutputPlan& plan) {

@@ -58,7 +58,7 @@ using namespace fusedops::ascend::FUSEDOPS_ARCH;
 
 // The keys are those of op_host/tiling.h.
 extern "C" __global__ __aicore__ void clipped_silu_mul(GM_ADDR x, GM_ADDR other, GM_ADDR y,
-                                               GM_ADDR /*workspace*/, GM_ADDR tiling) {
+                                                       GM_ADDR /*workspace*/, GM_ADDR tiling) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   REGISTER_TILING_DEFAULT(fusedops::ascend::GateTiling);
   GET_TILING_DATA(plan, tiling);

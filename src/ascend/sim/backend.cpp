@@ -45,13 +45,14 @@ FUSEDOPS_OPERATORS(FUSEDOPS_DECLARE)
 
 namespace {
 
+/// Null if the operator has no kernels.
 Launcher* launcher_of(const core::Operator& op, int arch) {
 #define FUSEDOPS_FIND(name, Name)                               \
   if (&op == &ops::name)                                        \
     return arch == 2201 ? Entry<ops::name>::launch<name##_2201> \
                         : Entry<ops::name>::launch<name##_3510>;
   FUSEDOPS_OPERATORS(FUSEDOPS_FIND)
-  throw std::logic_error("the operator is not listed");
+  return nullptr;
 }
 
 /// The kernel may touch only the tensors that it is shown.
@@ -127,6 +128,7 @@ const ascsim::Chip& chip_of(Device device) {
 }
 
 core::Runner simulated_backend(const core::Operator& op) {
+  if (launcher_of(op, 2201) == nullptr) return nullptr;
   if (!ops::has_sequences(op)) {
     return
         [](const core::Call& call, const Context& context) { return simulate(call, context, {}); };

@@ -54,8 +54,8 @@ struct TimesGate {
   }
 };
 
-/// `G * sigmoid(t) * factor`, with a formula that gives those three. As in `GatePipeline`, one block
-/// is divided while the next one's exponential is begun.
+/// `G * sigmoid(t) * factor`, with a formula that gives those three. As in `GatePipeline`, one
+/// block is divided while the next one's exponential is begun.
 template <class Formula>
 struct SigmoidOf {
   explicit SigmoidOf(const ops::GateOptions& options) : formula(options) {}
@@ -118,7 +118,8 @@ struct MulNoNan {
 };
 
 template <class Op, class T>
-void apply_gate(Input a, Input b, void* out, std::int64_t count, Stores stores, const ops::GateOptions& options) {
+void apply_gate(Input a, Input b, void* out, std::int64_t count, Stores stores,
+                const ops::GateOptions& options) {
   const auto write = [=](std::int64_t i, auto extent, const Block& result) FUSEDOPS_INLINE {
     store(result, static_cast<T*>(out) + i, extent, stores);
   };
@@ -127,7 +128,8 @@ void apply_gate(Input a, Input b, void* out, std::int64_t count, Stores stores, 
     input.repeated ? use(Repeated<T>{load_repeated(data)}) : use(Consecutive<T>{data});
   };
   with_reader(a, [&](auto read_a) FUSEDOPS_INLINE {
-    with_reader(b, [&](auto read_b) FUSEDOPS_INLINE { Op(options).apply(count, read_a, read_b, write); });
+    with_reader(
+        b, [&](auto read_b) FUSEDOPS_INLINE { Op(options).apply(count, read_a, read_b, write); });
   });
 }
 
@@ -136,16 +138,14 @@ GateKernel for_dtype(DType dtype) {
   return with_type(dtype, []<class T>(T /*type*/) -> GateKernel { return apply_gate<Op, T>; });
 }
 
-GateCode select_gate(const ops::GateProblem& problem) {
-  const core::Operator& op = *problem.op;
-  const DType dtype = problem.dtype;
+GateCode select_gate(const core::Operator& op, DType dtype, const ops::GateOptions& options) {
   if (&op == &ops::silu_mul) return {for_dtype<TimesGate<Gate::silu>>(dtype), 12 * 1024};
   if (&op == &ops::sigmoid_mul) return {for_dtype<TimesGate<Gate::sigmoid>>(dtype), 12 * 1024};
   if (&op == &ops::mul_no_nan) return {for_dtype<MulNoNan>(dtype), 24 * 1024};
-  if (&op == &ops::clipped_silu_mul) return {for_dtype<SigmoidOf<ClippedSilu>>(dtype), 8 * 1024};
+  if (&op == &ops::clipped_silu_mul) return {for_dtype<SigmoidOf<ClippedSilu>>(dtype), 12 * 1024};
   if (&op != &ops::gelu_mul) return {};
-  if (problem.options.is_tanh) return {for_dtype<SigmoidOf<Gelu<true>>>(dtype), 8 * 1024};
-  return {for_dtype<SigmoidOf<Gelu<false>>>(dtype), 8 * 1024};
+  if (options.is_tanh) return {for_dtype<SigmoidOf<Gelu<true>>>(dtype), 12 * 1024};
+  return {for_dtype<SigmoidOf<Gelu<false>>>(dtype), 12 * 1024};
 }
 
 }  // namespace
@@ -157,8 +157,8 @@ namespace fusedops::cpu {
 
 HWY_EXPORT(select_gate);
 
-GateCode gate_code(const ops::GateProblem& problem) {
-  return HWY_DYNAMIC_DISPATCH(select_gate)(problem);
+GateCode gate_code(const core::Operator& op, DType dtype, const ops::GateOptions& options) {
+  return HWY_DYNAMIC_DISPATCH(select_gate)(op, dtype, options);
 }
 
 }  // namespace fusedops::cpu

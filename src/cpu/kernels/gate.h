@@ -14,7 +14,8 @@ struct Input {
 };
 
 /// `out[i] = op(a[i], b[i])` for `i < count`. `out` may be exactly `a` or `b`.
-using GateKernel = void (*)(Input a, Input b, void* out, std::int64_t count, Stores stores, const ops::GateOptions& options);
+using GateKernel = void (*)(Input a, Input b, void* out, std::int64_t count, Stores stores,
+                            const ops::GateOptions& options);
 
 struct GateCode {
   GateKernel kernel = nullptr;
@@ -22,6 +23,6 @@ struct GateCode {
 };
 
 /// For the best vector target of this machine. It has no kernel if the CPU lacks the operator.
-GateCode gate_code(const ops::GateProblem& problem);
+GateCode gate_code(const core::Operator& op, DType dtype, const ops::GateOptions& options);
 
 }  // namespace fusedops::cpu

@@ -53,7 +53,8 @@ __device__ Packet apply(const Packet& a, const Packet& b, const GateConstants& c
   Values<T> values = widen<T>(a);
   const Values<T> others = widen<T>(b);
 #pragma unroll
-  for (int i = 0; i < packet_size<T>; ++i) values[i] = Op::template apply<T>(values[i], others[i], constants);
+  for (int i = 0; i < packet_size<T>; ++i)
+    values[i] = Op::template apply<T>(values[i], others[i], constants);
   return narrow<T>(values);
 }
 
@@ -73,7 +74,8 @@ __global__ void __launch_bounds__(gate_block, sizeof(typename Walk::Index) == 4
     const Packet a = args.a.load(step);
     store_packet(&args.out[step], apply<Op, T>(a, args.b.load(step), args.constants));
   } else if (const Index step = packets * packet_size<T> + (thread - packets); step < args.size) {
-    args.out[step] = element_of<T>(apply<Op, T>(repeat(args.a[step]), repeat(args.b[step]), args.constants), 0);
+    args.out[step] =
+        element_of<T>(apply<Op, T>(repeat(args.a[step]), repeat(args.b[step]), args.constants), 0);
   }
 }
 

@@ -37,7 +37,8 @@ Status shapes_of_clipped_gate(const Call& call, OutputShapes& shapes) {
   const std::string_view op = call.op->name;
   if (!(limit >= 0)) return refuse(op, "limit is {}; expected 0 or more", limit);
   for (const auto& [name, value] : {std::pair{"alpha", alpha}, std::pair{"bias", bias}}) {
-    if (!std::isfinite(value)) return refuse(op, "{} is {}; expected a finite float32 value", name, value);
+    if (!std::isfinite(value))
+      return refuse(op, "{} is {}; expected a finite float32 value", name, value);
   }
   return shapes_of_gate(call, shapes);
 }
@@ -67,7 +68,8 @@ GateProblem fold_gate(const Call& call) {
       std::swap(axes[i], axes[i - 1]);
     }
   }
-  GateProblem problem{call.op, y.dtype, const_cast<void*>(y.data), a.data, b.data, gate_options(call), {}};
+  GateProblem problem{
+      call.op, y.dtype, const_cast<void*>(y.data), a.data, b.data, gate_options(call), {}};
   for (std::size_t depth = 0; depth < rank; ++depth) problem.loops.wrap(axes[depth]);
   return problem;
 }

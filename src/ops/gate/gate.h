@@ -10,15 +10,19 @@
 #include "core/operator.h"
 #include "fusedops/gate_args.h"
 
-#define FUSEDOPS_GATES(X) \
-  X(silu_mul, SiluMul) X(sigmoid_mul, SigmoidGateMul) X(mul_no_nan, MulNoNan) X(gelu_mul, GeluGateMul) X(clipped_silu_mul, ClippedSiluGateMul)
+#define FUSEDOPS_GATES(X)        \
+  X(silu_mul, SiluMul)           \
+  X(sigmoid_mul, SigmoidGateMul) \
+  X(mul_no_nan, MulNoNan) X(gelu_mul, GeluGateMul) X(clipped_silu_mul, ClippedSiluGateMul)
 
 namespace fusedops::ops {
 
 core::ShapeRule shapes_of_gate, shapes_of_clipped_gate;
 
 constexpr core::Operator gate(std::string_view name, std::string_view a, std::string_view b,
-                              std::string_view formula, core::List<core::Option, core::max_options> options = {}, core::ShapeRule* shapes = shapes_of_gate) {
+                              std::string_view formula,
+                              core::List<core::Option, core::max_options> options = {},
+                              core::ShapeRule* shapes = shapes_of_gate) {
   using core::like;
   using core::Role;
   return {name,

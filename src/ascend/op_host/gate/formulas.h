@@ -32,7 +32,9 @@ inline constexpr std::array gate_formulas{
     GateFormula{&ops::clipped_silu_mul, {true, false, true, 14.5, 10.5, 270}, 9},
 };
 
-inline bool is_erf_gelu(const GateTiling& tiling) { return tiling.constant_count == max_gate_constants; }
+inline bool is_erf_gelu(const GateTiling& tiling) {
+  return tiling.constant_count == max_gate_constants;
+}
 
 inline const GateFormula& formula_of(const core::Operator& op) {
   for (const GateFormula& formula : gate_formulas) {

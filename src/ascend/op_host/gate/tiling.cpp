@@ -54,8 +54,8 @@ void assign_gate_axes(GateTiling& tiling, const GateProblem& problem, const Arch
   const auto can_follow = [&](GateProblem::Tensor input) {
     return axes[0].strides[input] <= widest_step || takes_evens(problem, input);
   };
-  if (!axes.empty() && axes[0].strides[GateProblem::of_out] == 1 &&
-      can_follow(GateProblem::of_a) && can_follow(GateProblem::of_b)) {
+  if (!axes.empty() && axes[0].strides[GateProblem::of_out] == 1 && can_follow(GateProblem::of_a) &&
+      can_follow(GateProblem::of_b)) {
     columns = axes[0];
     axes.erase(axes.begin());
   }
@@ -83,8 +83,8 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
   set_constants(tiling, problem);
   const bool a_is_half = columns > 1 && takes_evens(problem, GateProblem::of_a);
   const bool b_is_half = columns > 1 && takes_evens(problem, GateProblem::of_b);
-  const bool joins_rows =
-      columns * size % block_bytes != 0 && !a_is_half && !b_is_half && arch.joins_rows(tiling, size);
+  const bool joins_rows = columns * size % block_bytes != 0 && !a_is_half && !b_is_half &&
+                          arch.joins_rows(tiling, size);
 
   const auto lay_out = [&](const Tile& tile) {
     set_pitches(walk, tile, size, joins_rows);
@@ -118,9 +118,10 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
   };
   lay_out(largest_tile(walk));
   Effort effort{static_cast<double>(problem.loops.size()),
-                      bytes(tiling.a.strides) + bytes(tiling.b.strides), bytes(tiling.y.strides),
-                      arch.gate_work(tiling, formula)};
-  effort.vector.repeat_cycles += (a_is_half ? 2 : 0) + (b_is_half ? 2 : 0) + (is_erf_gelu(tiling) ? 10 : 0);
+                bytes(tiling.a.strides) + bytes(tiling.b.strides), bytes(tiling.y.strides),
+                arch.gate_work(tiling, formula)};
+  effort.vector.repeat_cycles +=
+      (a_is_half ? 2 : 0) + (b_is_half ? 2 : 0) + (is_erf_gelu(tiling) ? 10 : 0);
   share_out(walk, effort, chip, true);
   lay_out(largest_tile(walk));
   for (InputPlan* input : {&tiling.a, &tiling.b}) plan_reuse(*input, effort, walk, size);

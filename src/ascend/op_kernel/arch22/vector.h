@@ -36,7 +36,8 @@ __aicore__ inline void narrow(const LocalTensor<T>& out, const Floats& result, u
   if constexpr (!is_float<T>) round_to(out, result, count);
 }
 
-__aicore__ inline void multiply(const Floats& out, const Floats& a, const Floats& b, uint32_t count) {
+__aicore__ inline void multiply(const Floats& out, const Floats& a, const Floats& b,
+                                uint32_t count) {
   Mul(out, a, b, count);
   fence();
 }

@@ -9,7 +9,8 @@
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
-/// Has the methods of an architecture's `Reader`. As they come in, rows have twice the walk's pitch.
+/// Has the methods of an architecture's `Reader`. As they come in, rows have twice the walk's
+/// pitch.
 template <class T>
 class EvensReader {
  public:

@@ -46,8 +46,8 @@ class Input {
     staged_ = queue_.template AllocTensor<T>();
     copy(staged_, global_[offset], tile);
     for (uint32_t plane = 1; plane < tile.planes; ++plane) {
-      copy(staged_[plane * plan_.plane_pitch],
-                   global_[walk_.offset(plan_.strides, tile, plane)], tile);
+      copy(staged_[plane * plan_.plane_pitch], global_[walk_.offset(plan_.strides, tile, plane)],
+           tile);
     }
     queue_.EnQue(staged_);
     is_queued_ = true;
@@ -89,7 +89,8 @@ class Input {
     return offset == offset_ && tile.planes == 1 && tile.rows <= rows_ && tile.columns <= columns_;
   }
 
-  __aicore__ void copy(const LocalTensor<T>& to, const GlobalTensor<T>& from, const Tile& tile) const {
+  __aicore__ void copy(const LocalTensor<T>& to, const GlobalTensor<T>& from,
+                       const Tile& tile) const {
     evens_.is_used() ? evens_.copy(to, from, tile) : reader_.copy(to, from, tile);
   }
 

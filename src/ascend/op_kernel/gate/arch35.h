@@ -29,7 +29,8 @@ class GateEngine {
   __aicore__ void take_first(const LocalTensor<T>& a, uint32_t /*count*/) { a_ = address_of(a); }
 
   template <class... Constants>
-  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t /*count*/, Constants... /*constants*/) {
+  __aicore__ void take_second(const LocalTensor<T>& b, uint32_t /*count*/,
+                              Constants... /*constants*/) {
     b_ = address_of(b);
   }
 

@@ -12,8 +12,11 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 aclnnStatus aclnnClippedSiluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
-    double limit, double alpha, double bias, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnClippedSiluGateMul(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream);
+                                                    double limit, double alpha, double bias,
+                                                    const aclTensor* out, uint64_t* workspaceSize,
+                                                    aclOpExecutor** executor);
+aclnnStatus aclnnClippedSiluGateMul(void* workspace, uint64_t workspaceSize,
+                                    aclOpExecutor* executor, aclrtStream stream);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

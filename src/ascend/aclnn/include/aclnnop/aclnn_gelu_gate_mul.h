@@ -14,8 +14,10 @@ extern "C" {
 #define ACLNN_GELU_APPROXIMATE_TANH 1
 
 aclnnStatus aclnnGeluGateMulGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
-    int64_t approximate, const aclTensor* out, uint64_t* workspaceSize, aclOpExecutor** executor);
-aclnnStatus aclnnGeluGateMul(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream);
+                                             int64_t approximate, const aclTensor* out,
+                                             uint64_t* workspaceSize, aclOpExecutor** executor);
+aclnnStatus aclnnGeluGateMul(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
+                             aclrtStream stream);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
