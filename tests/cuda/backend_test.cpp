@@ -138,7 +138,7 @@ TEST_F(Cuda, MovesWholePacketsWhereTheLayoutAllows) {
   for (const Case& c : harness::model_cases(3)) {
     const auto is_loaded = [](const std::optional<Layout>& input) {
       return input && harness::row_length(input->shape) > 1 &&
-             (input->strides.size() == 0 || harness::row_length(input->strides) == 1);
+             (input->strides.rank() == 0 || harness::row_length(input->strides) == 1);
     };
     all.push_back({c, static_cast<int>(std::ranges::count_if(c.tensors, is_loaded))});
   }

@@ -166,8 +166,8 @@ class ClippedSiluMul(Gate):
         return v.masked_fill(a > self.limit, 0)
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
-        gate = a.clamp(max=self.limit)
-        return (v * sigmoid_mul(self.alpha * gate, gate)).masked_fill(b.abs() > self.limit, 0)
+        v = v * clipped_silu_mul(a, a.new_zeros(()), self.limit, self.alpha, bias=1.0)
+        return v.masked_fill(b.abs() > self.limit, 0)
 
 
 def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
