@@ -53,14 +53,15 @@ test: test-packages $(VENV)/pip
 	@$(MAKE) --no-print-directory test-cpp lint test-python
 
 test-full: test test-sanitize test-arm test-oldest
-	$(CTEST) --test-dir build/test -R '$(ONLY_IN_FULL)'
+	$(CTEST) --test-dir build/test
 	@$(MAKE) --no-print-directory lint-cpp UNITY=OFF
 ifdef NVCC
 	$(call build,sm80,-DFUSEDOPS_WERROR=ON -DFUSEDOPS_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=80-real,fusedops_cuda)
 endif
 
+# Each property draws 400 cases in test-full.
 test-cpp: test-build
-	$(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
+	RC_PARAMS="$${RC_PARAMS:-seed=1 max_success=120}" $(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
 
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \

@@ -66,7 +66,7 @@ def _objection(module: Module, fusion: Fusion) -> str | None:
     if has_own_forward(module) if method == "forward" else method in vars(module):
         return f"its {method} has been replaced"
     if fusion.is_opted_in and not fusion.form.resembles(module):
-        return "it holds more than the form that its class agreed with"
+        return "its members are not those of the form that its class agreed with"
     if objection := fusion.form.objection(module) or fusion.confirm(module):
         return objection
     try:
@@ -109,7 +109,7 @@ def _opted_in(also: Iterable[type[Module] | str], modules: Iterable[Module]) -> 
         found |= {kind for kind in kinds if kind in _FUSIONS and _FUSIONS[kind].stock is wanted}
         if not found:
             raise ValueError(
-                f"patch: also has {wanted!r}; expected the class of a module in the model, or its name"
+                f"patch: also has {wanted!r}; expected the class of one of the modules, or its name"
             )
         chosen |= found
     return chosen
@@ -121,8 +121,8 @@ def _why_unknown(module: Module, is_wanted: bool) -> str:
     if (form := _agreeing_form(module)) is None:
         return "not a class that we know"
     return (
-        f"not a class that we know, but in a trial it agrees with our {form.title_of(module)}. If you "
-        f"have read its code, opt it in with also=[{type(module).__name__!r}]"
+        f"not a class that we know, but in a trial it agrees with our {form.title_of(module)}. "
+        f"If you have read its code, opt it in with also=[{type(module).__name__!r}]"
     )
 
 

@@ -1,5 +1,6 @@
 """The CANN package's definitions, shape inference and tiling, run with its kernels on ascsim."""
 
+import itertools
 from pathlib import Path
 
 import ml_dtypes
@@ -67,9 +68,7 @@ def clipped(x, other, limit, bias):
 
 
 # One test, since the host code takes a while to compile.
-def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
-    tmp_path, monkeypatch
-):
+def test_each_operator_runs_and_a_refusal_has_its_reason(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     random = np.random.default_rng(0)
     x, z = random.standard_normal((2, 67, 1000)).astype(ml_dtypes.bfloat16)
@@ -87,11 +86,11 @@ def test_each_operator_runs_on_each_architecture_and_a_refusal_has_its_reason(
         ("LayerNormFwd", {"x": x, "weight": weight, "bias": bias}, layer_norm),
         ("LayerNormFwd", {"x": x, "weight": weight, "z": z, "is_rms_norm": True}, gated_rms_norm),
     ]
-    for chip in ("910b3", "950pr"):
-        for name, arguments, formula in cases:
-            result = load(f"Fusedops{name}", chip).run(arguments, check=formula, auto_sync=False)
-            assert result.ok, (name, chip)
-            # CANN has no optional output, so the definition shows the state as an input.
-            assert all("state" in str(finding) for finding in result.findings), (name, chip)
+    # The package's own code is the same for both, and the C++ tests run every kernel on each.
+    for chip, (name, arguments, formula) in zip(itertools.cycle(("910b3", "950pr")), cases):
+        result = load(f"Fusedops{name}", chip).run(arguments, check=formula, auto_sync=False)
+        assert result.ok, (name, chip)
+        # CANN has no optional output, so the definition shows the state as an input.
+        assert all("state" in str(finding) for finding in result.findings), (name, chip)
     with pytest.raises(ascsim.Refused, match=r"shape inference refused .* weight"):
         load("FusedopsLayerNormFwd", "950pr")(x=x, weight=weight[:7])

@@ -1,6 +1,7 @@
 """fusedops.patch on classes that it does not know."""
 
 import copy
+import math
 
 import pytest
 import torch
@@ -89,6 +90,28 @@ def test_a_module_with_other_state_is_not_tried():
     with pytest.warns(UserWarning, match="CountingNorm: it agrees with no form"):
         fusedops.patch(norm, also=[CountingNorm])
     assert norm.calls == 0
+
+
+class TunableMLP(nn.Module):
+    def __init__(self, dropout=0.0, gate_limit=math.inf, up_limit=math.inf):
+        super().__init__()
+        self.gate_proj, self.up_proj, self.down_proj = (nn.Linear(8, 8) for _ in range(3))
+        self.act_fn, self.dropout, self.limits = nn.SiLU(), dropout, (gate_limit, up_limit)
+
+    def forward(self, h):
+        gate = self.gate_proj(h).clamp(max=self.limits[0])
+        y = self.down_proj(self.act_fn(gate) * self.up_proj(h).clamp(min=-self.limits[1]))
+        return nn.functional.dropout(y, self.dropout, self.training)
+
+
+@pytest.mark.parametrize("setting", [{"dropout": 0.1}, {"gate_limit": 1e3}, {"up_limit": 1e3}])
+def test_only_the_module_whose_setting_changes_the_formula_is_left(setting):
+    model = nn.Sequential(TunableMLP(), TunableMLP(**setting)).eval()
+    seed = torch.get_rng_state()
+    report = fusedops.patch(model, also=[TunableMLP])
+    assert torch.equal(torch.get_rng_state(), seed)
+    assert (list(report.fused), list(report.left)) == (["0"], ["1"])
+    assert calls_of(lambda: model(torch.ones(8))) == 1
 
 
 def test_a_name_that_the_model_lacks_is_refused_before_any_change():

@@ -130,8 +130,8 @@ def clipped_silu_mul(
     """Computes ``G * sigmoid(alpha * G) * (U + bias)``, with broadcasting.
 
     ``G`` is ``min(x, limit)``, and ``U`` is ``other`` clamped to ``[-limit, limit]``. The result is
-    within 1 ULP + ``2^-20 * abs(G * (U + bias))`` of exact. The tensors are as for ``silu_mul``, and
-    may be the interleaved halves of one: ``p[..., ::2]`` and ``p[..., 1::2]``.
+    within 1 ULP + ``2^-20 * abs(G * (U + bias))`` of exact. The tensors are as for ``silu_mul``,
+    and may be the interleaved halves of one: ``p[..., ::2]`` and ``p[..., 1::2]``.
 
     Args:
         limit: 0 or more. gpt-oss has 7, with an ``alpha`` of 1.702 and a ``bias`` of 1.

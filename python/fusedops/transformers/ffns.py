@@ -31,8 +31,13 @@ def _operator_for(activation: Any) -> Callable[[Tensor, Tensor], Tensor] | None:
     return gelu_mul if act is torch._C._nn.gelu else None
 
 
+def _swinging(x: Tensor) -> Tensor:
+    """Unlike ``x``, and as large in both directions."""
+    return x * x.cos()
+
+
 class _Gated(Form):
-    tolerance = 2e-6  # PyTorch's GELU cancels in its tail.
+    tolerance = 2e-5  # PyTorch's GELU cancels in its tail.
     activation: ClassVar[str] = "act_fn"
     projections: ClassVar[dict[str, Callable[[Tensor], Tensor]]] = {}
     """Their stand-ins."""
@@ -66,7 +71,8 @@ class _Gated(Form):
     @classmethod
     def sample(cls, module: Any, draw: Draw) -> Sample:
         fresh = type(module._modules[cls.activation])()
-        return {**cls.projections, cls.activation: fresh.forward}, [draw(3, 64)]
+        x = torch.cat([draw(3, 64), 1e4 * draw(3, 64)[-1:]])  # The last row shows any clamp.
+        return {**cls.projections, cls.activation: fresh.forward}, [x]
 
     @classmethod
     def gated(cls, module: Any, gate: Tensor, up: Tensor) -> Any:
@@ -78,7 +84,7 @@ class _Gated(Form):
 
 class Ffn(_Gated):
     title = "in an FFN"
-    projections: ClassVar = {"gate_proj": torch.neg, "up_proj": torch.cos, "down_proj": torch.asinh}
+    projections: ClassVar = {"gate_proj": torch.neg, "up_proj": _swinging, "down_proj": torch.asinh}
 
     @classmethod
     def run(cls, module: Any, x: Tensor) -> Any:

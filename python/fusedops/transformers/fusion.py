@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import Context
+from itertools import product
 from types import FunctionType
 from typing import Any
 from unittest import mock
@@ -22,12 +23,21 @@ def _plainly() -> Iterator[None]:
     """Whatever the caller's modes. Transformers would also warn that the trial's code is slow."""
     logger = logging.getLogger("transformers.integrations.hub_kernels")
     quiet = mock.patch.object(logger, "warning_once", logger.debug, create=True)
-    with quiet, torch.no_grad(), torch.device("cpu"), torch.autocast("cpu", enabled=False):
+    same_seed = torch.random.fork_rng(devices=[])  # An unknown class may have dropout.
+    with (
+        quiet,
+        same_seed,
+        torch.no_grad(),
+        torch.device("cpu"),
+        torch.autocast("cpu", enabled=False),
+    ):
         yield
 
 
 @_plainly()
-def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.dtype) -> bool:
+def _agrees(
+    module: Module, stock: type[Module], form: type[Form], dtype: torch.dtype, training: bool
+) -> bool:
     """Tries both on a stand-in, since a release of Transformers may have changed a formula."""
     generator = torch.Generator().manual_seed(0)
 
@@ -38,7 +48,7 @@ def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.
 
     members, inputs = form.sample(module, draw)
     stand_in = object.__new__(stock)
-    vars(stand_in).update(vars(module) | members)
+    vars(stand_in).update(vars(module) | members, training=training)
     theirs, ours = (
         form.trial(method, stand_in, *(tensor.to(dtype, copy=True) for tensor in inputs))
         for method in (getattr(stock, form.method), form.run)
@@ -52,9 +62,9 @@ def _agrees(module: Module, stock: type[Module], form: type[Form], dtype: torch.
 
 def disagreement(module: Module, stock: type[Module], form: type[Form]) -> str | None:
     try:
-        for dtype in (torch.float32, torch.bfloat16):
+        for dtype, training in product((torch.float32, torch.bfloat16), (False, True)):
             # In a context of its own, where no chip is simulated.
-            if not Context().run(_agrees, module, stock, form, dtype):
+            if not Context().run(_agrees, module, stock, form, dtype, training):
                 return "its results differ from the formula that we know"
     except Exception as error:  # Whatever another library has put into the class.
         return f"a trial call raised {error!r:.160}"
@@ -118,6 +128,8 @@ class Fusion:
     def confirm(self, module: Module) -> str | None:
         """Lets the form run in place of the code that the module has now, or says why not."""
         code, objection = self._code(module), self._try(module)
+        if objection and self.is_opted_in and type(module) is self.stock:
+            return objection  # Its own settings may be the cause, and it stays unfused anyway.
         self._confirmed[:] = [other for other in self._confirmed if other != code]
         if objection is None:
             self._confirmed.append(code)

@@ -108,8 +108,9 @@ Status check(const Call& given, bool tiling_sees_strides) {
 bool needs_packing(const Call& call, bool tiling_sees_strides) {
   for (std::size_t slot = 0; slot < call.op->inputs; ++slot) {
     if (!call.tensors[slot] || call.op->tensors[slot].is_written()) continue;
-    if (tiling_sees_strides ? needs_dense_copy(call, slot) : !core::is_dense(call[slot]))
+    if (tiling_sees_strides ? needs_dense_copy(call, slot) : !core::is_dense(call[slot])) {
       return true;
+    }
   }
   return false;
 }

@@ -53,8 +53,9 @@ __device__ Packet apply(const Packet& a, const Packet& b, const GateConstants& c
   Values<T> values = widen<T>(a);
   const Values<T> others = widen<T>(b);
 #pragma unroll
-  for (int i = 0; i < packet_size<T>; ++i)
+  for (int i = 0; i < packet_size<T>; ++i) {
     values[i] = Op::template apply<T>(values[i], others[i], constants);
+  }
   return narrow<T>(values);
 }
 

@@ -37,8 +37,9 @@ Status shapes_of_clipped_gate(const Call& call, OutputShapes& shapes) {
   const std::string_view op = call.op->name;
   if (!(limit >= 0)) return refuse(op, "limit is {}; expected 0 or more", limit);
   for (const auto& [name, value] : {std::pair{"alpha", alpha}, std::pair{"bias", bias}}) {
-    if (!std::isfinite(value))
+    if (!std::isfinite(value)) {
       return refuse(op, "{} is {}; expected a finite float32 value", name, value);
+    }
   }
   return shapes_of_gate(call, shapes);
 }

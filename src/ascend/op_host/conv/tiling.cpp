@@ -113,8 +113,8 @@ class ConvTiler {
     // Calls cost 3510 little, so there a taller tile would only start and end more slowly.
     const std::int64_t most = std::min<std::int64_t>(lengths_.longest, is_2201() ? 255 : 64);
     std::int64_t tokens = largest_that(most, [&](std::int64_t n) { return lay_out(channels, n); });
-    if (!is_2201() && tokens > 4 && tokens < most)
-      tokens -= tokens % 4;  // It takes four at a time.
+    // 3510 takes four at a time.
+    if (!is_2201() && tokens > 4 && tokens < most) tokens -= tokens % 4;
     return lay_out(channels, tokens);
   }
 

@@ -6,6 +6,7 @@
 
 #include "ascend/op_kernel/tiling_data.h"
 #include "ops/gate/gate.h"
+#include "ops/gate/gelu.h"
 
 namespace fusedops::ascend {
 
@@ -33,7 +34,7 @@ inline constexpr std::array gate_formulas{
 };
 
 inline bool is_erf_gelu(const GateTiling& tiling) {
-  return tiling.constant_count == max_gate_constants;
+  return tiling.constant_count == 1 + ops::gelu_erf_terms.size();
 }
 
 inline const GateFormula& formula_of(const core::Operator& op) {
