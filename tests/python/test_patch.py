@@ -29,6 +29,7 @@ from transformers.models.qwen3_moe.modeling_qwen3_moe import Qwen3MoeExperts
 
 import fusedops
 
+pytestmark = pytest.mark.filterwarnings("ignore:fusedops.patch has fused nothing")
 every_family = pytest.mark.parametrize("family", FAMILIES)
 WITH_LAYERS = ("qwen3_next", "qwen3_5_text", "qwen3_5_moe_text", "olmo_hybrid", "mamba2")
 TYPES = [torch.float32, torch.float16, torch.bfloat16, torch.float64]

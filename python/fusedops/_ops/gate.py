@@ -111,7 +111,8 @@ class GeluMul(Gate):
         )
 
     def by_first(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
-        v, a = torch.broadcast_tensors(v * b, a)  # Its oneDNN kernel does not broadcast.
+        v = v * b
+        a = a.expand(v.shape)  # Its oneDNN kernel does not broadcast.
         return torch.ops.aten.gelu_backward.default(v, a, approximate=self.approximate)
 
     def by_second(self, v: Tensor, a: Tensor, b: Tensor) -> Any:
