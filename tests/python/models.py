@@ -32,6 +32,8 @@ LATENT = {
     **{"qk_rope_head_dim": 16, "qk_nope_head_dim": 8},
 }
 SPECIAL = {"pad_token_id": 0, "eos_token_id": 1}  # The defaults are past our vocabulary.
+# Transformers 5.4 refuses its own default for these two, which is a bool.
+OLMO = SPECIAL | ({} if KNOWS_LAYERS else {"tie_word_embeddings": 0})
 MAMBA = {"hidden_size": 32, "num_heads": 4, "head_dim": 16, "n_groups": 2, "state_size": 8}
 
 # The settings of each, and how many norms and FFNs it has.
@@ -53,8 +55,8 @@ FAMILIES = {
     "glm4": (DENSE | SPECIAL, 11),
     "glm4_moe": (DENSE | ROUTED, 8),
     "gpt_oss": (DENSE | {"num_local_experts": 4, "num_experts_per_tok": 2, "swiglu_limit": 1.0}, 7),
-    "olmo2": (DENSE | SPECIAL, 11),
-    "olmo3": (DENSE | SPECIAL, 11),
+    "olmo2": (DENSE | OLMO, 11),
+    "olmo3": (DENSE | OLMO, 11),
     "olmo_hybrid": (DENSE | HYBRID | SPECIAL, 10),
     "mamba2": (MAMBA | {"chunk_size": 4}, 5),
 }

@@ -18,6 +18,7 @@ GENERAL_FORMS = GatedNorm, GateFirstNorm, Norm, InputTypeNorm, OffsetNorm, Ffn, 
 
 _Forms = dict[str, type[Form] | None]  # None is for a class with nothing of its own to fuse.
 _LLAMA: _Forms = {"RMSNorm": Norm, "MLP": Ffn, "Experts": Experts}
+_DEEPSEEK = _LLAMA | {"NaiveMoe": Experts}  # The experts' name in Transformers 5.4.
 _OLMO = _LLAMA | {"RMSNorm": InputTypeNorm}
 _QWEN3_5 = _LLAMA | {
     "RMSNorm": OffsetNorm,
@@ -36,12 +37,12 @@ _FAMILIES: list[tuple[str, str, _Forms]] = [
     ("qwen3_5_moe", "Qwen3_5Moe", _QWEN3_5),
     ("mistral", "Mistral", _LLAMA),
     ("mixtral", "Mixtral", _LLAMA),
-    ("deepseek_v3", "DeepseekV3", _LLAMA),
+    ("deepseek_v3", "DeepseekV3", _DEEPSEEK),
     ("granite", "Granite", _LLAMA),
     ("gemma3", "Gemma3", _LLAMA | {"RMSNorm": OffsetNorm}),
     ("phi3", "Phi3", _LLAMA | {"MLP": PackedFfn}),
     ("glm4", "Glm4", _LLAMA | {"MLP": PackedFfn}),
-    ("glm4_moe", "Glm4Moe", _LLAMA),
+    ("glm4_moe", "Glm4Moe", _DEEPSEEK),
     ("gpt_oss", "GptOss", _OLMO | {"MLP": None, "Experts": ClippedExperts}),
     ("olmo2", "Olmo2", _OLMO),
     ("olmo3", "Olmo3", _OLMO),
