@@ -22,6 +22,7 @@ constexpr Format format_of(DType dtype) {
     case DType::float32: return {23, 127};
     case DType::float16: return {10, 15};
     case DType::bfloat16: return {7, 127};
+    case DType::float8_e4m3fn: return {3, 7};
     default: core::no_code_for(dtype);
   }
 }
@@ -48,6 +49,23 @@ double decode(Format format, std::uint16_t bits) {
   return std::copysign(size, static_cast<std::int16_t>(bits));
 }
 
+/// float8_e4m3fn has no infinity: its last binade holds numbers up to 448, and then a NaN.
+double decode_float8(std::uint8_t bits) {
+  const int biased = (bits & 0x7F) >> 3;
+  const double size = ((biased == 0 ? 0 : 8) + (bits & 7)) * power_of_two(std::max(biased, 1) - 10);
+  return std::copysign(size > 448 ? std::nan("") : size, static_cast<std::int8_t>(bits));
+}
+
+/// `value` must be one of its own, or too large.
+std::uint8_t encode_float8(double value) {
+  std::uint8_t bits = 0;
+  for (int bit = 0x40; bit != 0; bit /= 2) {
+    if (!(decode_float8(bits | bit) > std::abs(value))) bits |= bit;
+  }
+  if (bits == 0x7F && std::abs(value) == 448) --bits;
+  return bits | (std::signbit(value) ? 0x80 : 0);
+}
+
 /// `value` must be one of the format's own.
 std::uint16_t encode(Format format, double value) {
   const int sign = std::signbit(value) ? 0x8000 : 0;
@@ -63,6 +81,10 @@ std::uint16_t encode(Format format, double value) {
 
 double read_element(const void* data, DType dtype, std::int64_t offset) {
   if (dtype == DType::float32) return static_cast<const float*>(data)[offset];
+  if (dtype == DType::int8) return static_cast<const std::int8_t*>(data)[offset];
+  if (dtype == DType::float8_e4m3fn) {
+    return decode_float8(static_cast<const std::uint8_t*>(data)[offset]);
+  }
   return decode(format_of(dtype), static_cast<const std::uint16_t*>(data)[offset]);
 }
 
@@ -70,6 +92,10 @@ void write_element(void* data, DType dtype, std::int64_t offset, double value) {
   const double rounded = round_to(dtype, value);
   if (dtype == DType::float32) {
     static_cast<float*>(data)[offset] = static_cast<float>(rounded);
+  } else if (dtype == DType::int8) {
+    static_cast<std::int8_t*>(data)[offset] = static_cast<std::int8_t>(rounded);
+  } else if (dtype == DType::float8_e4m3fn) {
+    static_cast<std::uint8_t*>(data)[offset] = encode_float8(rounded);
   } else {
     static_cast<std::uint16_t*>(data)[offset] = encode(format_of(dtype), rounded);
   }
@@ -98,11 +124,14 @@ void write_index(void* data, DType dtype, std::int64_t offset, std::int64_t valu
 double round_to(DType dtype, double value) {
   const double step = ulp(dtype, value);
   const double rounded = std::rint(value / step) * step;
+  if (element_size(dtype) == 1) return rounded;
   const bool overflows = std::abs(rounded) >= power_of_two(format_of(dtype).bias + 1);
   return overflows ? std::copysign(infinity, value) : rounded;
 }
 
 double ulp(DType dtype, double value) {
+  if (dtype == DType::int8) return 1;
+  if (dtype == DType::float8_e4m3fn && std::abs(value) >= 256) return 32;
   const Format format = format_of(dtype);
   return power_of_two(exponent_in(format, value) - format.fraction_bits);
 }

@@ -18,7 +18,7 @@ void write_element(void* data, DType dtype, std::int64_t offset, double value);
 std::int64_t read_index(const void* data, DType dtype, std::int64_t offset);
 void write_index(void* data, DType dtype, std::int64_t offset, std::int64_t value);
 
-/// The nearest value of the type, ties to even; infinite past the largest.
+/// The nearest value of the type, ties to even; infinite past the largest, if the type has that.
 double round_to(DType dtype, double value);
 
 /// The spacing of the type's values around `value`.

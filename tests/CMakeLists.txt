@@ -1,6 +1,6 @@
 include(GoogleTest)
 
-add_library(fusedops_cases OBJECT cases.cpp)
+add_library(fusedops_cases OBJECT cases.cpp row_cases.cpp)
 target_link_libraries(fusedops_cases PUBLIC fusedops_harness)
 target_compile_options(fusedops_cases PRIVATE -O0)
 
@@ -30,6 +30,7 @@ add_executable(
   ops/overflow_test.cpp
   ops/property_test.cpp
   ops/refusal_test.cpp
+  ops/row_test.cpp
   ops/sequence_test.cpp
   sequence_cases.cpp
   support.cpp)

@@ -39,6 +39,28 @@ std::vector<harness::Case> norm_option_cases();
 /// The norm's widths, groups, layouts and aliasing.
 std::vector<harness::Case> norm_layout_cases();
 
+/// The operators that add a residual or quantise.
+struct RowCase {
+  const core::Operator* op = &ops::add_rms_norm;
+  bool residual = true;  ///< Which only `rms_norm_quant` can do without.
+  bool smooth = false;
+  bool float32_weight = false;
+  bool float32_smooth = false;
+  bool float8 = false;
+  float weight_offset = 0;
+  std::int64_t weight_stride = 1;  ///< Of smooth too.
+};
+
+/// `second` is the residual or the other half. Outputs that are left out are dense.
+harness::Case row_case(std::string name, const RowCase& how, const harness::Layout& x,
+                       const harness::Layout& second,
+                       const std::optional<harness::Layout>& out = {},
+                       const std::optional<harness::Layout>& sum = {},
+                       const std::optional<harness::Layout>& scale = {});
+
+/// Their options, widths, layouts, aliasing and unusual values.
+std::vector<harness::Case> row_cases(bool has_float8);
+
 /// Every operator at each length and misalignment around a vector's width.
 std::vector<harness::Case> edge_cases();
 

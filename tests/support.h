@@ -39,6 +39,7 @@ class Contract : public testing::TestWithParam<Kernels> {
 
   static DType dtype() { return GetParam().dtype; }
   static const Context& context() { return GetParam().context; }
+  static bool has_float8() { return !GetParam().name.starts_with("sim910b"); }
 
   /// Runs the case in the type under test.
   static harness::Verdict judge(harness::Case description, std::uint64_t seed = 0);

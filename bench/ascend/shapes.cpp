@@ -32,13 +32,20 @@ void print_shares(const std::string& title, const std::vector<Case>& cases) {
   }
 }
 
-/// For 64 elements of a 16-bit norm on 2201, by CANN's table. Each step of the formula is one pass.
-int fewest_cycles(const ops::LayerNormProblem& norm) {
-  constexpr int scaled = 6;    // Widen, square, sum, times rstd, times the weight, round.
-  constexpr int centered = 2;  // Sum, subtract.
-  constexpr int gated = 8;     // Widen, negate, Exp (2), add 1, Div (2), multiply.
-  // A bias is free, as FusedMulAdd takes one cycle.
-  return scaled + (norm.options.is_rms_norm ? 0 : centered) + (norm.z.data != nullptr ? gated : 0);
+/// For 64 elements of 16 bits on 2201, by CANN's table. Each step of the formula is one pass.
+double fewest_cycles(const core::Call& call) {
+  constexpr double gated = 8;  // Widen, negate, Exp (2), add 1, Div (2), multiply.
+  // Widen the other, three limits, the bias, round. The negation takes alpha with it.
+  if (call.op == &ops::clipped_silu_mul) return gated + 6;
+  const ops::LayerNormProblem norm = ops::fold_norm(call);
+  double cycles = 1;  // Widen.
+  // Square, sum, times rstd, times the weight. A bias is free, as FusedMulAdd takes one cycle.
+  if (norm.normalises()) cycles += 4;
+  if (!norm.options.is_rms_norm) cycles += 2;  // Sum, subtract.
+  if (norm.z.data != nullptr) cycles += gated;
+  if (norm.has_residual()) cycles += 4;  // Widen, add, round, widen.
+  // Abs, maximum, times the factor, to half, and to int8 at twice the rate; or else round.
+  return cycles + (norm.quantises() ? 4.5 : 1);
 }
 
 }  // namespace
@@ -53,23 +60,23 @@ void print_roof_shares(const std::vector<std::int64_t>& token_counts) {
 void print_floors(std::int64_t tokens) {
   constexpr const char* chip = "910b3";
   constexpr double cycles_per_us = 1800;
-  print_heading(fmt::format("The norms on the {} at {} tokens: modelled, cold", chip, tokens),
-                {"Case", "Time (us)", "Memory roof (us)", "Of the roof", "Arithmetic floor (us)",
-                 "Above the floor", "Fewest cycles", "Our cycles"});
+  print_heading(
+      fmt::format("What arithmetic bounds on the {} at {} tokens: modelled, cold", chip, tokens),
+      {"Case", "Time (us)", "Memory roof (us)", "Of the roof", "Arithmetic floor (us)",
+       "Above the floor", "Fewest cycles", "Our cycles"});
   for (const Case& c : harness::model_cases(tokens)) {
-    if (c.op != &ops::layer_norm_fwd) continue;
+    if (!ops::is_norm(*c.op) && c.op != &ops::clipped_silu_mul) continue;
     const Trial trial(c);
-    const ops::LayerNormProblem norm = ops::fold_norm(trial.call());
+    const double fewest = fewest_cycles(trial.call());
     const LaunchReport launch = model(trial, chip);
     const ModelledTime& time = launch.time;
-    const double repeats = static_cast<double>(norm.loops.size() * norm.width) / 64;
+    const double repeats = static_cast<double>(core::element_count(c.shape()).value_or(0)) / 64;
     const int cores = ascend::chip_of(simulated(chip)).vector_cores;
-    const double floor = time.launch_us + repeats * fewest_cycles(norm) / cores / cycles_per_us;
+    const double floor = time.launch_us + repeats * fewest / cores / cycles_per_us;
     const double roof = roof_us(trial, chip);
     print_row({c.name, fmt::format("{:.1f}", time.task_us), fmt::format("{:.1f}", roof),
                fmt::format("{:.1f}%", 100 * roof / time.task_us), fmt::format("{:.1f}", floor),
-               fmt::format("{:.1f}%", 100 * (time.task_us / floor - 1)),
-               std::to_string(fewest_cycles(norm)),
+               fmt::format("{:.1f}%", 100 * (time.task_us / floor - 1)), fmt::format("{}", fewest),
                fmt::format("{:.1f}", time.vec_us * cycles_per_us * launch.blocks / repeats)});
   }
 }

@@ -3,12 +3,11 @@
 #include <vector>
 
 #include "harness/judge.h"
+#include "harness/norm/quantised.h"
 #include "ops/norm/norm.h"
 
 namespace fusedops::harness {
 namespace {
-
-namespace norm = ops::norm;
 
 struct Statistics {
   double mean = 0;
@@ -78,15 +77,16 @@ class ExactGroup {
     return compare(DType::float32, got, rstd_, is_noise_ ? infinity : share * rstd_ + least_float);
   }
 
+  [[nodiscard]] double normalised(std::int64_t i) const { return (in_.u[i] - exact_.mean) * rstd_; }
+
   [[nodiscard]] Comparison y(DType dtype, std::int64_t i, double got, double weight,
                              double bias) const {
-    const double normalised = (in_.u[i] - exact_.mean) * rstd_;
-    const double size = std::abs(normalised);
+    const double size = std::abs(normalised(i));
     const double lost = in_.lost[i] + (options_.is_rms_norm ? 0 : losses_.mean_size);
     // The normalised value may be subnormal, and so may its product with the weight.
     double error = 0x1p-18 * (size + k_) + least_float + 2 * (lost * rstd_ + size * drift_);
     if (is_noise_) error += size + std::sqrt(static_cast<double>(in_.u.size()));
-    const double ungated = normalised * weight + bias;
+    const double ungated = normalised(i) * weight + bias;
     const double slack = error * std::abs(weight) + 0x1p-18 * std::abs(bias) + least_float;
 
     const Factor g = in_.last[i];
@@ -113,35 +113,45 @@ class ExactGroup {
 };
 
 std::int64_t width_of(const core::Call& call) {
-  const std::int64_t group_size = ops::norm_options(call).group_size;
-  return group_size > 0 ? group_size : row_length(call[norm::x].shape);
+  return ops::group_width(ops::norm_tensors(call).y->shape, ops::norm_options(call));
 }
 
 class NormJudge {
  public:
   explicit NormJudge(const core::Call& call)
-      : call_(call),
-        shape_(call[norm::x].shape),
+      : t_(ops::norm_tensors(call)),
+        shape_(t_.y->shape),
         options_(ops::norm_options(call)),
         width_(width_of(call)) {}
 
   void operator()(Judge& judge, std::int64_t row) const {
     for (std::int64_t start = 0; start < row_length(shape_); start += width_) {
-      judge_group(judge, row, start);
+      GroupInput input = read_group(row, start);
+      if (t_.sum != nullptr) judge_sum(judge, row, input.u);
+      if (t_.weight == nullptr) {
+        judge_quantised(judge, t_, row, std::move(input.u), std::move(input.lost));
+      } else {
+        judge_group(judge, row, start, ExactGroup(std::move(input), options_));
+      }
     }
   }
 
  private:
-  [[nodiscard]] bool has(norm::Slot slot) const { return call_.tensors[slot].has_value(); }
+  /// A tensor that the call lacks must not be read.
+  [[nodiscard]] Row row_of(const ConstTensorView* view, std::int64_t row) const {
+    return {*(view != nullptr ? view : t_.x), shape_, row};
+  }
 
   [[nodiscard]] GroupInput read_group(std::int64_t row, std::int64_t start) const {
-    const Row x(call_[norm::x], shape_, row);
-    const Row z(call_[has(norm::z) ? norm::z : norm::x], shape_, row);
+    const Row x = row_of(t_.x, row);
+    const Row z = row_of(t_.z, row);
+    const Row residual = row_of(t_.residual, row);
     GroupInput group{std::vector<double>(width_), std::vector<double>(width_),
-                     std::vector<Factor>(width_), has(norm::z) && !options_.norm_before_gate};
+                     std::vector<Factor>(width_), t_.z != nullptr && !options_.norm_before_gate};
     for (std::int64_t i = 0; i < width_; ++i) {
-      const Factor g = has(norm::z) ? gate_factor(options_.gate, z[start + i]) : Factor{};
+      const Factor g = t_.z != nullptr ? gate_factor(options_.gate, z[start + i]) : Factor{};
       group.u[i] = x[start + i];
+      if (t_.residual != nullptr) group.u[i] = round_to(t_.x->dtype, x[i] + residual[i]);
       if (group.gate_first) {
         group.lost[i] = underflow_of(group.u[i], g);
         group.u[i] *= g.value;
@@ -152,46 +162,65 @@ class NormJudge {
     return group;
   }
 
-  void judge_group(Judge& judge, std::int64_t row, std::int64_t start) const {
-    const ExactGroup exact(read_group(row, start), options_);
-    const auto statistic = [&](const ConstTensorView& view) {
-      return Row(view, view.shape, 0)[start / width_ * row_count(shape_) + row];
-    };
-    if (has(norm::mean) && !options_.is_rms_norm) {
-      judge.add(exact.mean(statistic(call_[norm::mean])), "mean", row, start);
-    }
-    if (exact.is_undefined()) return;
-    if (has(norm::rstd)) judge.add(exact.rstd(statistic(call_[norm::rstd])), "rstd", row, start);
-
-    const Row weights(call_[norm::weight], shape_, row);
-    const Row biases(call_[has(norm::bias) ? norm::bias : norm::weight], shape_, row);
-    const Row y(call_[norm::out], shape_, row);
-    for (std::int64_t i = start; i < start + width_; ++i) {
-      judge.add(exact.y(call_[norm::x].dtype, i - start, y[i], weights[i] + options_.weight_offset,
-                        has(norm::bias) ? biases[i] : 0),
-                "y", row, i);
+  void judge_sum(Judge& judge, std::int64_t row, const std::vector<double>& exact) const {
+    const Row sum = row_of(t_.sum, row);
+    for (std::int64_t i = 0; i < width_; ++i) {
+      judge.add({t_.sum->dtype, sum[i], exact[i], 0}, "sum", row, i);
     }
   }
 
-  const core::Call& call_;
+  void judge_group(Judge& judge, std::int64_t row, std::int64_t start,
+                   const ExactGroup& exact) const {
+    const auto statistic = [&](const ConstTensorView* view) {
+      return Row(*view, view->shape, 0)[start / width_ * row_count(shape_) + row];
+    };
+    if (t_.mean != nullptr && !options_.is_rms_norm) {
+      judge.add(exact.mean(statistic(t_.mean)), "mean", row, start);
+    }
+    if (exact.is_undefined()) return;
+    if (t_.rstd != nullptr) judge.add(exact.rstd(statistic(t_.rstd)), "rstd", row, start);
+
+    const Row weights = row_of(t_.weight, row);
+    const Row biases = row_of(t_.bias, row);
+    const Row y = row_of(t_.y, row);
+    const auto weight = [&](std::int64_t i) { return weights[i] + options_.weight_offset; };
+    if (t_.scale != nullptr) {
+      std::vector<double> values(width_);
+      std::vector<double> lost(width_);
+      for (std::int64_t i = 0; i < width_; ++i) {
+        values[i] = exact.normalised(i) * weight(i);
+        lost[i] = std::abs(exact.normalised(i)) < tiny ? std::abs(values[i]) : 0;
+      }
+      return judge_quantised(judge, t_, row, std::move(values), std::move(lost));
+    }
+    for (std::int64_t i = start; i < start + width_; ++i) {
+      judge.add(
+          exact.y(t_.x->dtype, i - start, y[i], weight(i), t_.bias != nullptr ? biases[i] : 0), "y",
+          row, i);
+    }
+  }
+
+  ops::NormTensors t_;
   const Dims& shape_;
   LayerNormOptions options_;
   std::int64_t width_;
 };
 
 void adjust(const Case& c, std::size_t slot, Distribution& values) {
+  const std::string_view name = c.op->tensors[slot].name;
   const bool every = c.values == Values::every;
   // A small x would make its product with a tiny gate subnormal, where the contract promises less.
-  if (slot == norm::x && every) values.mean = 100;
-  if (slot == norm::weight) values = {.mean = 1, .deviation = 0.5};
-  if (slot == norm::bias) values = {.deviation = 0.5};
-  if (slot == norm::z) values.every = every;
+  if (name == "x" && every) values.mean = 100;
+  if (name == "weight" || name == "smooth") values = {.mean = 1, .deviation = 0.5};
+  if (name == "bias") values = {.deviation = 0.5};
+  if (name == "z" || name == "residual") values.every = every;
 }
 
 Dims usual_shape(const Case& c, std::size_t slot) {
+  const std::string_view name = c.op->tensors[slot].name;
   const Dims x = c.shape();
-  const bool is_row = (slot == norm::weight || slot == norm::bias) && x.rank() <= max_rank;
-  return is_row ? Dims{row_length(x)} : x;
+  const bool is_row = name == "weight" || name == "bias" || name == "smooth";
+  return is_row && x.rank() <= max_rank ? Dims{row_length(x)} : x;
 }
 
 }  // namespace
@@ -200,11 +229,11 @@ constexpr Reference norm_reference{
     [](const core::Call& before, const core::Call& after) {
       core::Call call = after;
       std::copy_n(before.tensors.begin(), call.op->inputs, call.tensors.begin());
-      return judge_rows(call[norm::x].shape, NormJudge(call));
+      return judge_rows(call[call.op->inputs].shape, NormJudge(call));
     },
-    // A group, at four doubles for an element.
+    // A group, at six doubles for an element.
     [](const core::Call& call) {
-      return 4.0 * sizeof(double) * static_cast<double>(width_of(call));
+      return 6.0 * sizeof(double) * static_cast<double>(width_of(call));
     },
     adjust, usual_shape};
 

@@ -6,6 +6,7 @@
 #include "fusedops/device.h"
 #include "fusedops/layer_norm_args.h"
 #include "fusedops/ops.h"
+#include "fusedops/rms_norm_args.h"
 #include "fusedops/sequence_args.h"
 #include "fusedops/status.h"
 #include "fusedops/tensor.h"

@@ -10,6 +10,7 @@
 #include "fusedops/export.h"
 #include "fusedops/gate_args.h"
 #include "fusedops/layer_norm_args.h"
+#include "fusedops/rms_norm_args.h"
 #include "fusedops/sequence_args.h"
 #include "fusedops/status.h"
 #include "fusedops/tensor.h"
@@ -49,6 +50,25 @@ FUSEDOPS_API Status mul_no_nan(const ConstTensorView& x1, const ConstTensorView&
 FUSEDOPS_API Status layer_norm_fwd(const LayerNormInputs& inputs, const LayerNormOutputs& outputs,
                                    const LayerNormOptions& options = {},
                                    const Context& context = {});
+
+/// `sum_out = x + residual`, and `out` is the RMSNorm of that, with the bits that `layer_norm_fwd`
+/// would give. All but `weight` have one shape and type. Engines write `x` and `residual` in place.
+FUSEDOPS_API Status add_rms_norm(const ConstTensorView& x, const ConstTensorView& residual,
+                                 const ConstTensorView& weight, const TensorView& out,
+                                 const TensorView& sum_out, const RmsNormOptions& options = {},
+                                 const Context& context = {});
+
+/// Quantises `silu(x) * other * smooth`. The first two broadcast, and `smooth` is `[n]`.
+FUSEDOPS_API Status silu_mul_quant(const ConstTensorView& x, const ConstTensorView& other,
+                                   const Quantized& out,
+                                   const std::optional<ConstTensorView>& smooth = {},
+                                   const Context& context = {});
+
+/// Quantises the RMSNorm of `x`, times `smooth`. With a residual it is the norm of
+/// `sum_out = x + residual`, which must then be given, and may be either of the two.
+FUSEDOPS_API Status rms_norm_quant(const RmsNormQuantInputs& inputs, const Quantized& out,
+                                   const std::optional<TensorView>& sum_out = {},
+                                   const RmsNormOptions& options = {}, const Context& context = {});
 
 /// A causal convolution of each channel, on any device but CUDA. `out` has the shape and type of
 /// `x`.

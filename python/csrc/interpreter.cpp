@@ -2,22 +2,7 @@
 
 #include <utility>
 
-// These are the same in every version of Python. They are weak, and declared here, so that the
-// library also loads in a C++ program, and builds without Python's headers.
-extern "C" {
-#define FUSEDOPS_FROM_PYTHON __attribute__((weak, visibility("default")))
-FUSEDOPS_FROM_PYTHON int PyGILState_Ensure();
-FUSEDOPS_FROM_PYTHON void PyGILState_Release(int state);
-FUSEDOPS_FROM_PYTHON int PyContextVar_Get(void* variable, void* otherwise, void** value);
-FUSEDOPS_FROM_PYTHON std::ptrdiff_t PyTuple_Size(void* tuple);
-FUSEDOPS_FROM_PYTHON void* PyTuple_GetItem(void* tuple, std::ptrdiff_t index);
-FUSEDOPS_FROM_PYTHON long long PyLong_AsLongLong(void* value);
-FUSEDOPS_FROM_PYTHON void Py_DecRef(void* value);
-FUSEDOPS_FROM_PYTHON int PyErr_CheckSignals();
-FUSEDOPS_FROM_PYTHON void PyErr_Fetch(void** type, void** value, void** traceback);
-FUSEDOPS_FROM_PYTHON void PyErr_Restore(void* type, void* value, void* traceback);
-FUSEDOPS_FROM_PYTHON int Py_AddPendingCall(int (*function)(void*), void* argument);
-}
+#include "python_api.h"
 
 namespace fusedops::python {
 namespace {

@@ -39,6 +39,8 @@ Context OnHost::context() {
   return context;
 }
 
+bool OnHost::is_cpu() { return !on_npu && !is_any_simulation_open(); }
+
 STABLE_TORCH_LIBRARY_FRAGMENT(fusedops, m) {
   m.def("_enter_npu(int stream, bool is_queued) -> ()");
   m.def("_leave_npu() -> ()");

@@ -10,6 +10,8 @@ struct OnHost {
   explicit OnHost(Place /*place*/) {}
 
   static Context context();
+  /// False if they may be going elsewhere.
+  static bool is_cpu();
 };
 
 }  // namespace fusedops::python

@@ -64,6 +64,8 @@ last_time() {
 
 }  // namespace
 
+bool is_any_simulation_open() { return callers_blocks != nullptr; }
+
 void apply_simulation(Context& context) {
   void* variable = callers_blocks;
   if (variable == nullptr) return;

@@ -49,16 +49,6 @@ Dims to_dims(torch::headeronly::IntHeaderOnlyArrayRef values) {
   return {values.data(), values.size()};
 }
 
-/// A large tensor is freshly mapped memory, and faulting it in 4 KiB at a time takes several times
-/// as long as any of the kernels. This is only advice, so a failure does not matter.
-void ask_for_huge_pages(const TensorView& view) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  std::size_t bytes = core::element_count(view.shape).value_or(0) * element_size(view.dtype);
-  void* start = view.data;
-  if (std::align(huge_page, 2 * huge_page, start, bytes) == nullptr) return;
-  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-}
-
 }  // namespace
 
 void require(const Status& status) {
@@ -116,6 +106,14 @@ Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place
   view.data = tensor.mutable_data_ptr();
   if (place.type == aoti_torch_device_type_cpu()) ask_for_huge_pages(view);
   return {std::move(tensor), view};
+}
+
+void ask_for_huge_pages(const TensorView& view) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  std::size_t bytes = core::element_count(view.shape).value_or(0) * element_size(view.dtype);
+  void* start = view.data;
+  if (std::align(huge_page, 2 * huge_page, start, bytes) == nullptr) return;
+  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // Only advice, which may fail.
 }
 
 int torch_threads() {

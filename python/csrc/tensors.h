@@ -40,6 +40,10 @@ std::string to_text(Place place);
 /// A new contiguous tensor, from PyTorch's allocator.
 Output allocate(std::string_view op, DType dtype, const Dims& shape, Place place);
 
+/// For a new tensor in host memory. It is fresh from the system if it is large, and faulting it in
+/// 4 KiB at a time takes several times as long as any of the kernels.
+void ask_for_huge_pages(const TensorView& view);
+
 int torch_threads();
 
 Tensor copy_of(const Tensor& tensor);

@@ -10,25 +10,34 @@ from torch.distributed import is_available as _has_distributed
 
 from fusedops import nn
 from fusedops._ops import (
+    add_rms_norm,
     causal_conv1d,
     clipped_silu_mul,
     gated_delta_rule,
     gelu_mul,
     layer_norm_fwd,
     mul_no_nan,
+    rms_norm_quant,
     sigmoid_mul,
     silu_mul,
+    silu_mul_quant,
 )
 from fusedops._patch import PatchReport, patch, unpatch
 from fusedops._simulate import Launch, ModelledTime, last_launch, simulate
 
 if _has_distributed():
-    from fusedops._ops import gate_sharding, norm_sharding, sequence_sharding  # noqa: F401
+    from fusedops._ops import (  # noqa: F401
+        gate_sharding,
+        norm_sharding,
+        row_sharding,
+        sequence_sharding,
+    )
 
 __all__ = [
     "Launch",
     "ModelledTime",
     "PatchReport",
+    "add_rms_norm",
     "causal_conv1d",
     "clipped_silu_mul",
     "gated_delta_rule",
@@ -38,8 +47,10 @@ __all__ = [
     "mul_no_nan",
     "nn",
     "patch",
+    "rms_norm_quant",
     "sigmoid_mul",
     "silu_mul",
+    "silu_mul_quant",
     "simulate",
     "unpatch",
 ]

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from fusedops._dispatch.widen import widen_norm, widen_pair
+from fusedops._modules import parameter
 from fusedops._ops.gate import mul_no_nan, silu_mul
-from fusedops._ops.norm import check_norm, layer_norm_fwd
+from fusedops._ops.norm import check_norm, normalise
 
 __all__ = ["LayerNorm", "MulNoNan", "RMSNorm", "SiluMul"]
 
@@ -89,16 +90,17 @@ class _Norm(torch.nn.Module):
 
     def forward(self, x: Tensor, z: Tensor | None = None) -> Tensor:
         """Normalises ``x``, gated by ``z`` if it is given. The result has the type of ``x``."""
-        y, _, _ = layer_norm_fwd(
-            *widen_norm(x, self.weight, self.bias, z),
+        tensors = widen_norm(x, parameter(self, "weight"), parameter(self, "bias"), z)
+        y = normalise(
+            *tensors,
             self.eps,
             self.group_size,
             self.norm_before_gate,
             self.is_rms_norm,
-            gate=self.gate,
-            weight_offset=self.weight_offset,
+            self.gate,
+            self.weight_offset,
         )
-        return y if y.dtype == x.dtype else y.to(x.dtype)
+        return y if tensors[0] is x else y.to(x.dtype)
 
     def extra_repr(self) -> str:
         names = ("eps", "group_size", "norm_before_gate", "gate", "weight_offset")

@@ -26,6 +26,15 @@ const ConstTensorView* model_of(const Call& call, std::size_t slot) {
   return like < slot && call.tensors[like] ? &call[like] : nullptr;
 }
 
+/// The type that an option names for this tensor, if one does.
+std::optional<DType> chosen_type(const Call& call, std::size_t slot) {
+  const std::string_view option = call.op->tensors[slot].type.chosen_by;
+  if (option.empty()) return std::nullopt;
+  const std::size_t index = call.op->index_of(option);
+  const auto choice = std::get<std::int64_t>(call.options[index]);
+  return all_types.at(position(all_types, call.op->options[index].choices[choice])).dtype;
+}
+
 Status check_tensor(const Call& call, std::size_t slot) {
   const Parameter& parameter = call.op->tensors[slot];
   if (!call.tensors[slot]) {
@@ -36,6 +45,10 @@ Status check_tensor(const Call& call, std::size_t slot) {
   const ConstTensorView* model = model_of(call, slot);
   if (!parameter.type.own.has(dtype) && (model == nullptr || model->dtype != dtype)) {
     return refuse_type(call, slot, to_text(dtype));
+  }
+  if (const std::optional<DType> chosen = chosen_type(call, slot); chosen && chosen != dtype) {
+    return refuse(call.op->name, "{} has type {}; expected {}, as {} says", parameter.name,
+                  to_text(dtype), to_text(*chosen), parameter.type.chosen_by);
   }
   return check_view(call.op->name, call.argument(slot));
 }
@@ -92,6 +105,7 @@ bool Call::is_empty() const {
 
 DType Call::type_for(std::size_t slot) const {
   if (const ConstTensorView* model = model_of(*this, slot)) return model->dtype;
+  if (const std::optional<DType> chosen = chosen_type(*this, slot)) return *chosen;
   for (const TypeFacts& type : all_types) {
     if (op->tensors[slot].type.own.has(type.dtype)) return type.dtype;
   }
@@ -143,12 +157,17 @@ Status refuse_type(const Call& call, std::size_t slot, std::string_view given) {
                 joined(allowed, ", "), allowed.empty() ? "" : " or ", last);
 }
 
+Status check_choices(const Call& call) {
+  for (std::size_t i = 0; i < call.op->options.size(); ++i) {
+    if (call.op->options[i].choices.size() != 0) FUSEDOPS_TRY(check_choice(call, i));
+  }
+  return {};
+}
+
 Status check_inputs(const Call& call, OutputShapes& shapes) {
   const Operator& op = *call.op;
   for (std::size_t slot = 0; slot < op.inputs; ++slot) FUSEDOPS_TRY(check_tensor(call, slot));
-  for (std::size_t i = 0; i < op.options.size(); ++i) {
-    if (op.options[i].choices.size() != 0) FUSEDOPS_TRY(check_choice(call, i));
-  }
+  FUSEDOPS_TRY(check_choices(call));
   return op.shapes(call, shapes);
 }
 

@@ -37,7 +37,7 @@ struct Call {
 
   /// Such a call has nothing to write, and no indices to check.
   [[nodiscard]] bool is_empty() const;
-  /// The type of a new output.
+  /// The type of a new output. The call must have passed `check_choices`.
   [[nodiscard]] DType type_for(std::size_t slot) const;
 
   const Operator* op;
@@ -59,6 +59,9 @@ Status choose(Call& call, std::size_t option, std::string_view name);
 
 /// For a type that the tensor may not have, which `DType` need not be able to name.
 Status refuse_type(const Call& call, std::size_t slot, std::string_view given);
+
+/// Each option that is a choice has the number of one.
+Status check_choices(const Call& call);
 
 /// Checks the inputs and the options, and gives the shapes of the outputs.
 Status check_inputs(const Call& call, OutputShapes& shapes);

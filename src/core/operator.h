@@ -57,6 +57,7 @@ enum class Role : std::uint8_t {
 struct TypeRule {
   TypeSet own{};
   std::string_view like{};
+  std::string_view chosen_by{};  ///< An option that decides, whose choices are the names of `own`.
 };
 
 constexpr TypeRule like(std::string_view name, TypeSet or_one_of = {}) { return {or_one_of, name}; }

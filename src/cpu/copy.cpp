@@ -153,6 +153,16 @@ void take_evens(const T* from, T* to, std::int64_t count) {
 }
 
 template <class T>
+void copy_one_by_one(Patch<const void> from, Patch<void> to, std::int64_t rows,
+                     std::int64_t columns) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* source = static_cast<const T*>(from.data) + row * from.pitch;
+    T* target = static_cast<T*>(to.data) + row * to.pitch;
+    for (std::int64_t i = 0; i < columns; ++i) target[i * to.stride] = source[i * from.stride];
+  }
+}
+
+template <class T>
 void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t rows,
                    std::int64_t columns) {
   const T* from = static_cast<const T*>(source.data);
@@ -178,11 +188,7 @@ void copy_elements(Patch<const void> source, Patch<void> target, std::int64_t ro
         transpose(from, source.pitch, to, target.stride, rows, columns)) {
       return;
     }
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t i = 0; i < columns; ++i) {
-        to[row * target.pitch + i * target.stride] = from[row * source.pitch + i * source.stride];
-      }
-    }
+    copy_one_by_one<T>(source, target, rows, columns);
   }
 }
 
@@ -194,6 +200,7 @@ namespace fusedops::cpu {
 
 void copy_patch(Patch<const void> from, Patch<void> to, std::int64_t rows, std::int64_t columns,
                 std::int64_t element_size) {
+  if (element_size == 1) return copy_one_by_one<std::uint8_t>(from, to, rows, columns);
   if (element_size == 2) return copy_elements<std::uint16_t>(from, to, rows, columns);
   copy_elements<std::uint32_t>(from, to, rows, columns);
 }

@@ -19,7 +19,7 @@ inline Patch<const void> readable(Patch<void> patch) {
   return {patch.data, patch.pitch, patch.stride};
 }
 
-/// Copies `rows` by `columns` elements of 2 or 4 bytes. No other byte is read or written.
+/// Copies `rows` by `columns` elements of 1, 2 or 4 bytes. No other byte is read or written.
 void copy_patch(Patch<const void> from, Patch<void> to, std::int64_t rows, std::int64_t columns,
                 std::int64_t element_size);
 

@@ -1,7 +1,7 @@
-// LayerNormFwd: cuts the groups into tiles, and takes each tile through the kernels' passes while
-// it is in the cache.
+// The norms' engine: cuts the groups into tiles, and takes each tile through the kernels' passes
+// while it is in the cache.
 //
-// A tile is several narrow groups or one wide one. A group wider than `max_slice` is taken in
+// A tile is several narrow groups or one wide one. A very wide one is taken in
 // slices, once for each pass. The order of its additions depends on its width alone, so its bits do
 // not depend on the tile, the layout or the thread.
 //
@@ -16,7 +16,6 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <optional>
 #include <utility>
 
 #include "core/float_mode.h"
@@ -24,6 +23,7 @@
 #include "cpu/cpu.h"
 #include "cpu/cursor.h"
 #include "cpu/kernels/norm_rescue.h"
+#include "cpu/norm_plan.h"
 #include "cpu/scratch.h"
 #include "cpu/threads.h"
 
@@ -32,116 +32,21 @@ namespace {
 
 using Problem = ops::LayerNormProblem;
 
-/// Bytes of x in a tile of several groups. The tile and the next, being prefetched, stay in L1.
-constexpr std::int64_t tile_bytes = 8192;
-constexpr std::int64_t max_tile_groups = 32;
-/// The most elements of one group in a tile, which bounds the scratch memory.
-constexpr std::int64_t max_slice = 16 * 1024;
-/// The most prepared weights that a thread keeps from one row to the next.
-constexpr std::int64_t max_resident_weights = 64 * 1024;
 /// The elements that repay waking a thread: about three microseconds of work.
 constexpr std::int64_t grain = 12 * 1024;
-
-GateOrder gate_order(const Problem& p) {
-  if (p.z.data == nullptr) return GateOrder::none;
-  return p.options.norm_before_gate ? GateOrder::last : GateOrder::first;
-}
-
-/// By its bits, since the caller's mode may take a subnormal for zero.
-bool has_offset(const Problem& p) {
-  return std::bit_cast<std::uint32_t>(p.options.weight_offset) << 1U != 0;
-}
-
-Stores stores_for(const Problem& p, int threads) {
-  const std::int64_t size = element_size(p.dtype);
-  const bool in_place = p.y.data == p.x.data || p.y.data == p.z.data;
-  // Every group must start aligned and end on a whole block, or its edges would mix both kinds of
-  // store in one cache line.
-  bool aligned =
-      p.y.stride == 1 && is_aligned(p.y.data, stream_alignment) && p.width == padded(p.width);
-  for (std::size_t level = 0; level < p.loops.depth(); ++level) {
-    aligned = aligned && p.loops[level].stride[Problem::of_y] * size % stream_alignment == 0;
-  }
-  if (in_place || !aligned) return Stores::cached;
-  const auto bytes = static_cast<double>(p.rows * p.groups * p.width * size);
-  return choose_stores(bytes * (p.z.data == nullptr ? 2 : 3), threads);
-}
-
-/// Where the kernels find weight and bias as prepared floats.
-enum class Parameters : std::uint8_t {
-  as_given,   ///< The caller's are in that form already.
-  resident,   ///< Each thread prepares them once.
-  each_tile,  ///< They are too many to keep, or are used only once.
-};
-
-bool parameters_are_strided(const Problem& p) {
-  return p.weight.stride != 1 || (p.bias.data != nullptr && p.bias.stride != 1);
-}
-
-Parameters parameters_for(const Problem& p) {
-  if (p.dtype == DType::float32 && !has_offset(p) && p.width == padded(p.width) &&
-      !parameters_are_strided(p)) {
-    return Parameters::as_given;
-  }
-  // With one row, y may be the weight itself, so no thread may read ahead of its own groups.
-  const bool fit = p.width <= max_slice && p.groups <= max_resident_weights / padded(p.width);
-  return p.rows > 1 && fit ? Parameters::resident : Parameters::each_tile;
-}
-
-/// What all threads share: the kernels, the size of a tile and the layout of each one's scratch.
-struct Plan {
-  Plan(const Problem& p, int threads)
-      : variant{p.dtype, p.weight_dtype, gate_order(p), !p.options.is_rms_norm,
-                p.bias.data != nullptr},
-        kernels(norm_kernels(variant)),
-        stores(stores_for(p, threads)),
-        slice(std::min(p.width, max_slice)),
-        pitch(padded(slice)),
-        tile_groups(std::clamp(tile_bytes / (pitch * element_size(p.dtype)), std::int64_t{1},
-                               std::min(max_tile_groups, p.loops[0].extent))),
-        parameters(parameters_for(p)),
-        has_heavy_offset(std::abs(p.options.weight_offset) >= ops::heavy_weight) {
-    const std::int64_t tile = tile_groups * pitch;
-    const std::int64_t weights = parameters == Parameters::resident ? p.groups * pitch : tile;
-    const bool prepares = parameters != Parameters::as_given;
-    const auto reserve = [this](bool needed, std::int64_t floats) {
-      return std::exchange(scratch_size, scratch_size + (needed ? floats : 0));
-    };
-    weight = reserve(prepares, weights);
-    bias = reserve(prepares && p.bias.data != nullptr, weights);
-    gated = reserve(kernels.gate != nullptr, tile);
-    packed_parameter = reserve(parameters_are_strided(p), pitch);
-    packed_x = reserve(p.x.stride != 1, tile);
-    packed_z = reserve(p.z.data != nullptr && p.z.stride != 1, tile);
-    packed_y = reserve(true, tile * element_size(p.dtype) / std::int64_t{sizeof(float)});
-  }
-
-  NormVariant variant;
-  NormKernels kernels;
-  Stores stores;
-  std::int64_t slice;        ///< Elements of a group in a tile.
-  std::int64_t pitch;        ///< Elements between the rows of a scratch buffer.
-  std::int64_t tile_groups;  ///< The most groups in a tile.
-  Parameters parameters;
-  bool has_heavy_offset;  ///< Then every group takes float64, and the offset is added there.
-
-  // In floats. Tensors are packed if their last axis is strided, and y also for a rescue.
-  std::int64_t weight, bias, gated, packed_parameter, packed_x, packed_z, packed_y;
-  std::int64_t scratch_size = 0;
-};
 
 /// One thread's walk over its groups.
 class Worker {
  public:
   /// One that `mends` looks at every output for an overflow before the bias or the gate.
-  Worker(const Problem& problem, const Plan& plan, float* scratch, std::int64_t first_group,
+  Worker(const Problem& problem, const NormPlan& plan, float* scratch, std::int64_t first_group,
          bool mends)
       : p_(problem),
         plan_(plan),
         scratch_(scratch),
         cursor_(problem.loops, first_group),
         mends_(mends) {
-    tile_.gated = {scratch + plan.gated, plan.pitch};
+    tile_.gated = {scratch + plan.floats, plan.pitch};
     tile_.gate = problem.options.gate;
   }
 
@@ -149,12 +54,12 @@ class Worker {
     if (plan_.parameters == Parameters::resident) prepare_parameters(0, p_.groups, 0, p_.width);
     for (; groups > 0; groups -= tile_.count) {
       tile_.count = std::min({groups, plan_.tile_groups, cursor_.left(0)});
+      x_ = patch(p_.x, Problem::of_x);
       first_pass_ = true;
-      PerGroup<double> variance{};
-      p_.options.is_rms_norm ? measure_about_zero(variance) : measure_about_mean(variance);
-      const bool in_range = plan_.kernels.reciprocal_roots(variance.data(), tile_.count,
-                                                           p_.options.eps, rstd_.data());
-      if (in_range && !mends_ && !plan_.has_heavy_offset) [[likely]] {
+      const bool is_plain = !p_.normalises() || measure();
+      if (p_.quantises()) {
+        quantise(is_plain);
+      } else if (is_plain) [[likely]] {
         for_each_slice([&](std::int64_t column) { normalise(column); });
       } else {
         rescue();
@@ -169,9 +74,41 @@ class Worker {
   template <class Value>
   using PerGroup = std::array<Value, max_tile_groups>;
 
+  /// Finds the statistics, and returns whether float32 serves for all of the tile.
+  bool measure() {
+    PerGroup<double> variance{};
+    p_.options.is_rms_norm ? measure_about_zero(variance) : measure_about_mean(variance);
+    const bool in_range =
+        plan_.kernels.reciprocal_roots(variance.data(), tile_.count, p_.options.eps, rstd_.data());
+    if (in_range && !mends_ && !plan_.has_heavy_offset) [[likely]] {
+      return true;
+    }
+    measure_again();
+    return false;
+  }
+
   void measure_about_zero(PerGroup<double>& squares) {
-    for_each_slice([&](std::int64_t) { plan_.kernels.add_squares(tile_, squares.data()); });
+    if (p_.has_residual()) {
+      add_residual(squares);
+    } else {
+      for_each_slice([&](std::int64_t) { plan_.kernels.add_squares(tile_, squares.data()); });
+    }
     for (std::int64_t i = 0; i < tile_.count; ++i) squares[i] *= per_element_;
+  }
+
+  /// The first pass writes the sum, which later ones take for x.
+  void add_residual(PerGroup<double>& squares) {
+    const Patch<void> sum = patch(p_.sum, Problem::of_sum);
+    for_each_slice([&](std::int64_t column) {
+      const Patch<void> to = from_column(sum, column, size_);
+      const Patch<void> dense = to.stride == 1 ? to : in_scratch(plan_.packed_x);
+      tile_.residual = input(patch(p_.residual, Problem::of_residual), column, plan_.packed_second);
+      tile_.sum = {dense.data, dense.pitch};
+      plan_.kernels.add_residual(tile_, squares.data());
+      if (to.stride != 1) copy_patch(readable(dense), to, tile_.count, tile_.width, size_);
+      tile_.x = {dense.data, dense.pitch};
+    });
+    x_ = readable(sum);
   }
 
   /// The corrected two-pass method: the deviations from a first estimate of the mean give both the
@@ -206,53 +143,99 @@ class Worker {
       const std::int64_t skip = plan_.parameters == Parameters::resident ? first * plan_.pitch : 0;
       return {scratch_ + prepared + skip, step * plan_.pitch};
     };
-    tile_.weight = find(p_.weight.data, plan_.weight);
+    if (p_.normalises()) tile_.weight = find(p_.weight.data, plan_.weight);
     if (p_.bias.data != nullptr) tile_.bias = find(p_.bias.data, plan_.bias);
+    if (p_.smooth.data != nullptr) smooth_ = find(p_.smooth.data, plan_.smooth).data;
   }
 
   void normalise(std::int64_t column) {
     find_parameters(column);
-    const Patch<void> y = patch(p_.y, Problem::of_y, column);
-    if (y.stride != 1) return normalise_into_scratch(y, [] {});
+    const Patch<void> y = y_from(column);
+    if (y.stride == 1) return normalise_into(y, plan_.stores);
+    normalise_into(in_scratch(plan_.packed_y), Stores::cached);
+    unpack_y(column);
+  }
+
+  void normalise_into(Patch<void> y, Stores stores) {
     tile_.y = {y.data, y.pitch};
-    tile_.stores = plan_.stores;
+    tile_.stores = stores;
     plan_.kernels.normalise(tile_, mean_.data(), rstd_.data());
   }
 
-  /// `revise()` sees the result while the inputs, which `y` may be, are still whole.
-  template <class Revise>
-  void normalise_into_scratch(Patch<void> y, Revise revise) {
-    float* packed = scratch_ + plan_.packed_y;
-    tile_.y = {packed, plan_.pitch};
-    tile_.stores = Stores::cached;
-    plan_.kernels.normalise(tile_, mean_.data(), rstd_.data());
-    revise();
-    copy_patch({packed, plan_.pitch, 1}, y, tile_.count, tile_.width, size_);
+  void unpack_y(std::int64_t column) const {
+    copy_patch(readable(in_scratch(plan_.packed_y)), y_from(column), tile_.count, tile_.width,
+               y_size_);
   }
 
-  /// The output pass of a tile that needs float64 somewhere. All else in it keeps its bits.
-  [[gnu::cold]] void rescue() {
-    const RescueKernels kernels = rescue_kernels(p_.dtype);
-    PerGroup<std::optional<Statistics>> redone;
+  /// One pass finds each row's greatest size, and the next divides by it.
+  void quantise(bool is_plain) {
+    const Rows<float> y = tile_.gated;
+    const auto find_y = [&](std::int64_t column) {
+      find_parameters(column);
+      if (p_.normalises()) normalise_into(in_scratch(plan_.floats), Stores::cached);
+      if (!is_plain) revise_y();
+      for (std::int64_t i = 0; smooth_ != nullptr && i < tile_.count; ++i) {
+        plan_.quant.smooth(y[i], smooth_, tile_.width);
+      }
+    };
+    PerGroup<std::int32_t> peaks{};
+    for_each_slice([&](std::int64_t column) {
+      find_y(column);
+      for (std::int64_t i = 0; i < tile_.count; ++i) {
+        peaks[i] = std::max(peaks[i], plan_.quant.peak(y[i], tile_.width));
+      }
+    });
+    PerGroup<float> scales;
     for (std::int64_t i = 0; i < tile_.count; ++i) {
-      if (is_in_range(rstd_[i]) && !plan_.has_heavy_offset) continue;
-      const Statistics statistics = redone[i].emplace(measure_in_float64(kernels, i));
-      mean_[i] = static_cast<float>(statistics.mean);
-      rstd_[i] = static_cast<float>(statistics.rstd);
+      const auto peak = std::bit_cast<float>(peaks[i]);
+      scales[i] = peak / ops::top_of(p_.y_dtype) + peak * 0;  // An infinity becomes a NaN.
     }
-    const double offset = plan_.has_heavy_offset ? p_.options.weight_offset : -0.0;
+    for_each_slice([&](std::int64_t column) {
+      if (plan_.slice < p_.width) find_y(column);
+      const bool is_dense = p_.y.stride == 1;
+      const Patch<void> q = is_dense ? y_from(column) : in_scratch(plan_.packed_y);
+      for (std::int64_t i = 0; i < tile_.count; ++i) {
+        plan_.quant.round(y[i], tile_.width, 1 / std::max(scales[i], ops::least_scale),
+                          offset_by(q.data, i * q.pitch));
+      }
+      if (!is_dense) unpack_y(column);
+    });
+    save(scales, p_.scale);
+  }
+
+  /// The output pass of a tile that needs float64 somewhere. It goes through scratch memory, so
+  /// that the inputs, which y may be, are still whole for `revise_y`.
+  [[gnu::cold]] void rescue() {
     for_each_slice([&](std::int64_t column) {
       find_parameters(column);
-      normalise_into_scratch(patch(p_.y, Problem::of_y, column), [&] {
-        for (std::int64_t i = 0; i < tile_.count; ++i) {
-          if (const std::optional<Statistics>& statistics = redone[i]) {
-            kernels.normalise(plan_.variant, tile_, i, *statistics, offset);
-          } else if (mends_) {
-            kernels.mend(plan_.variant, tile_, i, {mean_[i], rstd_[i]});
-          }
-        }
-      });
+      normalise_into(in_scratch(plan_.packed_y), Stores::cached);
+      revise_y();
+      unpack_y(column);
     });
+  }
+
+  /// Does again in float64 what needs it. All else keeps its bits.
+  [[gnu::cold]] void revise_y() {
+    const RescueKernels kernels = rescue_kernels(p_.dtype);
+    const double offset = plan_.has_heavy_offset ? p_.options.weight_offset : -0.0;
+    for (std::int64_t i = 0; i < tile_.count; ++i) {
+      if (is_redone_[i]) {
+        kernels.normalise(plan_.variant, tile_, i, redone_[i], offset);
+      } else if (mends_) {
+        kernels.mend(plan_.variant, tile_, i, {mean_[i], rstd_[i]});
+      }
+    }
+  }
+
+  [[gnu::cold]] void measure_again() {
+    const RescueKernels kernels = rescue_kernels(p_.dtype);
+    for (std::int64_t i = 0; i < tile_.count; ++i) {
+      is_redone_[i] = !is_in_range(rstd_[i]) || plan_.has_heavy_offset;
+      if (!is_redone_[i]) continue;
+      redone_[i] = measure_in_float64(kernels, i);
+      mean_[i] = static_cast<float>(redone_[i].mean);
+      rstd_[i] = static_cast<float>(redone_[i].rstd);
+    }
   }
 
   /// By the same two passes as `measure_about_mean`.
@@ -279,30 +262,50 @@ class Worker {
     if (!std::exchange(first_pass_, false) && plan_.slice == p_.width) return pass(0);
     for (std::int64_t column = 0; column < p_.width; column += plan_.slice) {
       tile_.width = std::min(plan_.slice, p_.width - column);
-      tile_.x = input(patch(p_.x, Problem::of_x, column), plan_.packed_x);
-      if (p_.z.data != nullptr) tile_.z = input(patch(p_.z, Problem::of_z, column), plan_.packed_z);
+      tile_.x = input(x_, column, plan_.packed_x);
+      if (p_.z.data != nullptr) {
+        tile_.z = input(patch(p_.z, Problem::of_z), column, plan_.packed_second);
+      }
       if (plan_.kernels.gate != nullptr) plan_.kernels.gate(tile_);
       pass(column);
     }
   }
 
+  /// The tile's groups in a tensor.
   template <class Void>
-  [[nodiscard]] Patch<Void> patch(ops::Strided<Void> tensor, Problem::Tensor index,
-                                  std::int64_t column) const {
-    return {offset_by(tensor.data, (cursor_.offset(index) + column * tensor.stride) * size_),
-            cursor_.loop(0).stride[index], tensor.stride};
+  [[nodiscard]] Patch<Void> patch(ops::Strided<Void> tensor, Problem::Tensor index) const {
+    const std::int64_t size = index == Problem::of_y ? y_size_ : size_;
+    return {offset_by(tensor.data, cursor_.offset(index) * size), cursor_.loop(0).stride[index],
+            tensor.stride};
   }
 
-  Rows<const void> input(Patch<const void> from, std::int64_t packed) {
+  template <class Void>
+  static Patch<Void> from_column(Patch<Void> whole, std::int64_t column, std::int64_t size) {
+    return {offset_by(whole.data, column * whole.stride * size), whole.pitch, whole.stride};
+  }
+
+  [[nodiscard]] Patch<void> y_from(std::int64_t column) const {
+    return from_column(patch(p_.y, Problem::of_y), column, y_size_);
+  }
+
+  [[nodiscard]] Patch<void> in_scratch(std::int64_t start) const {
+    return {scratch_ + start, plan_.pitch, 1};
+  }
+
+  Rows<const void> input(Patch<const void> whole, std::int64_t column, std::int64_t packed) {
+    const Patch<const void> from = from_column(whole, column, size_);
     if (from.stride == 1) return {from.data, from.pitch};
-    copy_patch(from, {scratch_ + packed, plan_.pitch, 1}, tile_.count, tile_.width, size_);
+    copy_patch(from, in_scratch(packed), tile_.count, tile_.width, size_);
     return {scratch_ + packed, plan_.pitch};
   }
 
   void prepare_parameters(std::int64_t first_group, std::int64_t groups, std::int64_t column,
                           std::int64_t width) {
-    const std::int64_t size = element_size(p_.weight_dtype);
-    const auto prepare = [&](ops::Strided<const void> parameter, float offset, float* to) {
+    const auto prepare = [&](ops::Strided<const void> parameter, DType dtype, float offset,
+                             float* to) {
+      if (parameter.data == nullptr) return;
+      const std::int64_t size = element_size(dtype);
+      const auto kernel = dtype == p_.dtype ? plan_.kernels.prepare : plan_.kernels.prepare_floats;
       for (std::int64_t group = 0; group < groups; ++group) {
         const std::int64_t start = (first_group + group) * p_.width + column;
         const void* from = offset_by(parameter.data, start * parameter.stride * size);
@@ -312,12 +315,13 @@ class Worker {
           from = packed;
         }
         // Adding -0 changes no bit, so the result is the same as from parameters as given.
-        plan_.kernels.prepare(from, width, offset == 0 ? -0.0F : offset, to + group * plan_.pitch);
+        kernel(from, width, offset == 0 ? -0.0F : offset, to + group * plan_.pitch);
       }
     };
-    prepare(p_.weight, plan_.has_heavy_offset ? 0 : p_.options.weight_offset,
+    prepare(p_.weight, p_.weight_dtype, plan_.has_heavy_offset ? 0 : p_.options.weight_offset,
             scratch_ + plan_.weight);
-    if (p_.bias.data != nullptr) prepare(p_.bias, 0, scratch_ + plan_.bias);
+    prepare(p_.bias, p_.weight_dtype, 0, scratch_ + plan_.bias);
+    prepare(p_.smooth, p_.smooth_dtype, 0, scratch_ + plan_.smooth);
   }
 
   void save(const PerGroup<float>& values, ops::Strided<float> to) const {
@@ -330,16 +334,21 @@ class Worker {
   }
 
   const Problem& p_;
-  const Plan& plan_;
+  const NormPlan& plan_;
   float* scratch_;
   Cursor<Problem::tensors> cursor_;
   bool mends_;
   const std::int64_t size_ = element_size(p_.dtype);
+  const std::int64_t y_size_ = element_size(p_.y_dtype);
   const double per_element_ = 1 / static_cast<double>(p_.width);
   NormTile tile_;
+  Patch<const void> x_{};  // Or the sum, once that is written.
+  const float* smooth_ = nullptr;
   bool first_pass_ = true;
   PerGroup<float> mean_{};
   PerGroup<float> rstd_{};
+  PerGroup<bool> is_redone_{};
+  PerGroup<Statistics> redone_;
 };
 
 bool writes_over_an_input(const Problem& p) {
@@ -351,7 +360,7 @@ bool writes_over_an_input(const Problem& p) {
 
 Status run_norm(const Problem& problem, const Context& context) {
   const Team team(context, problem.loops.size(), 1 + (grain - 1) / padded(problem.width));
-  const Plan plan(problem, team.workers());
+  const NormPlan plan(problem, team.workers());
   const std::size_t floats = team.workers() * plan.scratch_size;
   // Enough for one thread and a short row, in whose time an allocation would show.
   alignas(cache_line) std::array<float, 8 * 1024> small;

@@ -5,7 +5,7 @@ if(NOT FUSEDOPS_CUDA)
   return()
 endif()
 
-target_sources(fusedops_cuda PRIVATE cuda.cpp gate.cu norm.cu)
+target_sources(fusedops_cuda PRIVATE cuda.cpp gate.cu norm.cu quant.cu)
 # The static runtime looks for the driver at its first call, so the library loads without one.
 target_link_libraries(fusedops_cuda PUBLIC CUDA::cudart_static)
 set_target_properties(fusedops_cuda PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/checks.h"
+#include "core/float_mode.h"
 #include "cuda/launch.h"
 
 namespace fusedops::cuda {
@@ -74,14 +75,17 @@ Status run_gate(const core::Call& call, const Context& context) {
 }
 
 Status run_norm(const core::Call& call, const Context& context) {
-  return to_status(call.op->name, launch_norm(ops::fold_norm(call), queue_of(context)));
+  const core::DefaultFloatMode mode;
+  const ops::LayerNormProblem problem = ops::fold_norm(call);
+  const auto launch = problem.quantises() ? launch_quant : launch_norm;
+  return to_status(call.op->name, launch(problem, queue_of(context)));
 }
 
 }  // namespace
 
 core::Runner backend(const core::Operator& op) {
   if (gate_launcher(op) != nullptr) return run_gate;
-  if (&op == &ops::layer_norm_fwd) return run_norm;
+  if (ops::is_norm(op)) return run_norm;
   return nullptr;
 }
 

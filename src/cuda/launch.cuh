@@ -28,7 +28,7 @@ cudaError_t with_type(DType dtype, Function function) {
 template <class Args>
 cudaError_t launch(void (*kernel)(Args), std::int64_t blocks, dim3 block, const Args& args,
                    const Queue& queue) {
-  // A block writes at least 256 bytes, so this takes an output of 512 GiB.
+  // This takes an output of 512 GiB, or 2^31 rows to quantise.
   if (blocks > std::numeric_limits<int>::max()) return cudaErrorInvalidConfiguration;
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;

@@ -25,5 +25,7 @@ using GateLauncher = cudaError_t (*)(const ops::GateProblem& problem, const Queu
 GateLauncher gate_launcher(const core::Operator& op);
 
 cudaError_t launch_norm(const ops::LayerNormProblem& problem, const Queue& queue);
+/// For a problem that quantises.
+cudaError_t launch_quant(const ops::LayerNormProblem& problem, const Queue& queue);
 
 }  // namespace fusedops::cuda

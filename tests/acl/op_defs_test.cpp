@@ -32,7 +32,8 @@ std::set<Types> allowed_types(const core::Operator& op) {
   return partial;
 }
 
-void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bool packs) {
+void expect_tensors(const core::Operator& op, const ::ops::Tensors& definition, bool packs,
+                    bool has_float8) {
   ASSERT_EQ(definition.tensors.size(), op.tensors.size());
   std::vector<Types> kernels(definition.tensors.front().types.size());
   for (std::size_t slot = 0; slot < op.tensors.size(); ++slot) {
@@ -45,14 +46,22 @@ void expect_tensors(const core::Operator& op, const ::ops::OpDef& definition, bo
     EXPECT_EQ(theirs.is_made_dense, packs && !ours.is_written());
     for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].push_back(theirs.types.at(i));
   }
-  EXPECT_EQ(std::set(kernels.begin(), kernels.end()), allowed_types(op));
+  std::set<Types> allowed = allowed_types(op);
+  std::erase_if(allowed, [&](const Types& types) {
+    return !has_float8 && types[op.inputs] == core::facts_of(DType::float8_e4m3fn).acl_code;
+  });
+  EXPECT_EQ(std::set(kernels.begin(), kernels.end()), allowed);
 }
 
 void expect_definition(const core::Operator& op, const std::string& type, bool packs) {
   SCOPED_TRACE(type);
   ::ops::OpDef definition = ascsim::host::definitions().at(type)(type.c_str());
-  EXPECT_EQ(definition.AICore().configs.at("ascend950").settings.at("opInterface.value"), op.name);
-  expect_tensors(op, definition, packs);
+  for (const auto& [chip, config] : definition.AICore().configs) {
+    EXPECT_EQ(config.settings.at("opInterface.value"), op.name);
+    const ::ops::Tensors& common = definition;
+    expect_tensors(op, config.tensors.empty() ? common : config, packs, chip == "ascend950");
+  }
+  EXPECT_EQ(definition.AICore().configs.size(), 3);
   ASSERT_EQ(definition.attributes.size(), op.options.size());
   const auto* option = op.options.begin();
   for (const ::ops::OpAttrDef& attribute : definition.attributes) {

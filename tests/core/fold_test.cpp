@@ -56,7 +56,7 @@ TEST(Fold, TheNormLoopsOverGroupsThenRows) {
   const TensorView x = view({2, 3, 8}, {48, 16, 1});
   const ops::LayerNormProblem problem =
       ops::fold_norm(ops::norm_call({x, view({8})}, {view({2, 3, 8})}, {.group_size = 4}));
-  EXPECT_EQ(list(problem.loops), (Loops{{2, 4, 4, 0, 6, 1}, {6, 8, 16, 0, 1, 0}}));
+  EXPECT_EQ(list(problem.loops), (Loops{{2, 4, 4, 0, 0, 6, 1}, {6, 8, 16, 0, 0, 1, 0}}));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 # The CUDA back end, built by the host compiler against host/. In a program that links it, it takes
 # the place of the library's own.
 set(cuda ${PROJECT_SOURCE_DIR}/src/cuda)
-set_source_files_properties(${cuda}/gate.cu ${cuda}/norm.cu PROPERTIES LANGUAGE CXX)
-add_library(fusedops_cuda_on_host OBJECT ${cuda}/cuda.cpp ${cuda}/gate.cu ${cuda}/norm.cu
-                                         host/grid.cpp backend_test.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS ${cuda}/*.cu)
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
+add_library(fusedops_cuda_on_host OBJECT ${cuda}/cuda.cpp ${kernels} host/grid.cpp backend_test.cpp)
 target_include_directories(fusedops_cuda_on_host PRIVATE host ${PROJECT_SOURCE_DIR})
 target_link_libraries(fusedops_cuda_on_host PRIVATE fusedops_core GTest::gmock)
 # Fibers cannot follow a shadow stack.

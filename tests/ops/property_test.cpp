@@ -65,14 +65,37 @@ Case any_norm_case() {
                    x, z, out);
 }
 
-Case any_case() { return one_in(2) ? any_elementwise_case() : any_norm_case(); }
+Case any_row_case(bool has_float8) {
+  const Dims shape = any_shape(1);
+  Dims rows = shape;
+  rows[shape.rank() - 1] = 1;
+  const std::array ops{&ops::add_rms_norm, &ops::rms_norm_quant, &ops::silu_mul_quant};
+  const RowCase how{.op = ops[between(0, 2)],
+                    .residual = one_in(2),
+                    .smooth = one_in(2),
+                    .float32_weight = one_in(2),
+                    .float32_smooth = one_in(2),
+                    .float8 = has_float8 && one_in(2),
+                    .weight_offset = static_cast<float>(between(0, 1)),
+                    .weight_stride = one_in(4) ? between(0, 3) : 1};
+  const std::array layouts{any_layout(shape), any_layout(shape), any_layout(shape),
+                           any_layout(shape)};
+  return row_case("", how, layouts[0], layouts[1], layouts[2], layouts[3], any_layout(rows));
+}
+
+Case any_case(bool has_float8) {
+  if (one_in(3)) return any_row_case(has_float8);
+  return one_in(2) ? any_elementwise_case() : any_norm_case();
+}
 
 TEST_P(Contract, AnyLayoutIsRight) {
   check_property([] {
-    Case c = any_case();
+    Case c = any_case(has_float8());
     std::optional<Layout>& input = c.tensors[one_in(2) ? 0 : c.op->inputs - 1];
     std::optional<Layout>& out = c.tensors[c.op->inputs];
-    if (one_in(3) && input && out && input->shape == out->shape) {  // In place.
+    const auto slot = static_cast<unsigned>(&input - c.tensors.data());
+    const bool may_be = (c.op->tensors[c.op->inputs].alias_slots >> slot & 1U) != 0;
+    if (one_in(3) && may_be && input && out && input->shape == out->shape) {  // In place.
       input->shared = true;
       out = input;
     }
@@ -90,7 +113,7 @@ Tensor copy_of_row(const ConstTensorView& view, const Dims& shape, std::int64_t 
 
 TEST_P(Contract, ARowsBitsDependOnNothingElse) {
   check_property([] {
-    Case c = any_case();
+    Case c = any_case(has_float8());
     c.dtype = dtype();
     const harness::Trial trial(c, between(0, 1000));
     RC_ASSERT(trial.run(context()).ok());
@@ -108,10 +131,19 @@ TEST_P(Contract, ARowsBitsDependOnNothingElse) {
       again.tensors[slot] =
           rows.emplace_back(copy_of_row(trial.call()[slot], out.shape, row)).view();
     }
-    Tensor y = Tensor::of_shape(dtype(), again[0].shape);
-    again.tensors[c.op->inputs] = y.view();
+    core::OutputShapes shapes;
+    RC_ASSERT(core::check_inputs(again, shapes).ok());
+    for (std::size_t slot = c.op->inputs; slot < c.op->tensors.size(); ++slot) {
+      if (c.op->tensors[slot].role == core::Role::statistic) continue;
+      const Dims& shape = shapes[slot - c.op->inputs].dims;
+      again.tensors[slot] = rows.emplace_back(Tensor::of_shape(again.type_for(slot), shape)).view();
+    }
     RC_ASSERT(api::run(again, alone).ok());
-    RC_ASSERT(bits_of(y.view()) == bits_of(copy_of_row(out, out.shape, row).view()));
+    for (std::size_t slot = c.op->inputs; slot < c.op->tensors.size(); ++slot) {
+      if (!again.tensors[slot] || core::is_empty(again[slot].shape)) continue;
+      const ConstTensorView& first = trial.call()[slot];
+      RC_ASSERT(bits_of(again[slot]) == bits_of(copy_of_row(first, first.shape, row).view()));
+    }
   });
 }
 

@@ -109,3 +109,23 @@ def register_derivatives(op: Any, derivatives: Callable[..., Any]) -> None:
         return redispatch(keys, *arguments, **options)
 
     library.impl(op, kernel, "Autograd", with_keyset=True)
+
+
+def register_recorded(op: Any, recorded: Callable[..., Any]) -> None:
+    """``recorded`` takes the place of a call that needs a derivative."""
+    redispatch = op._handle.redispatch_boxed
+
+    def kernel(keys: Any, *arguments: Any, **options: Any) -> Any:
+        if (is_grad_enabled() and _any_requires_grad(*arguments)) or has_tangents(*arguments):
+            tensors, named = bind(op, arguments, options)
+            return recorded(*tensors, **named)
+        return redispatch(keys & _after_autograd_keyset, *arguments, **options)
+
+    library.impl(op, kernel, "Autograd", with_keyset=True)
+
+
+def refuse_gradient(name: str, *_: object, **__: object) -> None:
+    raise RuntimeError(
+        f"fusedops.{name}: a tensor needs a gradient, and this operator has none; expected "
+        "torch.no_grad(), or detached tensors"
+    )

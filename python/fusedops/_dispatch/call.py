@@ -1,37 +1,46 @@
-"""How the public functions enter PyTorch's dispatcher.
+"""How the public functions reach the kernels: directly if they may, or through the dispatcher.
 
-They skip autograd's kernel if it has nothing to record, as it takes longer than one token does.
+There they skip autograd's kernel if it has nothing to record, as it takes longer than one token.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, is_inference_mode_enabled
 from torch._C import _AutoDispatchBelowAutograd
 from torch._C._functorch import TransformType, peek_interpreter_stack
 from torch.compiler import is_compiling
 
+from fusedops._dispatch.direct import may_go_direct
 from fusedops._dispatch.out import by_copy, write
 from fusedops._dispatch.recording import may_record
 
-Result = TypeVar("Result")
+Tensors = tuple[Tensor | None, ...]
+Options = dict[str, Any]
+NO_OPTIONS: Options = {}
 
 
-def call(op: Callable[..., Result], *tensors: Tensor | None, **options: object) -> Result:
+def call(op: Any, tensors: Tensors, options: Options = NO_OPTIONS) -> Any:
+    if may_go_direct(tensors[0]) and (result := op.direct(tensors, options)) is not NotImplemented:
+        return result
     if is_compiling() or is_inference_mode_enabled() or may_record(*tensors):
         return op(*tensors, **options)
     with _AutoDispatchBelowAutograd():
         return op(*tensors, **options)
 
 
-def call_with_out(op: Any, *tensors: Tensor | None, out: Tensor, **options: object) -> Any:
+def call_with_outs(
+    op: Any, tensors: Tensors, outs: dict[str, Tensor], options: Options = NO_OPTIONS
+) -> Any:
+    """``op`` is the ``out`` overload."""
+    named = {**options, **outs}
+    if may_go_direct(tensors[0]) and (result := op.direct(tensors, named)) is not NotImplemented:
+        return result
     if is_compiling():
-        return op.out(*tensors, **options, out=out)
-    if may_record(*tensors, out):
+        return op(*tensors, **named)
+    if may_record(*tensors, *outs.values()):
         # A kernel for this transform would keep torch.compile from writing in place.
         top = peek_interpreter_stack()
         is_functional = top is not None and top.key() == TransformType.Functionalize
-        return (partial(by_copy, op.out) if is_functional else op.out)(*tensors, **options, out=out)
-    options["out"] = out
-    return write(op.out, tensors, options, {"out": out})
+        return (partial(by_copy, op) if is_functional else op)(*tensors, **named)
+    return write(op, tensors, named, outs)

@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-torch.ops.load_library(Path(__file__).parents[1] / "libfusedops_torch.so")
+PATH = Path(__file__).parents[1] / "libfusedops_torch.so"
+torch.ops.load_library(PATH)
 ops = torch.ops.fusedops
 library = torch.library.Library("fusedops", "IMPL")
 MAX_RANK = 8
@@ -19,6 +20,13 @@ def parameters(op: Any) -> tuple[int, dict[str, Any]]:
     inputs = op.overloadpacket.default._schema.arguments
     options = {each.name: each.default_value for each in inputs if "Tensor" not in str(each.type)}
     return len(inputs) - len(options), options
+
+
+@cache
+def outs_of(op: Any) -> tuple[str, ...]:
+    """The names of the outputs that an ``out`` overload is given."""
+    arguments = op._schema.arguments
+    return tuple(each.name for each in arguments if each.kwarg_only and "Tensor" in str(each.type))
 
 
 def bind(op: Any, arguments: Sequence[Any], options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -13,8 +13,8 @@ from torch._C import (
     _increment_version,
 )
 
-from fusedops._dispatch.checks import check_like
-from fusedops._dispatch.library import library
+from fusedops._dispatch.checks import check_parameter, expect
+from fusedops._dispatch.library import library, outs_of
 from fusedops._dispatch.recording import has_tangents
 
 
@@ -26,15 +26,14 @@ def write(
     keys: Any = None,
 ) -> Any:
     """Calls the kernel, and marks what it writes as changed, in case a backward pass saved that."""
-    changed = []
-    for name, tensor in written.items():
-        if isinstance(tensor, Tensor):
-            if tensor.is_inference() and not is_inference_mode_enabled():
+    changed = [tensor for tensor in written.values() if isinstance(tensor, Tensor)]
+    if not is_inference_mode_enabled():
+        for name, tensor in written.items():
+            if isinstance(tensor, Tensor) and tensor.is_inference():
                 raise RuntimeError(
                     f"fusedops.{op._opname}: {name} is an inference tensor; expected "
                     "torch.inference_mode(), or a clone"
                 )
-            changed.append(tensor)
     with _AutoDispatchBelowADInplaceOrView():
         if keys is None:
             result = op._op(*arguments, **options)
@@ -45,21 +44,36 @@ def write(
     return result
 
 
-def by_copy(op: Any, *arguments: Any, out: Tensor, **options: Any) -> Any:
+def take_outs(op: Any, options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options.pop(name) for name in outs_of(op)}
+
+
+def check_outs(op: Any, outs: dict[str, Any], results: Sequence[Tensor]) -> Any:
+    """Holds them to the first results, and gives what the overload returns of the rest."""
+    for (name, out), result in zip(outs.items(), results, strict=False):
+        check_parameter(op._opname, name, out, result.shape, result, (result.dtype,))
+    is_apart = len(set(map(id, outs.values()))) == len(outs)
+    expect(is_apart, op._opname, " and ".join(outs), "are", "one tensor", "separate memory")
+    return tuple(results[len(outs) :]) or None
+
+
+def by_copy(op: Any, *arguments: Any, **options: Any) -> Any:
     """The overload, for a kind of tensor that the kernels cannot write."""
+    outs = take_outs(op, options)
     results = op.overloadpacket.default(*arguments, **options)
-    y, *statistics = results if isinstance(results, tuple) else [results]
-    check_like(op._opname, "out", out, y)
-    out.copy_(y)
-    return tuple(statistics) or None
+    results = results if isinstance(results, tuple) else [results]
+    rest = check_outs(op, outs, results)
+    for out, result in zip(outs.values(), results, strict=False):
+        out.copy_(result)
+    return rest
 
 
 def _in_place(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
-    return write(op, arguments, options, {"out": options["out"]}, keys)
+    return write(op, arguments, options, {name: options[name] for name in outs_of(op)}, keys)
 
 
 def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
-    tensors = *arguments, options["out"]
+    tensors = *arguments, *map(options.get, outs_of(op))
     if torch.is_grad_enabled() and _any_requires_grad(*tensors):
         raise RuntimeError(
             f"fusedops.{op._opname}: out was given with a tensor that requires grad; expected "
@@ -69,7 +83,7 @@ def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
         raise NotImplementedError(
             f"fusedops.{op._opname}: out was given in forward-mode differentiation; expected no out"
         )
-    return write(op, arguments, options, {"out": options["out"]}, keys)
+    return _in_place(op, keys, *arguments, **options)
 
 
 def _refuse_lazy_view(op: Any, *_: object, **__: object) -> None:

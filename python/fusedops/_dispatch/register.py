@@ -7,25 +7,22 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fusedops._dispatch.autograd import register_derivatives
-from fusedops._dispatch.checks import check_like
+from fusedops._dispatch.direct import add_direct
 from fusedops._dispatch.layouts import refuse_other_layouts
 from fusedops._dispatch.library import bind, library
-from fusedops._dispatch.out import register_out
+from fusedops._dispatch.out import check_outs, register_out, take_outs
 from fusedops._npu import run_on_npu
 
 Rule = Callable[..., Any]
 
 
-def _without_data(
-    op: Any, results: Rule, *arguments: Any, out: Tensor | None = None, **options: Any
-) -> Any:
+def _without_data(op: Any, results: Rule, *arguments: Any, **options: Any) -> Any:
+    outs = take_outs(op, options)
     tensors, named = bind(op, arguments, options)
-    y, *statistics = results(op, *tensors, **named)
-    if out is None:
-        return (y, *statistics) if statistics else y
-    check_like(op._opname, "out", out, y)
-    return tuple(statistics) or None
+    made = results(op, *tensors, **named)
+    if outs:
+        return check_outs(op, outs, made)
+    return tuple(made) if len(made) > 1 else made[0]
 
 
 def _widened(op: Any, widen: Rule, autocast: Any, *arguments: Any, **options: Any) -> Any:
@@ -35,18 +32,16 @@ def _widened(op: Any, widen: Rule, autocast: Any, *arguments: Any, **options: An
         return op(*widen(*tensors), **named)
 
 
-def register(
-    operator: Any, *, results: Rule, widen: Rule, derivatives: Rule, batched: Rule
-) -> None:
-    """
+def register(operator: Any, *, results: Rule, widen: Rule, batched: Rule) -> None:
+    """For all but autograd, whose kernel is one of those in ``autograd.py``.
+
     Args:
         results: Checks a call whose tensors have no data, and makes such results for it.
         widen: Turns a mix of types into one that the operator takes.
-        derivatives: As ``register_derivatives`` takes it.
         batched: As ``torch.library.register_vmap`` takes it, after the operator.
     """
     op = operator.default
-    register_derivatives(op, derivatives)
+    add_direct(operator)
     register_out(operator.out)
     torch.library.register_vmap(op, partial(batched, op))
     for name in ("AutocastCPU", "AutocastCUDA", "AutocastPrivateUse1"):

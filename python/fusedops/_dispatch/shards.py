@@ -141,7 +141,7 @@ def leaders_of(tensors: Sequence[DTensor]) -> Sequence[DTensor]:
 
 
 def register_sharding(
-    operator: Any, results: Callable[..., Any], gradients: Callable[..., Any]
+    operator: Any, results: Callable[..., Any], gradients: Any = None
 ) -> None:
     """By handlers: PyTorch's tables cannot place a norm's statistics or count its groups over a
     whole mesh, and they gather an axis that is flattened or shorter than the mesh.
@@ -159,4 +159,5 @@ def register_sharding(
 
     torch.library.register_torch_dispatch(operator.default, DTensor, allocating)
     torch.library.register_torch_dispatch(operator.out, DTensor, into)
-    SHARDED_GRADIENTS[operator.default] = backward
+    if gradients is not None:
+        SHARDED_GRADIENTS[operator.default] = backward

@@ -1,6 +1,6 @@
 """Operators that update a ``state`` in place. They have no derivatives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,10 @@ from torch import Tensor
 from torch._C import _any_requires_grad
 from torch.compiler import is_compiling
 
+from fusedops._dispatch.autograd import refuse_gradient
+from fusedops._dispatch.call import Tensors
 from fusedops._dispatch.checks import check_like, check_parameter, expect
+from fusedops._dispatch.direct import add_direct, may_go_direct
 from fusedops._dispatch.layouts import refuse_other_layouts
 from fusedops._dispatch.library import bind, library, parameters
 from fusedops._dispatch.out import refuse_lazy_views, write
@@ -22,15 +25,15 @@ STATE = -4
 
 
 def call_with_state(
-    operator: Any, tensors: Sequence[Tensor | None], out: Tensor | None, options: dict[str, Any]
+    operator: Any, tensors: Tensors, out: Tensor | None, options: dict[str, Any]
 ) -> Tensor:
     op, written = operator.default, {"state": tensors[STATE]}
     if out is not None:
         op, options["out"], written["out"] = operator.out, out, out
-    if is_compiling() or may_record(*tensors, out):
-        result: Tensor = op(*tensors, **options)
-    else:
-        result = write(op, tensors, options, written)
+    result: Tensor = op.direct(tensors, options) if may_go_direct(tensors[0]) else NotImplemented
+    if result is NotImplemented:
+        is_seen = is_compiling() or may_record(*tensors, out)
+        result = op(*tensors, **options) if is_seen else write(op, tensors, options, written)
     return result if out is None else out
 
 
@@ -43,10 +46,7 @@ def _in_place(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
 def _autograd(op: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
     tensors = *arguments, options.get("out")
     if (torch.is_grad_enabled() and _any_requires_grad(*tensors)) or has_tangents(*tensors):
-        raise RuntimeError(
-            f"fusedops.{op._opname}: a tensor needs a gradient, and this operator has none; "
-            "expected torch.no_grad(), or detached tensors"
-        )
+        refuse_gradient(op._opname)
     return _in_place(op, keys, *arguments, **options)
 
 
@@ -79,6 +79,7 @@ def _without_data(
 
 def register_stateful(operator: Any, check: Callable[..., Tensor]) -> None:
     """``check`` takes a call without data, and gives the input that the result is like."""
+    add_direct(operator)
     for op in (operator.default, operator.out):
         library.impl(op, partial(_autograd, op), "Autograd", with_keyset=True)
         library.impl(op, partial(_in_place, op), "ADInplaceOrView", with_keyset=True)

@@ -1,25 +1,27 @@
 """The gates: each one's function, and its derivatives."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from fusedops._dispatch.call import call, call_with_out
+from fusedops._dispatch.call import NO_OPTIONS, Options, call, call_with_outs
 from fusedops._dispatch.checks import expect
 from fusedops._dispatch.library import ops
 from fusedops._dispatch.recording import are_plain
 from fusedops._ops.gate_rules import Gate, derivatives_of, times_slope
 
-# Naming the overloads here spares each call the search for one.
-_silu_mul: Callable[..., Tensor] = ops.silu_mul.default
-_sigmoid_mul: Callable[..., Tensor] = ops.sigmoid_mul.default
-_gelu_mul: Callable[..., Tensor] = ops.gelu_mul.default
-_clipped_silu_mul: Callable[..., Tensor] = ops.clipped_silu_mul.default
-_mul_no_nan: Callable[..., Tensor] = ops.mul_no_nan.default
+
+def _gate(
+    operator: Any, a: Tensor, b: Tensor, out: Tensor | None, options: Options = NO_OPTIONS
+) -> Tensor:
+    if out is None:
+        result: Tensor = call(operator.default, (a, b), options)
+        return result
+    call_with_outs(operator.out, (a, b), {"out": out}, options)
+    return out
 
 
 def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -35,10 +37,7 @@ def silu_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     Returns:
         ``out``, or a new contiguous tensor.
     """
-    if out is not None:
-        call_with_out(ops.silu_mul, x, other, out=out)
-        return out
-    return call(_silu_mul, x, other)
+    return _gate(ops.silu_mul, x, other, out)
 
 
 @derivatives_of(ops.silu_mul)
@@ -55,10 +54,7 @@ class SiluMul(Gate):
 
 def sigmoid_mul(x: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Computes ``sigmoid(x) * other``, with the arguments and the accuracy of ``silu_mul``."""
-    if out is not None:
-        call_with_out(ops.sigmoid_mul, x, other, out=out)
-        return out
-    return call(_sigmoid_mul, x, other)
+    return _gate(ops.sigmoid_mul, x, other, out)
 
 
 @derivatives_of(ops.sigmoid_mul)
@@ -84,10 +80,7 @@ def gelu_mul(
 
     The result is within 1 ULP + ``2^-20 * abs(x * other)`` of exact.
     """
-    if out is not None:
-        call_with_out(ops.gelu_mul, x, other, out=out, approximate=approximate)
-        return out
-    return call(_gelu_mul, x, other, approximate=approximate)
+    return _gate(ops.gelu_mul, x, other, out, {"approximate": approximate})
 
 
 @derivatives_of(ops.gelu_mul)
@@ -137,10 +130,7 @@ def clipped_silu_mul(
     Args:
         limit: 0 or more. gpt-oss has 7, with an ``alpha`` of 1.702 and a ``bias`` of 1.
     """
-    if out is not None:
-        call_with_out(ops.clipped_silu_mul, x, other, out=out, limit=limit, alpha=alpha, bias=bias)
-        return out
-    return call(_clipped_silu_mul, x, other, limit=limit, alpha=alpha, bias=bias)
+    return _gate(ops.clipped_silu_mul, x, other, out, {"limit": limit, "alpha": alpha, "bias": bias})
 
 
 @derivatives_of(ops.clipped_silu_mul)
@@ -182,10 +172,7 @@ def mul_no_nan(x1: Tensor, x2: Tensor, *, out: Tensor | None = None) -> Tensor:
     Returns:
         ``out``, or a new contiguous tensor.
     """
-    if out is not None:
-        call_with_out(ops.mul_no_nan, x1, x2, out=out)
-        return out
-    return call(_mul_no_nan, x1, x2)
+    return _gate(ops.mul_no_nan, x1, x2, out)
 
 
 @derivatives_of(ops.mul_no_nan)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from fusedops._dispatch.autograd import register_derivatives
 from fusedops._dispatch.checks import check_kind
 from fusedops._dispatch.library import MAX_RANK
 from fusedops._dispatch.recording import may_record
@@ -16,12 +17,16 @@ from fusedops._dispatch.vmap import batch_first, one_by_one
 from fusedops._dispatch.widen import widen_pair
 
 
-def check_gate(op: Any, a: Tensor, b: Tensor, **options: Any) -> torch.Size:
-    """Returns the shape of the result."""
+def broadcast_pair(op: Any, a: Tensor, b: Tensor) -> torch.Size:
+    """Checks a gate's two inputs, and returns the shape of the result."""
     for argument, tensor in zip(op._schema.arguments, (a, b), strict=False):
         check_kind(op._opname, argument.name, tensor, a)
-    GATES[op.overloadpacket].check(**options)
     return torch.Size(torch.broadcast_shapes(a.shape, b.shape))
+
+
+def check_gate(op: Any, a: Tensor, b: Tensor, **options: Any) -> torch.Size:
+    GATES[op.overloadpacket].check(**options)
+    return broadcast_pair(op, a, b)
 
 
 def _batched(op: Any, info: Any, axes: Any, *arguments: Any) -> tuple[Tensor, int]:
@@ -103,7 +108,8 @@ def derivatives_of(operator: Any) -> Callable[[type[Gate]], type[Gate]]:
         return [a.new_empty(check_gate(op, a, b, **options))]
 
     def decorate(kind: type[Gate]) -> type[Gate]:
-        register(operator, results=results, widen=widen_pair, derivatives=kind, batched=_batched)
+        register(operator, results=results, widen=widen_pair, batched=_batched)
+        register_derivatives(operator.default, kind)
         GATES[operator] = kind
         return kind
 

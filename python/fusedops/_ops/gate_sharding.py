@@ -9,7 +9,7 @@ from fusedops._dispatch.shards import Layout, is_shard, leaders_of, local, regis
 from fusedops._ops.gate_rules import GATES, check_gate
 
 
-def _seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
+def seen_from(placement: Any, source: torch.Size, target: torch.Size) -> Any:
     """The same sharding on a tensor of another shape, or none if either broadcasts along it."""
     if not is_shard(placement):
         return Replicate()
@@ -30,10 +30,10 @@ def _results(op: Any, *inputs: Any, **options: Any) -> DTensor:
     placements: list[Any] = []
     wanted: tuple[list[Any], ...] = [], []
     for axis in range(inputs[0].device_mesh.ndim):
-        offers = [_seen_from(tensor.placements[axis], tensor.shape, shape) for tensor in leaders]
+        offers = [seen_from(tensor.placements[axis], tensor.shape, shape) for tensor in leaders]
         chosen = next(filter(is_shard, offers), Replicate())
         for tensor, own in zip(inputs, wanted, strict=True):
-            own.append(_seen_from(chosen, shape, tensor.shape))
+            own.append(seen_from(chosen, shape, tensor.shape))
         pending = None if linear is None else inputs[linear].placements[axis]
         if linear is not None and chosen.is_replicate() and pending in (Partial(), Partial("avg")):
             chosen = wanted[linear][axis] = pending

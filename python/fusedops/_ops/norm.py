@@ -1,22 +1,23 @@
 """The norm: its function, its shapes and its batching."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from fusedops._dispatch.call import call, call_with_out
+from fusedops._dispatch.autograd import register_derivatives
+from fusedops._dispatch.call import Options, call, call_with_outs
 from fusedops._dispatch.checks import check_kind, check_like, check_parameter, expect
 from fusedops._dispatch.library import MAX_RANK, ops
+from fusedops._dispatch.direct import may_go_direct
 from fusedops._dispatch.register import register
 from fusedops._dispatch.vmap import batch_first, one_by_one
 from fusedops._dispatch.widen import widen_norm
 from fusedops._ops.norm_derivatives import Norm
 
 _NORM = "layer_norm_fwd"
-_layer_norm_fwd: Callable[..., tuple[Tensor, Tensor, Tensor]] = ops.layer_norm_fwd.default
+_operator = ops.layer_norm_fwd
 
 
 def layer_norm_fwd(
@@ -60,9 +61,43 @@ def layer_norm_fwd(
         ``y``, ``mean`` and ``rstd``. The last two are float32, ``groups * m`` long and indexed
         ``group * m + row``; ``mean`` is empty for RMSNorm.
     """
-    # PyTorch takes 0.4 us to parse an argument, and for one token the kernel itself takes about 3.
-    # So only those go that differ from the defaults, which the operator's schema repeats.
-    options: dict[str, object] = {}
+    options = _options(eps, group_size, norm_before_gate, is_rms_norm, gate, weight_offset)
+    if out is not None:
+        mean, rstd = call_with_outs(_operator.out, (x, weight, bias, z), {"out": out}, options)
+        return out, mean, rstd
+    results: tuple[Tensor, Tensor, Tensor] = call(_operator.default, (x, weight, bias, z), options)
+    return results
+
+
+def normalise(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    z: Tensor | None = None,
+    eps: float = 1e-6,
+    group_size: int = -1,
+    norm_before_gate: bool = True,
+    is_rms_norm: bool = True,
+    gate: str = "silu",
+    weight_offset: float = 0.0,
+) -> Tensor:
+    """``y`` alone, for the modules."""
+    options = _options(eps, group_size, norm_before_gate, is_rms_norm, gate, weight_offset)
+    tensors, op = (x, weight, bias, z), _operator.default
+    y: Tensor = op.direct(tensors, options, "no statistics") if may_go_direct(x) else NotImplemented
+    return call(op, tensors, options)[0] if y is NotImplemented else y
+
+
+def _options(
+    eps: float,
+    group_size: int,
+    norm_before_gate: bool,
+    is_rms_norm: bool,
+    gate: str,
+    weight_offset: float,
+) -> Options:
+    """Those that differ from the schema's defaults: PyTorch takes 0.4 us to parse each."""
+    options: Options = {}
     if eps != 1e-6:
         options["eps"] = eps
     if group_size != -1:
@@ -75,10 +110,16 @@ def layer_norm_fwd(
         options["gate"] = gate
     if weight_offset != 0.0:
         options["weight_offset"] = weight_offset
-    if out is not None:
-        mean, rstd = call_with_out(ops.layer_norm_fwd, x, weight, bias, z, out=out, **options)
-        return out, mean, rstd
-    return call(_layer_norm_fwd, x, weight, bias, z, **options)
+    return options
+
+
+def check_weighted(op: str, x: Tensor, weight: Tensor, eps: float, weight_offset: float) -> None:
+    """What all the norms with a weight ask."""
+    check_kind(op, "x", x, x)
+    expect(x.ndim > 0, op, "x", "has rank", 0, "rank 1 or more")
+    check_parameter(op, "weight", weight, [x.shape[-1]], x)
+    expect(0 <= eps < math.inf, op, "eps", "is", eps, "a finite value that is not negative")
+    expect(math.isfinite(weight_offset), op, "weight_offset", "is", weight_offset, "finite")
 
 
 def check_norm(
@@ -95,15 +136,11 @@ def check_norm(
     **_: object,
 ) -> tuple[int, int]:
     """Returns how many values of ``mean`` and of ``rstd`` each row has."""
-    check_kind(_NORM, "x", x, x)
-    expect(x.ndim > 0, _NORM, "x", "has rank", 0, "rank 1 or more")
+    check_weighted(_NORM, x, weight, eps, weight_offset)
     n = x.shape[-1]
-    check_parameter(_NORM, "weight", weight, [n], x)
     check_like(_NORM, "bias", bias, weight)
     check_like(_NORM, "z", z, x)
-    expect(0 <= eps < math.inf, _NORM, "eps", "is", eps, "a finite value that is not negative")
     expect(gate in ("silu", "sigmoid"), _NORM, "gate", "is", repr(gate), "'silu' or 'sigmoid'")
-    expect(math.isfinite(weight_offset), _NORM, "weight_offset", "is", weight_offset, "finite")
     width = group_size if group_size > 0 else n or 1
     expect(n % width == 0, _NORM, "group_size", "is", group_size, "a divisor of x's last extent")
     return 0 if is_rms_norm else n // width, n // width
@@ -139,4 +176,5 @@ def _batched(
     return (y, *map(by_entry, statistics)), (0, 0, 0)
 
 
-register(ops.layer_norm_fwd, results=_results, widen=widen_norm, derivatives=Norm, batched=_batched)
+register(_operator, results=_results, widen=widen_norm, batched=_batched)
+register_derivatives(_operator.default, Norm)

@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from fusedops._dispatch.widen import DTYPES, widen_norm
-from fusedops._ops.norm import layer_norm_fwd
+from fusedops._modules import parameter
+from fusedops._ops.norm import normalise
 from fusedops.transformers.forms import Draw, Form, Sample, has_global_hooks, takes
 
 
@@ -27,10 +28,10 @@ def _rms_norm(
     dtype: torch.dtype, x: Tensor, weight: Tensor, z: Tensor | None = None, **options: Any
 ) -> Tensor:
     if x.dtype == weight.dtype == dtype and (z is None or z.dtype == dtype):
-        return layer_norm_fwd(x, weight, None, z, is_rms_norm=True, **options)[0]
+        return normalise(x, weight, None, z, **options)
     if x.dtype != dtype:
         x = x.float()  # The result is rounded once, to its own type.
-    y = layer_norm_fwd(*widen_norm(x, weight, None, z), is_rms_norm=True, **options)[0]
+    y = normalise(*widen_norm(x, weight, None, z), **options)
     return y if y.dtype == dtype else y.to(dtype)
 
 
@@ -60,7 +61,7 @@ class Norm(_Norm):
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor) -> Tensor | None:
-        x, weight = hidden_states, module.weight
+        x, weight = hidden_states, parameter(module, "weight")
         if not _fits(x, weight):
             return None
         return _rms_norm(_product_type(x, weight), x, weight, eps=_eps_of(module))
@@ -73,7 +74,7 @@ class InputTypeNorm(_Norm):
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor) -> Tensor | None:
-        x, weight = hidden_states, module.weight
+        x, weight = hidden_states, parameter(module, "weight")
         return _rms_norm(x.dtype, x, weight, eps=_eps_of(module)) if _fits(x, weight) else None
 
 
@@ -86,7 +87,7 @@ class OffsetNorm(_Norm):
 
     @staticmethod
     def run(module: Any, x: Tensor) -> Tensor | None:
-        weight = module.weight
+        weight = parameter(module, "weight")
         if not _fits(x, weight):
             return None
         return _rms_norm(x.dtype, x, weight, eps=_eps_of(module), weight_offset=1.0)
@@ -119,7 +120,7 @@ class GatedNorm(_Norm):
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor, gate: Tensor) -> Tensor | None:
-        x, weight, function = hidden_states, module.weight, _GATES.get(_gate_of(module))
+        x, weight, function = hidden_states, parameter(module, "weight"), _GATES.get(_gate_of(module))
         if function is None or not _fits(x, weight, gate):
             return None
         return _rms_norm(x.dtype, x, weight, gate, eps=_eps_of(module), gate=function)
@@ -135,7 +136,7 @@ class GateFirstNorm(_Norm):
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor, gate: Tensor | None = None) -> Tensor | None:
-        x, weight = hidden_states, module.weight
+        x, weight = hidden_states, parameter(module, "weight")
         if not _fits(x, weight, gate):
             return None
         group_size = getattr(module, "group_size", -1)  # Some releases have no such attribute.

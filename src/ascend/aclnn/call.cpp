@@ -24,6 +24,7 @@ void adapt_gate(Call& call) {
 void adapt_norm(Call& call) {
   using ops::norm::mean;
   using ops::norm::rstd;
+  if (call.op != &ops::layer_norm_fwd) return;
   for (const std::size_t slot : {mean, rstd}) {
     const ConstTensorView view = call[slot];
     if (view.shape.rank() == 1 || view.strides != contiguous_strides(view.shape)) continue;
@@ -63,6 +64,19 @@ Dims broadcast_unknown(const Dims& a, const Dims& b) {
         first == 1 || (first == unknown_extent && second != 1) ? second : first;
   }
   return shape;
+}
+
+void infer_unknown_norm(const Call& call, core::OutputShapes& shapes) {
+  const bool is_gate = call.op == &ops::silu_mul_quant;
+  const Dims y = is_gate ? broadcast_unknown(call[0].shape, call[1].shape) : call[0].shape;
+  shapes[0].dims = shapes[1].dims = y;
+  if (call.op == &ops::layer_norm_fwd) {
+    shapes[1].dims = {ops::norm_options(call).is_rms_norm ? 0 : unknown_extent};
+    shapes[2].dims = {unknown_extent};
+  } else if (call.op != &ops::add_rms_norm) {
+    if (y != Dims{unknown_rank} && y.rank() - 1 < max_rank) shapes[1].dims[y.rank() - 1] = 1;
+    shapes[2].dims = ops::norm_tensors(call).residual != nullptr ? y : Dims{0};
+  }
 }
 
 }  // namespace
@@ -121,11 +135,7 @@ Status infer_shapes(const Call& call, core::OutputShapes& shapes) {
   }
   switch (call.op->family) {
     case Family::gate: shapes[0].dims = broadcast_unknown(call[0].shape, call[1].shape); break;
-    case Family::norm:
-      shapes[0].dims = call[ops::norm::x].shape;
-      shapes[1].dims = {ops::norm_options(call).is_rms_norm ? 0 : unknown_extent};
-      shapes[2].dims = {unknown_extent};
-      break;
+    case Family::norm: infer_unknown_norm(call, shapes); break;
     case Family::conv: shapes[0].dims = call[ops::conv::x].shape; break;
     case Family::delta_rule: shapes[0].dims = call[ops::delta_rule::v].shape; break;
   }

@@ -12,8 +12,11 @@
 #include "aclnnop/aclnn_gelu_gate_mul.h"
 #include "aclnnop/aclnn_layer_norm_fwd.h"
 #include "aclnnop/aclnn_mul_no_nan.h"
+#include "aclnnop/aclnn_residual_rms_norm.h"
+#include "aclnnop/aclnn_rms_norm_row_quant.h"
 #include "aclnnop/aclnn_sigmoid_gate_mul.h"
 #include "aclnnop/aclnn_silu_mul.h"
+#include "aclnnop/aclnn_silu_mul_row_quant.h"
 #include "aclnnop/aclnn_slotted_causal_conv1d.h"
 #include "aclnnop/aclnn_slotted_gated_delta_rule.h"
 #include "ascend/aclnn/descriptor.h"
@@ -169,6 +172,36 @@ aclnnStatus aclnnLayerNormFwdV2GetWorkspaceSize(
   return first_phase(
       __func__, ops::layer_norm_fwd, {x, weight, biasOptional, zOptional, out, mean, rstd},
       {eps, groupSize, normBeforeGate, isRmsNorm, gate, weightOffset}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnResidualRmsNormGetWorkspaceSize(const aclTensor* x, const aclTensor* residual,
+                                                 const aclTensor* weight, double eps,
+                                                 double weightOffset, const aclTensor* out,
+                                                 const aclTensor* sumOut, uint64_t* workspaceSize,
+                                                 aclOpExecutor** executor) {
+  return first_phase(__func__, ops::add_rms_norm, {x, residual, weight, out, sumOut},
+                     {eps, weightOffset}, workspaceSize, executor);
+}
+
+aclnnStatus aclnnSiluMulRowQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* other,
+                                                 const aclTensor* smoothOptional, int64_t dtype,
+                                                 const aclTensor* q, const aclTensor* scale,
+                                                 uint64_t* workspaceSize,
+                                                 aclOpExecutor** executor) {
+  return first_phase(__func__, ops::silu_mul_quant, {x, other, smoothOptional, q, scale}, {dtype},
+                     workspaceSize, executor);
+}
+
+aclnnStatus aclnnRmsNormRowQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* weight,
+                                                 const aclTensor* residualOptional,
+                                                 const aclTensor* smoothOptional, double eps,
+                                                 double weightOffset, int64_t dtype,
+                                                 const aclTensor* q, const aclTensor* scale,
+                                                 const aclTensor* sumOut, uint64_t* workspaceSize,
+                                                 aclOpExecutor** executor) {
+  return first_phase(__func__, ops::rms_norm_quant,
+                     {x, weight, residualOptional, smoothOptional, q, scale, sumOut},
+                     {eps, weightOffset, dtype}, workspaceSize, executor);
 }
 
 aclnnStatus aclnnSlottedCausalConv1dGetWorkspaceSize(

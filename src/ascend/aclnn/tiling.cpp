@@ -11,6 +11,7 @@ ascend::Chip chip_of(int arch, int vector_cores, std::uint64_t reported_ub_bytes
 
 Status tile(const Call& call, const ascend::Chip& chip, ascend::Plan& tiling) {
   FUSEDOPS_TRY(check(call, true));
+  FUSEDOPS_TRY(ascend::check_types(call, chip.arch));
   if (core::is_empty(call[call.op->inputs].shape)) {
     return core::refuse(call.op->name, "out is empty; expected no launch for that");
   }

@@ -132,6 +132,7 @@ core::Runner backend(const core::Operator& op) {
     };                                                          \
   }
   FUSEDOPS_GATES(FUSEDOPS_FIND)
+  FUSEDOPS_ROW_NORMS(FUSEDOPS_FIND)
   FUSEDOPS_WITH_STATE(FUSEDOPS_FIND)
   FUSEDOPS_FIND(layer_norm_fwd, LayerNormFwdV2)  // Its first version lacks two options.
 #undef FUSEDOPS_FIND

@@ -95,6 +95,26 @@ void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   tiling.work_bytes[pair_offsets] = gathers ? buffer_for(largest.room() / pair_floats, 4) : 0;
 }
 
+void size_quant_work(LayerNormTiling& tiling, const Largest& largest) {
+  const Tile& tile = largest.tile;
+  std::uint32_t& spare = tiling.work_bytes[norm_spare];
+  const bool is_gate = tiling.weight.buffers == 0;
+  if (is_gate) spare = buffer_for(largest.room(), sizeof(float));
+  const auto measured =
+      static_cast<std::uint32_t>(tiling.holds_rows ? largest.walk.columns.extent : tile.columns);
+  spare = std::max(spare, buffer_for(2 * least_values_at(tile.rows, measured), sizeof(float)));
+  if (tile.columns <= block_floats) {  // Such sums read eight rows at once, at q's wider pitch.
+    const std::int64_t floats = round_up(tile.rows, block_floats) * largest.walk.pitch;
+    spare = std::max(spare, buffer_for(floats, sizeof(float)));
+    if (!is_gate) tiling.work_bytes[norm_result] = buffer_for(floats, sizeof(float)) + half_turn;
+  }
+  if (is_gate) {  // As a norm's result, y alone lies on the other half.
+    spare += half_turn;
+    tiling.held_bytes += half_turn;
+  }
+  tiling.peak_bytes = buffer_for(peak_floats * round_up(tile.rows, block_floats), sizeof(float));
+}
+
 VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
   const Strides& b = tiling.b.strides;
   const bool keeps_b = b.row == 0 && (b.column == 0 || tiling.walk.rows.extent > 1);
@@ -107,17 +127,24 @@ VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
 }
 
 VectorWork norm_work(const LayerNormTiling& tiling) {
-  const double gated = tiling.z.buffers != 0 ? 1 : 0;
+  if (tiling.weight.buffers == 0) return {13, 420};
+  const double gated = tiling.is_gated() ? 1 : 0;
   const double centered = tiling.has_mean ? 1 : 0;
-  return {6.2 + 8 * gated + 3.2 * centered, 370 + 160 * gated + 130 * centered};
+  const double added = tiling.has_residual ? 1 : 0;
+  const double quantised = tiling.top != 0 ? 1 : 0;
+  return {6.2 + 8 * gated + 3.2 * centered + 4 * added + 4 * quantised,
+          370 + 160 * gated + 130 * centered + 130 * added + 260 * quantised};
 }
 
 }  // namespace
 
 const Architecture architecture{
     /*reads_strided_columns=*/false,
+    /*shifts_evens=*/true,
     /*max_norm_columns=*/INT32_MAX,
     /*max_norm_rows=*/255 * block_floats,  // One Brcb.
+    /*max_quantised_rows=*/255,            // One WholeReduceMax.
+    /*has_float8=*/false,
     /*narrow_norm_buffers=*/1,
     /*speeds=*/{70, 360, 102, 56, 810, 500},
     joins_rows,
@@ -126,6 +153,7 @@ const Architecture architecture{
     size_statistic,
     size_gate_work,
     size_norm_work,
+    size_quant_work,
     gate_work,
     norm_work,
 };

@@ -25,7 +25,17 @@ void size_gate_work(GateTiling& /*tiling*/, const GateFormula& /*formula*/,
 
 void size_norm_work(LayerNormTiling& tiling, const Largest& largest) {
   const bool keeps_input = tiling.gate_first != GateKind::none;
-  tiling.work_bytes[gated_input] = keeps_input ? buffer_for(largest.room(), sizeof(float)) : 0;
+  tiling.work_bytes[wide_rows] = keeps_input ? buffer_for(largest.room(), sizeof(float)) : 0;
+}
+
+void size_quant_work(LayerNormTiling& tiling, const Largest& largest) {
+  constexpr std::uint32_t overrun = buffer_for(peak_fan_in * 64, sizeof(float));
+  if (tiling.weight.buffers == 0) {
+    tiling.held_bytes += overrun;
+  } else {
+    tiling.work_bytes[wide_rows] = buffer_for(largest.room(), sizeof(float)) + overrun;
+  }
+  tiling.peak_bytes = buffer_for(largest.tile.rows, sizeof(float));
 }
 
 VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
@@ -41,15 +51,22 @@ VectorWork gate_work(const GateTiling& tiling, const GateFormula& formula) {
 }
 
 VectorWork norm_work(const LayerNormTiling& tiling) {
-  return {6.0 + (tiling.z.buffers != 0 ? 6 : 0) + (tiling.has_mean ? 4 : 0), 550};
+  if (tiling.weight.buffers == 0) return {9.5, 550};
+  const double quantised = tiling.top != 0 ? 1 : 0;
+  return {6.0 + (tiling.is_gated() ? 6 : 0) + (tiling.has_mean ? 4 : 0) +
+              (tiling.has_residual ? 1 : 0) + 2.5 * quantised,
+          550 + 400 * quantised};
 }
 
 }  // namespace
 
 const Architecture architecture{
     /*reads_strided_columns=*/true,
+    /*shifts_evens=*/false,
     max_norm_columns,
     /*max_norm_rows=*/UINT16_MAX,  // A hardware loop's counter.
+    /*max_quantised_rows=*/UINT16_MAX,
+    /*has_float8=*/true,
     /*narrow_norm_buffers=*/2,
     /*speeds=*/{20, 20, 100, 46, 1010, 380},
     joins_rows,
@@ -58,6 +75,7 @@ const Architecture architecture{
     size_statistic,
     size_gate_work,
     size_norm_work,
+    size_quant_work,
     gate_work,
     norm_work,
 };

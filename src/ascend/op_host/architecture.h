@@ -54,8 +54,12 @@ struct Largest {
 struct Architecture {
   /// Whether a copy can take every nth element of a row.
   bool reads_strided_columns;
+  /// Whether the gates widen one of two interleaved bfloat16 halves where it lies.
+  bool shifts_evens;
   std::int64_t max_norm_columns;
   std::int64_t max_norm_rows;
+  std::int64_t max_quantised_rows;
+  bool has_float8;
   /// For a 16-bit x, z and y. One is enough where inputs are widened at once, y is rounded last,
   /// and arithmetic is the limit.
   std::uint32_t narrow_norm_buffers;
@@ -69,6 +73,8 @@ struct Architecture {
   void (*size_statistic)(OutputPlan& plan, const Largest& largest);
   void (*size_gate_work)(GateTiling& tiling, const GateFormula& formula, const Largest& largest);
   void (*size_norm_work)(LayerNormTiling& tiling, const Largest& largest);
+  /// After `size_norm_work`, which an operator without a weight skips.
+  void (*size_quant_work)(LayerNormTiling& tiling, const Largest& largest);
   VectorWork (*gate_work)(const GateTiling& tiling, const GateFormula& formula);
   VectorWork (*norm_work)(const LayerNormTiling& tiling);
 };

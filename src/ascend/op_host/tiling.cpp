@@ -35,7 +35,8 @@ bool is_run(const ConstTensorView& view, std::size_t depth) {
 bool needs_dense_copy(const core::Call& call, std::size_t slot) {
   const ConstTensorView& view = call[slot];
   // The scalar pipe reads indices, one by one.
-  if (core::is_empty(view.shape) || !core::floats.has(view.dtype)) return false;
+  const bool has_indices = core::indices.has(view.dtype) || view.dtype == DType::boolean;
+  if (core::is_empty(view.shape) || has_indices) return false;
   switch (call.op->family) {
     case core::Family::gate: return false;
     case core::Family::norm:
@@ -52,6 +53,13 @@ bool needs_dense_copy(const core::Call& call, std::size_t slot) {
       break;
   }
   return !is_run(view, 0);
+}
+
+Status check_types(const core::Call& call, int arch) {
+  const auto [name, result] = call.argument(call.op->inputs);
+  if (result.dtype != DType::float8_e4m3fn || architecture_of(arch).has_float8) return {};
+  return core::refuse(call.op->name,
+                      "{} has type float8_e4m3fn, which the 910B and A3 lack; expected int8", name);
 }
 
 Plan plan_launch(const core::Call& call, const Chip& chip) {

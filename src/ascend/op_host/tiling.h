@@ -41,7 +41,7 @@ struct Tiling {
 
 Tiling<GateTiling> tile_gate(const ops::GateProblem& problem, const Chip& chip);
 
-/// Each of x, z, y, weight and bias must have a last stride of 0 or 1.
+/// Each tensor but the statistics must have a last stride of 0 or 1.
 Tiling<LayerNormTiling> tile_norm(const ops::LayerNormProblem& problem, const Chip& chip);
 
 /// No tensor of these may need a dense copy, and the output must not be empty.
@@ -65,6 +65,9 @@ constexpr std::int64_t max_turned_rows = 32;
 
 /// Whether the tensor has strides that its operator's kernels cannot follow.
 bool needs_dense_copy(const core::Call& call, std::size_t slot);
+
+/// Refuses a checked call with a type that the architecture lacks.
+Status check_types(const core::Call& call, int arch);
 
 /// For a call that is checked, has an output that is not empty, and needs no dense copy.
 Plan plan_launch(const core::Call& call, const Chip& chip);

@@ -10,16 +10,20 @@ extern "C" __global__ __aicore__ void layer_norm_fwd(GM_ADDR x, GM_ADDR weight, 
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   REGISTER_TILING_DEFAULT(fusedops::ascend::LayerNormTiling);
   GET_TILING_DATA(plan, tiling);
-  const LayerNormTensors tensors{x, weight, bias, z, y, mean, rstd};
+  constexpr NormKind kind = NormKind::gated;
+  NormTensors tensors{x, z, y, weight};
+  tensors.bias = bias;
+  tensors.mean = mean;
+  tensors.rstd = rstd;
   if (TILING_KEY_IS(0)) {
-    run_norm<float, float>(tensors, plan);
+    run_norm<kind, float, float>(tensors, plan);
   } else if (TILING_KEY_IS(1)) {
-    run_norm<half, half>(tensors, plan);
+    run_norm<kind, half, half>(tensors, plan);
   } else if (TILING_KEY_IS(2)) {
-    run_norm<bfloat16_t, bfloat16_t>(tensors, plan);
+    run_norm<kind, bfloat16_t, bfloat16_t>(tensors, plan);
   } else if (TILING_KEY_IS(11)) {
-    run_norm<half, float>(tensors, plan);
+    run_norm<kind, half, float>(tensors, plan);
   } else if (TILING_KEY_IS(12)) {
-    run_norm<bfloat16_t, float>(tensors, plan);
+    run_norm<kind, bfloat16_t, float>(tensors, plan);
   }
 }

@@ -87,6 +87,13 @@ struct Walk {
             static_cast<uint32_t>(planes.length(plane))};
   }
 
+  /// For tiles that take all of a row's parts in turn.
+  [[nodiscard]] FUSEDOPS_SHARED Tile chunk_of(Tile groups, int64_t chunk) const {
+    groups.column = columns.begin(chunk);
+    groups.columns = static_cast<uint32_t>(columns.length(chunk));
+    return groups;
+  }
+
   /// Where plane `plane` of a tile starts in a tensor.
   [[nodiscard]] FUSEDOPS_SHARED int64_t offset(const Strides& strides, const Tile& tile,
                                                uint32_t plane) const {
@@ -113,7 +120,8 @@ struct InputPlan {
   uint32_t plane_pitch;   ///< In those buffers, in elements.
   uint32_t spread_bytes;  ///< For the broadcast tile, if the copy cannot make it.
   uint32_t index_bytes;   ///< For offsets, if spreading it takes a gather.
-  uint32_t evens_bytes;   ///< For a column stride of 2, if rows come in whole and lose the rest.
+  uint32_t takes_evens;   ///< For a column stride of 2: rows come in whole, and lose the rest.
+  uint32_t evens_bytes;   ///< For what they keep, unless the engine takes them as they are.
   uint32_t skips_l2;
   uint32_t is_reused;  ///< Whether one tile's values may serve the next.
 };
@@ -139,6 +147,10 @@ struct GateTiling {
 
 enum class GateKind : uint8_t { none, silu, sigmoid };
 
+constexpr float int8_top = 127;
+/// q = y / max(scale, least_scale)
+constexpr float least_scale = 0x1p-126F;
+
 /// For the totals by which a norm finds that it has left float32's range.
 constexpr uint32_t check_bytes = 320;
 
@@ -147,16 +159,21 @@ constexpr uint32_t check_bytes = 320;
 struct LayerNormTiling {
   Walk walk;
   InputPlan x;
-  InputPlan z;
+  InputPlan z;  ///< Or the residual.
   InputPlan weight;
   InputPlan bias;
+  InputPlan smooth;
   OutputPlan y;
+  OutputPlan sum;
   OutputPlan mean;
   OutputPlan rstd;
-  uint32_t parameter_bytes;  ///< For the weight as float, and as much for a bias.
+  OutputPlan scale;
+  uint32_t parameter_bytes;  ///< For the weight as float, and as much for a bias or smooth.
   uint32_t parameter_rows;   ///< That each has there.
   uint32_t sums_bytes;
   uint32_t work_bytes[max_work_buffers];  ///< The first lies before all other buffers.
+  uint32_t peak_bytes;                    ///< For what quantising keeps of each row.
+  uint32_t held_bytes;                    ///< For y as float, where there is no weight.
 
   float width;  ///< Of a group.
   /// rstd = root_width / sqrt(sum of squares + eps). So this eps is the caller's times the width.
@@ -171,10 +188,18 @@ struct LayerNormTiling {
   /// which could overflow in the sum.
   float weight_factor;
   float weight_offset;
+  float top;  ///< Of q's type, or 0 if y is not quantised.
   GateKind gate_first;
   GateKind gate_last;
   bool has_mean;
   bool checks_weights;  ///< Whether y could overflow before a bias or a gate.
+  bool has_residual;
+  bool has_float_smooth;
+  bool holds_rows;  ///< Whether `held_bytes` take all the chunks of a row, or only one.
+
+  [[nodiscard]] FUSEDOPS_SHARED bool is_gated() const {
+    return gate_first != GateKind::none || gate_last != GateKind::none;
+  }
 };
 
 }  // namespace fusedops::ascend

@@ -35,6 +35,8 @@ ge::graphStatus infer_types(gert::InferDataTypeContext* context) {
       const ge::DataType type = context->GetOptionalInputDataType(slot);
       if (type != ge::DT_UNDEFINED) FUSEDOPS_TRY(aclnn::read_dtype(call, slot, type));
     }
+    FUSEDOPS_TRY(read_options(*context, call));
+    FUSEDOPS_TRY(core::check_choices(call));
     for (std::size_t slot = op.inputs; slot < op.tensors.size(); ++slot) {
       const auto type = static_cast<ge::DataType>(core::facts_of(call.type_for(slot)).acl_code);
       if (context->SetOutputDataType(slot - op.inputs, type) == ge::GRAPH_SUCCESS) continue;

@@ -19,13 +19,14 @@ OpParamDef& tensor(OpParamDef& parameter, const Types& types, Option need = REQU
   return parameter.ParamType(need).DataType(types).Format(formats).UnknownShapeFormat(formats);
 }
 
-/// With `packs`, CANN first makes the input dense in the workspace.
-void input(OpDef& op, const char* name, const Types& types, bool packs, Option need = REQUIRED) {
+/// With `packs`, CANN first makes the input dense in the workspace. A chip may have its own.
+template <class OpOrChip>
+void input(OpOrChip& op, const char* name, const Types& types, bool packs, Option need = REQUIRED) {
   OpParamDef& parameter = tensor(op.Input(name), types, need);
   packs ? parameter.AutoContiguous() : parameter.IgnoreContiguous();
 }
 
-void add_chips(OpDef& op, const char* kernel) {
+OpAICoreConfig config_for(const char* kernel) {
   OpAICoreConfig config;
   config.DynamicCompileStaticFlag(true)
       .DynamicFormatFlag(false)
@@ -34,10 +35,17 @@ void add_chips(OpDef& op, const char* kernel) {
       .NeedCheckSupportFlag(false)
       .PrecisionReduceFlag(false)
       .ExtendCfgInfo("opInterface.value", kernel);
-  for (const char* chip : {"ascend910b", "ascend910_93", "ascend950"}) {
-    op.AICore().AddConfig(chip, config);
-  }
+  return config;
 }
+
+void add_chips(OpDef& op, const char* kernel, const OpAICoreConfig& of_950) {
+  for (const char* chip : {"ascend910b", "ascend910_93"}) {
+    op.AICore().AddConfig(chip, config_for(kernel));
+  }
+  op.AICore().AddConfig("ascend950", of_950);
+}
+
+void add_chips(OpDef& op, const char* kernel) { add_chips(op, kernel, config_for(kernel)); }
 
 void define_gate(OpDef& op, bool packs, const char* kernel, const char* first, const char* second) {
   const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16};
@@ -59,9 +67,17 @@ void define_clipped(OpDef& op, bool packs, const char* kernel) {
   op.Attr("bias").AttrType(OPTIONAL).Float(0);
 }
 
+/// A norm's inputs, and beside each its weights.
+Types norm_types() {
+  return {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT16, ge::DT_BF16};
+}
+Types weight_types() {
+  return {ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT, ge::DT_FLOAT};
+}
+
 void define_norm(OpDef& op, bool packs, const char* kernel) {
-  const Types types{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT16, ge::DT_BF16};
-  const Types weights{ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_FLOAT, ge::DT_FLOAT};
+  const Types types = norm_types();
+  const Types weights = weight_types();
   const Types floats(types.size(), ge::DT_FLOAT);
   input(op, "x", types, packs);
   input(op, "weight", weights, packs);
@@ -77,6 +93,57 @@ void define_norm(OpDef& op, bool packs, const char* kernel) {
   op.Attr("gate").AttrType(OPTIONAL).Int(0);
   op.Attr("weight_offset").AttrType(OPTIONAL).Float(0);
   add_chips(op, kernel);
+}
+
+void add_rms_options(OpDef& op) {
+  op.Attr("eps").AttrType(OPTIONAL).Float(1e-6F);
+  op.Attr("weight_offset").AttrType(OPTIONAL).Float(0);
+}
+
+void define_added_norm(OpDef& op, bool packs, const char* kernel) {
+  for (const char* name : {"x", "residual"}) input(op, name, norm_types(), packs);
+  input(op, "weight", weight_types(), packs);
+  for (const char* name : {"y", "sum_out"}) tensor(op.Output(name), norm_types());
+  add_rms_options(op);
+  add_chips(op, kernel);
+}
+
+/// The kernels ask the tiling data for the types of smooth and q.
+template <class OpOrChip>
+void add_quant_tensors(OpOrChip& op, bool is_norm, bool packs, const Types& quantised) {
+  Types x;
+  Types weight;
+  Types smooth;
+  Types q;
+  for (const ge::DataType result : quantised) {
+    for (unsigned i = 0; i < (is_norm ? 5U : 3U); ++i) {
+      const ge::DataType type = norm_types()[i];
+      for (unsigned is_float = 0; is_float < (type == ge::DT_FLOAT ? 1U : 2U); ++is_float) {
+        x.push_back(type);
+        weight.push_back(weight_types()[i]);
+        smooth.push_back(is_float != 0 ? ge::DT_FLOAT : type);
+        q.push_back(result);
+      }
+    }
+  }
+  input(op, "x", x, packs);
+  input(op, is_norm ? "weight" : "other", weight, packs);
+  if (is_norm) input(op, "residual", x, packs, OPTIONAL);
+  input(op, "smooth", smooth, packs, OPTIONAL);
+  op.Input("smooth").DataTypeForBinQuery(x);
+  tensor(op.Output("q"), q);
+  tensor(op.Output("scale"), Types(x.size(), ge::DT_FLOAT));
+  if (is_norm) tensor(op.Output("sum_out"), x);
+}
+
+/// Only the 950 has FP8.
+void define_quant(OpDef& op, bool packs, const char* kernel, bool is_norm) {
+  add_quant_tensors(op, is_norm, packs, {ge::DT_INT8});
+  if (is_norm) add_rms_options(op);
+  op.Attr("dtype").AttrType(OPTIONAL).Int(0);
+  OpAICoreConfig of_950 = config_for(kernel);
+  add_quant_tensors(of_950, is_norm, packs, {ge::DT_INT8, ge::DT_FLOAT8_E4M3FN});
+  add_chips(op, kernel, of_950);
 }
 
 /// The types of an operator with a state, which are the product of its tensors' choices. Its
@@ -170,6 +237,9 @@ FUSEDOPS_DEFINE(MulNoNan, define_gate, "mul_no_nan", "x1", "x2");
 FUSEDOPS_DEFINE(GeluGateMul, define_gelu, "gelu_mul");
 FUSEDOPS_DEFINE(ClippedSiluGateMul, define_clipped, "clipped_silu_mul");
 FUSEDOPS_DEFINE(LayerNormFwd, define_norm, "layer_norm_fwd");
+FUSEDOPS_DEFINE(ResidualRmsNorm, define_added_norm, "add_rms_norm");
+FUSEDOPS_DEFINE(SiluMulRowQuant, define_quant, "silu_mul_quant", false);
+FUSEDOPS_DEFINE(RmsNormRowQuant, define_quant, "rms_norm_quant", true);
 FUSEDOPS_DEFINE(SlottedCausalConv1d, define_conv, "causal_conv1d");
 FUSEDOPS_DEFINE(SlottedGatedDeltaRule, define_delta_rule, "gated_delta_rule");
 // NOLINTEND(misc-use-internal-linkage)

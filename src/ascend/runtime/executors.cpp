@@ -5,6 +5,7 @@
 #include "ascend/aclnn/platform.h"
 #include "ascend/runtime/handles.h"
 #include "ascend/runtime/runtime.h"
+#include "ascend/sim/backend.h"
 #include "core/checks.h"
 #include "core/shape.h"
 #include "core/workspace.h"
@@ -120,6 +121,9 @@ aclnnStatus fusedops::aclnn::plan(const char* function, const Call& call,
                   .workspace_size = workspace_for(call)};
     for (std::size_t slot = 0; slot < core::max_tensors; ++slot) {
       if (descriptors[slot] != nullptr) aclGetViewOffset(descriptors[slot], &made.offsets[slot]);
+    }
+    if (made.device.kind() == DeviceKind::sim) {
+      require(ascend::check_types(call, ascend::chip_of(made.device).arch));
     }
     check_memory(made);
     *executor = static_cast<aclOpExecutor*>(executors().add(std::make_shared<Executor>(made)));

@@ -59,6 +59,7 @@ Launcher* launcher_of(const core::Operator& op, int arch) {
 Status run(const core::Call& given, const Context& context, std::optional<Shares> shares) {
   const core::Operator& op = *given.op;
   const ascsim::Chip& chip = chip_of(context.device);
+  FUSEDOPS_TRY(check_types(given, chip.arch));
   ascsim::Options options = ascsim::Options::from_environment();
   Packed packed(given, context);
   const core::Call& call = packed.call();

@@ -1,4 +1,4 @@
-// The passes of LayerNormFwd over a tile that fits the cache.
+// The passes of a norm over a tile that fits the cache.
 
 #include "cpu/kernels/norm.h"
 
@@ -87,6 +87,27 @@ void add_powers(const NormTile& tile, double* total) {
                });
 }
 
+/// Its additions are those of `add_powers`, so the norm has the same bits as one of the sum.
+template <class T>
+void add_residual(const NormTile& shared_tile, double* total) {
+  const NormTile tile = shared_tile;  // A copy, which stores cannot alias.
+  for_each_run(tile,
+               [&](std::int64_t group, std::int64_t begin, std::int64_t length) FUSEDOPS_INLINE {
+                 const T* x = row<const T>(tile.x, group) + begin;
+                 const T* residual = row<const T>(tile.residual, group) + begin;
+                 T* sum = row<T>(tile.sum, group) + begin;
+                 Block squares = splat(0.0F);
+                 for_each_block(length, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
+                   prefetch(x + i, prefetch_distance);
+                   prefetch(residual + i, prefetch_distance);
+                   store(load(x + i, extent) + load(residual + i, extent), sum + i, extent);
+                   const Block u = load(sum + i, extent);
+                   squares = mul_add(u, u, squares);
+                 });
+                 total[group] += sum_of(squares);
+               });
+}
+
 template <class T, GateOrder order>
 void add_deviations(const NormTile& tile, const float* centre, double* total_sum,
                     double* total_squares) {
@@ -106,7 +127,7 @@ void add_deviations(const NormTile& tile, const float* centre, double* total_sum
       });
 }
 
-template <class T, GateOrder order, bool centred, bool biased>
+template <class T, GateOrder order, bool centred, bool biased, class Y = T>
 void normalise(const NormTile& shared_tile, const float* mean, const float* rstd) {
   const NormTile tile = shared_tile;  // A copy, which stores to y cannot alias.
   // This pass computes while the next tile's x arrives, so that its sums need not wait for memory.
@@ -116,7 +137,7 @@ void normalise(const NormTile& shared_tile, const float* mean, const float* rstd
     const T* x = row<const T>(tile.x, group);
     const auto* weight = row<const float>(tile.weight, group);
     const auto* bias = row<const float>(tile.bias, group);
-    T* y = row<T>(tile.y, group);
+    Y* y = row<Y>(tile.y, group);
     const Block middle = splat(mean[group]);
     const Block scale = splat(rstd[group]);
     const Stores stores = tile.stores;
@@ -126,7 +147,11 @@ void normalise(const NormTile& shared_tile, const float* mean, const float* rstd
       if constexpr (centred) v = v - middle;
       v = v * scale;
       v = biased ? mul_add(v, load(weight + i), load(bias + i)) : v * load(weight + i);
-      store((v * ... * g), y + i, extent, stores);
+      if constexpr (std::is_same_v<Y, T>) {
+        store((v * ... * g), y + i, extent, stores);
+      } else {
+        store(v, y + i);  // Only a whole block has T's order.
+      }
     };
   };
   if constexpr (order == GateOrder::last) {
@@ -156,13 +181,17 @@ NormKernels kernels_for(const NormVariant& variant) {
   const auto uncentred = variant.biased ? normalise<T, order, false, true>  //
                                         : normalise<T, order, false, false>;
   return {
-      .prepare = variant.weight_dtype == variant.dtype ? prepare<T, T> : prepare<T, float>,
+      .prepare = prepare<T, T>,
+      .prepare_floats = prepare<T, float>,
       .gate = order == GateOrder::first ? gate_first<T> : nullptr,
       .add_sum = add_powers<T, source, 1>,
       .add_squares = add_powers<T, source, 2>,
+      .add_residual = add_residual<T>,
       .add_deviations = add_deviations<T, source>,
       .reciprocal_roots = reciprocal_roots,
-      .normalise = variant.centred ? centred : uncentred,
+      .normalise = variant.keeps_floats ? normalise<T, GateOrder::none, false, false, float>
+                   : variant.centred    ? centred
+                                        : uncentred,
   };
 }
 

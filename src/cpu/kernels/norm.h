@@ -1,6 +1,6 @@
 #pragma once
 
-// The passes of LayerNormFwd over a tile that fits the cache.
+// The passes of a norm over a tile that fits the cache.
 
 #include <bit>
 #include <cstdint>
@@ -16,8 +16,8 @@ namespace fusedops::cpu {
 struct NormTile {
   std::int64_t count = 0;
   std::int64_t width = 0;
-  Rows<const void> x, z;
-  Rows<void> y;
+  Rows<const void> x, z, residual;
+  Rows<void> y, sum;
   Rows<float> gated;               ///< Prepared `x * g`, when the gate comes first.
   Rows<const float> weight, bias;  ///< Prepared.
   Gate gate = Gate::silu;
@@ -36,14 +36,17 @@ constexpr bool is_in_range(float rstd) {
 /// Chosen by type and options. Below, `u` is `tile.gated` if the gate comes first, else `tile.x`,
 /// and the arrays have one entry for each group.
 struct NormKernels {
-  /// `to = from + offset`, as prepared floats.
-  void (*prepare)(const void* from, std::int64_t count, float offset, float* to);
+  /// `to = from + offset`, as prepared floats: from the input's type, and from float32.
+  using Prepare = void(const void* from, std::int64_t count, float offset, float* to);
+  Prepare *prepare, *prepare_floats;
   /// `gated = x * g`. Null unless the gate comes first.
   void (*gate)(const NormTile& tile);
   /// `sum += sum(u)`
   void (*add_sum)(const NormTile& tile, double* sum);
   /// `squares += sum(u^2)`
   void (*add_squares)(const NormTile& tile, double* squares);
+  /// `tile.sum = x + residual`, and then as `add_squares` of that.
+  void (*add_residual)(const NormTile& tile, double* squares);
   /// `sum += sum(u - centre)` and `squares += sum((u - centre)^2)`
   void (*add_deviations)(const NormTile& tile, const float* centre, double* sum, double* squares);
   /// `rstd = 1 / sqrt(variance + eps)`. Returns whether every one `is_in_range`.
@@ -56,10 +59,10 @@ enum class GateOrder : std::uint8_t { none, first, last };
 
 struct NormVariant {
   DType dtype;
-  DType weight_dtype;
   GateOrder gate_order;
   bool centred;  ///< LayerNorm, not RMSNorm.
   bool biased;
+  bool keeps_floats;  ///< y is prepared floats, to be quantised. Only for a plain RMSNorm.
 };
 
 /// The kernels for the best vector target of this machine.

@@ -1,4 +1,4 @@
-// LayerNormFwd in float64. It is rarely needed, so options are asked for at run time, and the
+// The norm in float64. It is rarely needed, so options are asked for at run time, and the
 // compiler is left to vectorise the loops.
 
 #include "cpu/kernels/norm_rescue.h"
@@ -116,7 +116,8 @@ void normalise(const NormVariant& variant, const NormTile& tile, std::int64_t gr
   for (std::int64_t i = 0; i < tile.width; i += block_size) {
     const Place place = place_of(tile, group, i);
     const Floats y = y_at<T>(variant, tile, place, statistics, offset);
-    store(load(y.data()), place.in<T>(tile.y), place.part);
+    variant.keeps_floats ? store(load(y.data()), place.in<float>(tile.y))
+                         : store(load(y.data()), place.in<T>(tile.y), place.part);
   }
 }
 

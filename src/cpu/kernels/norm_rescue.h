@@ -1,6 +1,6 @@
 #pragma once
 
-// LayerNormFwd in float64, for the groups and the outputs that take float32 out of its range. No
+// The norm in float64, for the groups and the outputs that take float32 out of its range. No
 // step can overflow there: x * g is below 2^256, and its square below 2^512.
 
 #include <cstdint>

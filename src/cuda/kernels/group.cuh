@@ -3,6 +3,7 @@
 // One group of a norm in memory, read and written by the packet.
 
 #include <cstdint>
+#include <type_traits>
 
 #include "cuda/kernels/packet.cuh"
 #include "cuda/kernels/walk.cuh"
@@ -30,11 +31,16 @@ struct NormArgs {
   Constants<float> as_floats;  ///< An infinite eps here sends every group to double.
   float weight_offset;
   bool is_rms_norm, is_sigmoid, has_float32_weight;
-  ops::Strided<const void> x, z, weight, bias;
+  ops::Strided<const void> x, z, weight, bias;  ///< z may be a residual.
   ops::Strided<void> y;
   ops::Strided<float> mean, rstd;
   Walk<std::uint64_t, max_rank, ops::LayerNormProblem::tensors> walk;
   Constants<double> as_doubles;
+  ops::Strided<void> sum;
+  ops::Strided<const void> smooth;
+  ops::Strided<float> scale;
+  float top;  ///< Of the quantised type.
+  bool has_float32_smooth;
 };
 
 /// What the launch has found true of every group of every tensor.
@@ -51,6 +57,10 @@ struct Slot {
 
 /// Weights or biases for one packet of x. float32 ones take two packets if x has 16 bits.
 using Parameters = Array<Packet, 2>;
+
+/// The quantised elements of one packet of x.
+template <class T>
+using Codes = std::conditional_t<sizeof(T) == 2, std::uint64_t, std::uint32_t>;
 
 /// The group of this thread's team. A block has `blockDim.y` teams.
 __device__ inline std::uint64_t number_of_team() {
@@ -85,21 +95,33 @@ class Group {
     return load<T>(args_.z, offsets_[Problem::of_z], slot);
   }
 
-  [[nodiscard]] __device__ Parameters parameters(ops::Strided<const void> tensor, Slot slot) const {
+  [[nodiscard]] __device__ Parameters parameters(ops::Strided<const void> tensor, bool is_float32,
+                                                 Slot slot) const {
     const std::int64_t stride = layout == Layout::packets ? 1 : tensor.stride;
     const std::uint64_t offset = offsets_[Problem::of_group] * args_.width * stride;
-    if (sizeof(T) == 4 || !args_.has_float32_weight) return {load<T>(tensor, offset, slot)};
+    if (sizeof(T) == 4 || !is_float32) return {load<T>(tensor, offset, slot)};
     constexpr int half = packet_size<float>;
     return {load<float>(tensor, offset, slot),
             load<float>(tensor, offset, {slot.column + half, slot.count - half})};
   }
 
   __device__ void store_y(Slot slot, const Packet& packet) const {
-    T* const first = static_cast<T*>(args_.y.data) + offsets_[Problem::of_y];
-    if (is_packet(first, args_.y.stride, slot)) return store_packet(first + slot.column, packet);
-#pragma unroll
-    for (int i = 0; i < packet_size<T>; ++i) {
-      if (i < slot.count) first[(slot.column + i) * args_.y.stride] = element_of<T>(packet, i);
+    store(args_.y, offsets_[Problem::of_y], slot, packet);
+  }
+  __device__ void store_sum(Slot slot, const Packet& packet) const {
+    store(args_.sum, offsets_[Problem::of_sum], slot, packet);
+  }
+
+  /// The first element is the lowest byte.
+  __device__ void store_q(Slot slot, Codes<T> codes) const {
+    auto* const first = static_cast<std::uint8_t*>(args_.y.data) + offsets_[Problem::of_y];
+    if constexpr (layout == Layout::packets) {
+      *reinterpret_cast<Codes<T>*>(first + slot.column) = codes;
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < slot.count; ++i, codes >>= 8U) {
+        first[(slot.column + i) * args_.y.stride] = static_cast<std::uint8_t>(codes);
+      }
     }
   }
 
@@ -124,6 +146,16 @@ class Group {
     return gather<Element>([&](int i) {
       return i < slot.count ? first[(slot.column + i) * tensor.stride] : Element{};
     });
+  }
+
+  static __device__ void store(ops::Strided<void> tensor, std::uint64_t offset, Slot slot,
+                               const Packet& packet) {
+    T* const first = static_cast<T*>(tensor.data) + offset;
+    if (is_packet(first, tensor.stride, slot)) return store_packet(first + slot.column, packet);
+#pragma unroll
+    for (int i = 0; i < packet_size<T>; ++i) {
+      if (i < slot.count) first[(slot.column + i) * tensor.stride] = element_of<T>(packet, i);
+    }
   }
 
   const NormArgs& args_;

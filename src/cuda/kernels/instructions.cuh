@@ -4,6 +4,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <cstdint>
 #include <type_traits>
@@ -62,6 +63,11 @@ __device__ std::uint32_t round_pair(float low, float high) {
   } else {
     return bit_cast<std::uint32_t>(__floats2half2_rn(low, high));
   }
+}
+
+/// To float8_e4m3fn, the first in the low byte. Rounds to nearest even.
+__device__ inline std::uint16_t round_to_float8(float low, float high) {
+  return __nv_cvt_float2_to_fp8x2({low, high}, __NV_SATFINITE, __NV_E4M3);
 }
 
 /// `from` is aligned to 16 bytes. Hints that the data is read once only make large tensors slower.

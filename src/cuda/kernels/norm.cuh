@@ -12,9 +12,6 @@
 
 namespace fusedops::cuda {
 
-/// It leaves each thread 64 registers.
-inline constexpr int max_team = 1024;
-
 template <class T, Layout layout, class Index, class Real>
 __device__ void store_statistics(const NormArgs& args, const Group<T, layout, Index>& group,
                                  Statistics<Real> statistics) {
@@ -31,6 +28,7 @@ __device__ bool write_in_float(const NormArgs& args, const Group<T, layout, Inde
   const Values<T> ungated = item.ungated_y(args, statistics);
   if (gating == Gating::last && may_have_overflowed(ungated)) return false;
   group.store_y(slot, item.y(args, ungated));
+  item.store_sum(group, slot);
   return true;
 }
 
@@ -97,7 +95,7 @@ __global__ void __maxnreg__((registers_for<T, gating, layout, held>))
     if (parameters_first) item.load_parameters(args, group, slot);
   });
 #pragma unroll
-  for (int k = 0; k < held; ++k) items[k].apply_first_gate(args);
+  for (int k = 0; k < held; ++k) items[k].combine_inputs(args);
 
   const auto statistics = find_statistics<T, norm, float>(args, [&](auto term) {
     Array<decltype(term({}, 0)), held> terms{};

@@ -12,8 +12,8 @@
 
 namespace fusedops::cuda {
 
-/// Whether there is a gate, and whether it comes before or after the norm.
-enum class Gating : std::uint8_t { none, first, last };
+/// What z is: nothing, a gate that comes before or after the norm, or a residual to add first.
+enum class Gating : std::uint8_t { none, first, last, residual };
 
 /// The kernels for common layouts are compiled for one norm, and the others ask at run time.
 enum class Norm : std::uint8_t { rms, layer, either };
@@ -89,6 +89,14 @@ __device__ bool may_have_overflowed(const Floats<n>& values) {
   return !std::isfinite(mixed);
 }
 
+template <class T>
+__device__ Values<T> widen_parameters(const Parameters& stored, bool is_float32) {
+  if constexpr (sizeof(T) == 2) {
+    if (is_float32) return bit_cast<Values<T>>(stored);
+  }
+  return widen<T>(stored[0]);
+}
+
 /// The formula, for one packet.
 template <class T, Gating gating, class Real>
 class Item {
@@ -102,13 +110,26 @@ class Item {
   template <Layout layout, class Index>
   __device__ void load_parameters(const NormArgs& args, const Group<T, layout, Index>& group,
                                   Slot slot) {
-    weight_ = group.parameters(args.weight, slot);
-    if (args.bias.data != nullptr) bias_ = group.parameters(args.bias, slot);
+    weight_ = group.parameters(args.weight, args.has_float32_weight, slot);
+    if (has_bias(args)) bias_ = group.parameters(args.bias, args.has_float32_weight, slot);
   }
 
   /// Comes between the loads and `u`.
-  __device__ void apply_first_gate(const NormArgs& args) {
+  __device__ void combine_inputs(const NormArgs& args) {
     if constexpr (gating == Gating::first) gated_ = gated(args, as<Real>(widen<T>(x_)));
+    if constexpr (gating == Gating::residual) {
+      Values<T> sum = widen<T>(x_);
+      const Values<T> residual = widen<T>(z_);
+#pragma unroll
+      for (int i = 0; i < packet_size<T>; ++i) sum[i] += residual[i];
+      x_ = narrow<T>(sum);
+    }
+  }
+
+  /// It waits until y is sure, so that a slow path finds the inputs whole even in place.
+  template <Layout layout, class Index>
+  __device__ void store_sum(const Group<T, layout, Index>& group, Slot slot) const {
+    if constexpr (gating == Gating::residual) group.store_sum(slot, x_);
   }
 
   [[nodiscard]] __device__ Reals<T, Real> u() const {
@@ -119,14 +140,14 @@ class Item {
   [[nodiscard]] __device__ Reals<T, Real> ungated_y(const NormArgs& args,
                                                     Statistics<Real> statistics) const {
     Reals<T, Real> y = u();
-    Reals<T, Real> weight = as<Real>(widen_parameters(args, weight_));
+    Reals<T, Real> weight = as<Real>(widen_parameters<T>(weight_, args.has_float32_weight));
 #pragma unroll
     for (int i = 0; i < packet_size<T>; ++i) {
       y[i] = (y[i] - statistics.mean) * statistics.rstd;
       weight[i] += args.weight_offset;
     }
-    if (args.bias.data != nullptr) {
-      const Reals<T, Real> bias = as<Real>(widen_parameters(args, bias_));
+    if (has_bias(args)) {
+      const Reals<T, Real> bias = as<Real>(widen_parameters<T>(bias_, args.has_float32_weight));
 #pragma unroll
       for (int i = 0; i < packet_size<T>; ++i) y[i] = std::fma(y[i], weight[i], bias[i]);
     } else {
@@ -141,19 +162,16 @@ class Item {
   }
 
  private:
+  static __device__ bool has_bias(const NormArgs& args) {
+    return gating != Gating::residual && args.bias.data != nullptr;
+  }
+
   template <class To, class From>
   static __device__ Reals<T, To> as(const Reals<T, From>& from) {
     Reals<T, To> to;
 #pragma unroll
     for (int i = 0; i < packet_size<T>; ++i) to[i] = static_cast<To>(from[i]);
     return to;
-  }
-
-  static __device__ Values<T> widen_parameters(const NormArgs& args, const Parameters& stored) {
-    if constexpr (sizeof(T) == 2) {
-      if (args.has_float32_weight) return bit_cast<Values<T>>(stored);
-    }
-    return widen<T>(stored[0]);
   }
 
   [[nodiscard]] __device__ Reals<T, Real> gated(const NormArgs& args, Reals<T, Real> values) const {
@@ -181,7 +199,7 @@ __device__ Item<T, gating, Real> read_item(const NormArgs& args, const Group<T, 
                                            Slot slot) {
   Item<T, gating, Real> item;
   item.load_inputs(group, slot);
-  item.apply_first_gate(args);
+  item.combine_inputs(args);
   return item;
 }
 

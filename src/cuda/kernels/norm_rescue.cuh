@@ -66,6 +66,7 @@ class Rescue {
       return false;
     }
     group().store_y(slot, item.y(args_, {ungated}));
+    item.store_sum(group(), slot);
     return true;
   }
 

@@ -3,6 +3,7 @@
 #include <cuda_runtime.h>
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "cuda/kernels/types.cuh"
@@ -10,6 +11,8 @@
 namespace fusedops::cuda {
 
 inline constexpr int warp_size = 32;
+/// It leaves each thread 64 registers.
+inline constexpr int max_team = 1024;
 
 /// The `blockDim.x` threads that share one group of a norm, with `held` packets each: a power of
 /// two within a warp, or a whole block.
@@ -79,5 +82,22 @@ class Team {
     return sums;
   }
 };
+
+/// Gives every thread of a block of whole warps the greatest of their sizes, once.
+__device__ inline float greatest_of_block(float size) {
+  __shared__ Floats<warp_size> of_warp;
+  const auto over_warp = [](float value) {
+#pragma unroll
+    for (int bit = 1; bit < warp_size; bit *= 2) {
+      value = fmaxf(value, __shfl_xor_sync(~0U, value, bit));
+    }
+    return value;
+  };
+  size = over_warp(size);
+  const unsigned lane = threadIdx.x % warp_size;
+  if (lane == 0) of_warp[threadIdx.x / warp_size] = size;
+  __syncthreads();
+  return over_warp(lane < blockDim.x / warp_size ? of_warp[lane] : 0);
+}
 
 }  // namespace fusedops::cuda

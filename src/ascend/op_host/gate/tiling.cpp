@@ -20,10 +20,13 @@ bool takes_evens(const GateProblem& problem, GateProblem::Tensor input) {
   return is_half;
 }
 
-void size_evens(InputPlan& plan, const Largest& largest) {
+/// Evens that are shifted into floats leave their buffer at once, so one is enough.
+void size_evens(InputPlan& plan, const Largest& largest, bool are_shifted) {
+  plan.takes_evens = 1;
+  plan.buffers = are_shifted ? 1 : 2;
   plan.plane_pitch = 2 * largest.walk.plane_pitch;
   plan.buffer_bytes = buffer_for(2 * largest.room(), largest.element_bytes);
-  plan.evens_bytes = buffer_for(largest.room(), largest.element_bytes);
+  plan.evens_bytes = are_shifted ? 0 : buffer_for(largest.room(), largest.element_bytes);
 }
 
 /// As each formula's kernel takes them. It has exp(-t) to find, so t's factors are negated.
@@ -83,6 +86,7 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
   set_constants(tiling, problem);
   const bool a_is_half = columns > 1 && takes_evens(problem, GateProblem::of_a);
   const bool b_is_half = columns > 1 && takes_evens(problem, GateProblem::of_b);
+  const bool shifts = arch.shifts_evens && problem.dtype == DType::bfloat16;
   const bool joins_rows = columns * size % block_bytes != 0 && !a_is_half && !b_is_half &&
                           arch.joins_rows(tiling, size);
 
@@ -90,8 +94,8 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
     set_pitches(walk, tile, size, joins_rows);
     const Largest largest{walk, tile, size};
     tiling.a.buffers = tiling.b.buffers = 2;
-    (a_is_half ? size_evens : arch.size_input)(tiling.a, largest);
-    (b_is_half ? size_evens : arch.size_input)(tiling.b, largest);
+    a_is_half ? size_evens(tiling.a, largest, shifts) : arch.size_input(tiling.a, largest);
+    b_is_half ? size_evens(tiling.b, largest, shifts) : arch.size_input(tiling.b, largest);
     tiling.y = {tiling.y.strides, 2, buffer_for(largest.room(), size), 0, walk.pitch, 1};
     arch.size_gate_work(tiling, formula, largest);
   };
@@ -120,8 +124,10 @@ Tiling<GateTiling> tile_gate(const GateProblem& problem, const Chip& chip) {
   Effort effort{static_cast<double>(problem.loops.size()),
                 bytes(tiling.a.strides) + bytes(tiling.b.strides), bytes(tiling.y.strides),
                 arch.gate_work(tiling, formula)};
-  effort.vector.repeat_cycles +=
-      (a_is_half ? 2 : 0) + (b_is_half ? 2 : 0) + (is_erf_gelu(tiling) ? 10 : 0);
+  for (const InputPlan* input : {&tiling.a, &tiling.b}) {
+    if (input->evens_bytes != 0) effort.vector.repeat_cycles += 2;
+  }
+  if (is_erf_gelu(tiling)) effort.vector.repeat_cycles += 10;
   share_out(walk, effort, chip, true);
   lay_out(largest_tile(walk));
   for (InputPlan* input : {&tiling.a, &tiling.b}) plan_reuse(*input, effort, walk, size);

@@ -29,8 +29,17 @@ FUSEDOPS_SHARED bool is_wide(const Walk& walk) { return walk.columns.extent >= 2
 
 /// Whether the spare buffer is half as large, as it only takes squares that are added in twos.
 FUSEDOPS_SHARED bool folds_squares(const LayerNormTiling& tiling, int64_t element_bytes) {
-  return has_whole_pairs(tiling.walk, element_bytes) && is_wide(tiling.walk) &&
-         tiling.z.buffers == 0;
+  return has_whole_pairs(tiling.walk, element_bytes) && is_wide(tiling.walk) && !tiling.is_gated();
 }
+
+/// Quantising first finds each block's greatest and least value. This is where the least begin, on
+/// the other half of the banks, and there are as many of the greatest.
+FUSEDOPS_SHARED uint32_t least_values_at(uint32_t rows, uint32_t columns) {
+  const uint32_t floats = rows * ((columns + 63) / 64 * 8);
+  return (floats + 63) / 128 * 128 + 64;
+}
+
+/// What quantising keeps for each of a tile's rows, counted in eights: three floats and a block.
+constexpr uint32_t peak_floats = 11;
 
 }  // namespace fusedops::ascend::arch22

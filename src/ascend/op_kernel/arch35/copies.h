@@ -22,7 +22,7 @@ class Reader {
   __aicore__ Reader(TPipe& /*pipe*/, const Walk& walk, const InputPlan& plan)
       : pitch_(walk.pitch),
         strides_(plan.strides),
-        by_elements_(plan.buffers != 0 && plan.evens_bytes == 0 &&
+        by_elements_(plan.buffers != 0 && plan.takes_evens == 0 &&
                      (strides_.column != 1 || (strides_.row == 0 && walk.rows.length(0) > 1))) {
     if (by_elements_) NdDmaDci();  // Its cache may hold what an earlier kernel read.
   }

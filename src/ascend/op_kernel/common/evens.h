@@ -17,7 +17,7 @@ class EvensReader {
   __aicore__ EvensReader(TPipe& pipe, const Walk& walk, const InputPlan& plan)
       : walk_(walk), plan_(plan), evens_(scratch<Bits>(pipe, plan.evens_bytes)) {}
 
-  [[nodiscard]] __aicore__ bool is_used() const { return plan_.evens_bytes != 0; }
+  [[nodiscard]] __aicore__ bool is_used() const { return plan_.takes_evens != 0; }
 
   __aicore__ void copy(const LocalTensor<T>& to, const GlobalTensor<T>& from,
                        const Tile& tile) const {
@@ -27,6 +27,7 @@ class EvensReader {
 
   [[nodiscard]] __aicore__ LocalTensor<T> spread(const LocalTensor<T>& staged,
                                                  const Tile& tile) const {
+    if (plan_.evens_bytes == 0) return staged;
     constexpr uint8_t keeps_evens = 1;
     uint64_t kept = 0;
     GatherMask(evens_, staged.template ReinterpretCast<Bits>(), keeps_evens, /*reduceMode=*/true,

@@ -29,7 +29,7 @@ struct TakesOtherAsItIs {
 template <class Formula, class T>
 class GateEngine {
  public:
-  __aicore__ GateEngine(TPipe& pipe, const GateTiling& tiling) {
+  __aicore__ GateEngine(TPipe& pipe, const GateTiling& tiling) : tiling_(tiling) {
     work_.spare = scratch<float>(pipe, tiling.work_bytes[gate_spare]);
     work_.a = scratch<float>(pipe, tiling.work_bytes[wide_a]);
     work_.b = scratch<float>(pipe, tiling.work_bytes[wide_b]);
@@ -38,12 +38,12 @@ class GateEngine {
   }
 
   __aicore__ void take_first(const LocalTensor<T>& a, uint32_t count) {
-    a_ = widened(a, work_.a, count);
+    a_ = as_floats(a, tiling_.a, work_.a, count);
   }
 
   template <class... Constants>
   __aicore__ void take_second(const LocalTensor<T>& b, uint32_t count, Constants... constants) {
-    b_ = Formula::prepare(widened(b, work_.b, count), work_, count, constants...);
+    b_ = Formula::prepare(as_floats(b, tiling_.b, work_.b, count), work_, count, constants...);
   }
 
   template <class... Constants>
@@ -52,6 +52,18 @@ class GateEngine {
   }
 
  private:
+  /// A bfloat16 is the upper half of a float, so one shift both widens the evens and drops the
+  /// odds.
+  __aicore__ static Floats as_floats(const LocalTensor<T>& values, const InputPlan& plan,
+                                     const Floats& wide, uint32_t count) {
+    if (plan.takes_evens == 0 || plan.evens_bytes != 0) return widened(values, wide, count);
+    ShiftLeft(wide.ReinterpretCast<uint32_t>(), values.template ReinterpretCast<uint32_t>(), 16U,
+              count);
+    fence();
+    return wide;
+  }
+
+  const GateTiling& tiling_;
   Work work_;
   Floats a_;
   Floats b_;

@@ -27,6 +27,11 @@ __aicore__ inline void add_one(const Floats& sum, const Floats& other) {
   fence();
 }
 
+/// A strided copy out must start each value on a block.
+__aicore__ inline void arrange(const Floats& statistic, const OutputPlan& plan, uint32_t rows) {
+  if (plan.start != 0) fill_blocks(statistic[plan.start], statistic, rows);
+}
+
 template <class T>
 class NormEngine {
  public:
@@ -51,6 +56,23 @@ class NormEngine {
   __aicore__ void take_gate(const Tile& tile, Input<T>& z) {
     u_ = {input_, tile.rows, tile.columns, tiling_.walk.pitch};
     find_gate(input_, take_widened(z, other_), tiling_.gate_first);
+  }
+
+  /// sum = x + residual, before `take`.
+  __aicore__ void add(const LocalTensor<T>& sum, const LocalTensor<T>& x,
+                      const LocalTensor<T>& residual, uint32_t count) const {
+    if constexpr (IsSameType<T, bfloat16_t>::value) {  // 2201 has no Add for it.
+      widen(input_, x, count);
+      const uint32_t some = folds_ ? count / 2 : count;
+      for (uint32_t at = 0; at < count; at += some) {
+        Add(input_[at], input_[at], widened(residual[at], other_, some), some);
+        fence();
+      }
+      round_to(sum, input_, count);
+    } else {
+      Add(sum, x, residual, count);
+      fence();
+    }
   }
 
   /// u = x, or x * gate(z), times the scale
@@ -140,13 +162,9 @@ class NormEngine {
     fence();
   }
 
-  /// A strided copy out must start each value on a block.
-  __aicore__ void arrange(const Floats& statistic, const OutputPlan& plan) const {
-    if (plan.start != 0) fill_blocks(statistic[plan.start], statistic, u_.rows);
-  }
-
   /// y = ((u - mean) * rstd * weight + bias) * gate(z). It takes y from `out` as late as it can,
   /// since the last one may still be on its way.
+  template <bool has_options>
   __aicore__ void write(Output<T>& out, const Floats& mean, const Floats& rstd,
                         const FloatRows& weight, const FloatRows* bias, Input<T>& z,
                         bool is_guarded) {
@@ -157,12 +175,8 @@ class NormEngine {
     if (waits) {
       rows_.announce_scalars();
       if (gate != GateKind::none) wide_z = take_widened(z, borrow(out));
-      rows_.template by_scalars<Operation::mul>(result_, u_, rstd);
-    } else if (rows_.has_pairs()) {
-      rows_.template by_pairs<Operation::mul>(result_, u_, rstd, other_, spare_);
-    } else {
-      rows_.template by_blocks<Operation::mul>(result_, u_, rstd, borrow(out));
     }
+    multiply_rows(rstd, waits || rows_.has_pairs() ? Floats() : borrow(out));
     const bool lacks_z = gate != GateKind::none && !waits;
     if (is_guarded) {
       if (lacks_z) wide_z = take_widened(z, borrow(out));
@@ -183,6 +197,20 @@ class NormEngine {
     narrow(out.tensor(), result, count());
   }
 
+  /// y = u * rstd * weight, as floats that stay in the engine. The first work buffer is then free.
+  /// `blocks` is scratch of a block for each row.
+  [[nodiscard]] __aicore__ Floats write_floats(const Floats& rstd, const FloatRows& weight,
+                                               bool is_guarded, const Floats& blocks) const {
+    if (rows_.waits_for_scalars(u_)) rows_.announce_scalars();
+    multiply_rows(rstd, blocks);
+    if (is_guarded) {
+      write_guarded(result_, weight, nullptr, Floats());
+    } else {
+      by_column<Operation::mul>(result_, shaped(result_), weight);
+    }
+    return result_;
+  }
+
   __aicore__ void release() const { rows_.release(); }
 
  private:
@@ -200,6 +228,17 @@ class NormEngine {
 
   __aicore__ static Floats borrow(Output<T>& out) {
     return out.tensor().template ReinterpretCast<float>();
+  }
+
+  /// result_ = u * rstd. Scalars must have been announced, and only the third way needs `blocks`.
+  __aicore__ void multiply_rows(const Floats& rstd, const Floats& blocks) const {
+    if (rows_.waits_for_scalars(u_)) {
+      rows_.template by_scalars<Operation::mul>(result_, u_, rstd);
+    } else if (rows_.has_pairs()) {
+      rows_.template by_pairs<Operation::mul>(result_, u_, rstd, other_, spare_);
+    } else {
+      rows_.template by_blocks<Operation::mul>(result_, u_, rstd, blocks);
+    }
   }
 
   /// The weights or biases for the tile's elements from `at` on, within their row.
@@ -232,7 +271,8 @@ class NormEngine {
   }
 
   /// The rest of `write`, from the normalised values in `result_`.
-  __aicore__ void write_guarded(const LocalTensor<T>& y, const FloatRows& weight,
+  template <class Y>
+  __aicore__ void write_guarded(const LocalTensor<Y>& y, const FloatRows& weight,
                                 const FloatRows* bias, const Floats& wide_z) const {
     const bool is_gated = tiling_.gate_last != GateKind::none;
     if (is_gated) find_gate(spare_, wide_z, tiling_.gate_last);

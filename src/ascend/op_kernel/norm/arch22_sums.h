@@ -17,6 +17,35 @@ struct Matrix {
   [[nodiscard]] __aicore__ uint32_t span() const { return (rows - 1) * pitch + columns; }
 };
 
+/// Rows of whole repeats, with no gaps.
+__aicore__ inline bool is_one_row(const Matrix& in) {
+  return in.columns == in.pitch && in.columns % float_lanes == 0;
+}
+
+enum class Reduction : uint8_t { sum, max, min };
+
+/// Makes one value of each block of each row. It leaves the fence to its caller.
+template <Reduction reduction>
+__aicore__ inline Matrix reduce_blocks(const Floats& to, const Matrix& from) {
+  const uint32_t columns = ceil_div(from.columns, block_floats);
+  const Strips<float>::View in{from.values, from.pitch, 1};
+  const Strips<float>::View out{to, round_up(columns, block_floats), 1};
+  const uint32_t joined = is_one_row(from) ? from.rows : 1;
+  for (Strips<float> s(from.rows / joined, from.columns * joined, from.pitch * joined); s.next();) {
+    const Floats results = s.start(out, block_floats);
+    const auto lanes = static_cast<int32_t>(s.mask());
+    const uint8_t step = s.stride(out, block_floats);
+    if constexpr (reduction == Reduction::sum) {
+      BlockReduceSum(results, s.start(in), s.repeats(), lanes, step, 1, s.stride(in));
+    } else if constexpr (reduction == Reduction::max) {
+      BlockReduceMax(results, s.start(in), s.repeats(), lanes, step, 1, s.stride(in));
+    } else {
+      BlockReduceMin(results, s.start(in), s.repeats(), lanes, step, 1, s.stride(in));
+    }
+  }
+  return {to, from.rows, columns, out.pitch};
+}
+
 /// Results are written in whole blocks, and the lanes after the last row mean nothing.
 class RowSums {
  public:
@@ -51,8 +80,9 @@ class RowSums {
     bool to_partials = !is_one_row(in);
     for (; in.columns > (is_wide_ ? float_lanes : block_floats); to_partials = !to_partials) {
       const Floats out = to_partials ? partials_ : scratch_;
-      in = in.pitch == 2 * block_floats && in.columns == in.pitch ? add_twos(out, in)
-                                                                  : sum_blocks(out, in);
+      in = in.pitch == 2 * block_floats && in.columns == in.pitch
+               ? add_twos(out, in)
+               : reduce_blocks<Reduction::sum>(out, in);
       fence();
     }
     const auto pitch = static_cast<int32_t>(in.pitch / block_floats);
@@ -68,24 +98,6 @@ class RowSums {
   }
 
  private:
-  /// Rows of whole repeats, with no gaps.
-  __aicore__ static bool is_one_row(const Matrix& in) {
-    return in.columns == in.pitch && in.columns % float_lanes == 0;
-  }
-
-  __aicore__ static Matrix sum_blocks(const Floats& to, const Matrix& from) {
-    const uint32_t columns = ceil_div(from.columns, block_floats);
-    const Strips<float>::View in{from.values, from.pitch, 1};
-    const Strips<float>::View out{to, round_up(columns, block_floats), 1};
-    const uint32_t joined = is_one_row(from) ? from.rows : 1;
-    for (Strips<float> s(from.rows / joined, from.columns * joined, from.pitch * joined);
-         s.next();) {
-      BlockReduceSum(s.start(out, block_floats), s.start(in), s.repeats(),
-                     static_cast<int32_t>(s.mask()), s.stride(out, block_floats), 1, s.stride(in));
-    }
-    return {to, from.rows, columns, out.pitch};
-  }
-
   /// For rows of two blocks. A repeat takes eight of them, where a block sum would take one.
   __aicore__ static Matrix add_twos(const Floats& to, const Matrix& from) {
     Add(to, from.values, from.values[block_floats], float_lanes, repeats_of_eight(from.rows),

@@ -21,6 +21,10 @@ __aicore__ inline void add_one(const LocalTensor<float>& sum, const LocalTensor<
   asc_vf_call<add_one_function>(address_of(sum), address_of(other));
 }
 
+/// A copy out takes a statistic as it is.
+__aicore__ inline void arrange(const LocalTensor<float>& /*statistic*/, const OutputPlan& /*plan*/,
+                               uint32_t /*rows*/) {}
+
 template <class T>
 class NormEngine {
   using Statistic = LocalTensor<float>;
@@ -33,6 +37,12 @@ class NormEngine {
   /// For a gate that comes first, before `take`.
   __aicore__ void take_gate(const Tile& /*tile*/, const Input<T>& z) {
     z_ = address_of(z.values());
+  }
+
+  /// sum = x + residual, before `take`. The sum of two 16-bit values rounds as it would by float.
+  __aicore__ static void add(const LocalTensor<T>& sum, const LocalTensor<T>& x,
+                             const LocalTensor<T>& residual, uint32_t count) {
+    Add(sum, x, residual, count);
   }
 
   /// u = x, or x * gate(z), times the scale
@@ -89,33 +99,45 @@ class NormEngine {
     asc_vf_call<set_function>(address_of(statistic), value);
   }
 
-  /// A copy out takes a statistic as it is.
-  __aicore__ static void arrange(const Statistic& /*statistic*/, const OutputPlan& /*plan*/) {}
-
   __aicore__ static void release() {}
 
+  /// y = u * rstd * weight, as floats that stay in the engine.
+  [[nodiscard]] __aicore__ Statistic write_floats(const Statistic& rstd, const FloatRows& weight,
+                                                  bool is_guarded,
+                                                  const Statistic& /*blocks*/) const {
+    write_plain(gated_, rstd, weight, is_guarded);
+    return gated_;
+  }
+
+  /// Unless it `has_options`, the norm has only a weight, and no other function is compiled.
+  template <bool has_options>
   __aicore__ void write(Output<T>& out, const Statistic& mean, const Statistic& rstd,
                         const FloatRows& weight, const FloatRows* bias, const Input<T>& z,
                         bool is_guarded) const {
-    const Operands with{address_of(out.tensor()),
-                        tiling_.gate_last == GateKind::none ? nullptr : address_of(z.values()),
-                        tiling_.has_mean ? address_of(mean) : nullptr,
-                        address_of(rstd),
-                        address_of(weight.values),
-                        bias == nullptr ? nullptr : address_of(bias->values),
-                        weight.pitch,
-                        bias == nullptr ? 0 : bias->pitch,
-                        is_guarded};
-    if (tiling_.has_mean) {
-      bias == nullptr ? write_rows<true, false>(with) : write_rows<true, true>(with);
+    if constexpr (has_options) {
+      const Operands<T> with{address_of(out.tensor()),
+                             tiling_.gate_last == GateKind::none ? nullptr : address_of(z.values()),
+                             tiling_.has_mean ? address_of(mean) : nullptr,
+                             address_of(rstd),
+                             address_of(weight.values),
+                             bias == nullptr ? nullptr : address_of(bias->values),
+                             weight.pitch,
+                             bias == nullptr ? 0 : bias->pitch,
+                             is_guarded};
+      if (tiling_.has_mean) {
+        bias == nullptr ? write_rows<true, false>(with) : write_rows<true, true>(with);
+      } else {
+        bias == nullptr ? write_rows<false, false>(with) : write_rows<false, true>(with);
+      }
     } else {
-      bias == nullptr ? write_rows<false, false>(with) : write_rows<false, true>(with);
+      write_plain(out.tensor(), rstd, weight, is_guarded);
     }
   }
 
  private:
+  template <class Y>
   struct Operands {
-    __ubuf__ T* y;
+    __ubuf__ Y* y;
     __ubuf__ T* z;
     __ubuf__ float* mean;
     __ubuf__ float* rstd;
@@ -125,6 +147,17 @@ class NormEngine {
     uint32_t bias_pitch;
     bool is_guarded;
   };
+
+  template <class Y>
+  __aicore__ void write_plain(const LocalTensor<Y>& y, const Statistic& rstd,
+                              const FloatRows& weight, bool is_guarded) const {
+    Operands<Y> with{};
+    with.y = address_of(y);
+    with.rstd = address_of(rstd);
+    with.weight = address_of(weight.values);
+    with.is_guarded = is_guarded;
+    write_from<false, false, GateKind::none>(x_, with);
+  }
 
   template <bool is_scaled>
   __aicore__ void apply_gate(const Tile& tile) const {
@@ -163,7 +196,7 @@ class NormEngine {
   }
 
   template <bool has_mean, bool has_bias>
-  __aicore__ void write_rows(const Operands& with) const {
+  __aicore__ void write_rows(const Operands<T>& with) const {
     if (tiling_.gate_first != GateKind::none) {
       write_from<has_mean, has_bias, GateKind::none>(address_of(gated_), with);
     } else if (tiling_.gate_last == GateKind::silu) {
@@ -175,15 +208,15 @@ class NormEngine {
     }
   }
 
-  template <bool has_mean, bool has_bias, GateKind kind, class U>
-  __aicore__ void write_from(__ubuf__ U* u, const Operands& with) const {
+  template <bool has_mean, bool has_bias, GateKind kind, class U, class Y>
+  __aicore__ void write_from(__ubuf__ U* u, const Operands<Y>& with) const {
     with.is_guarded ? call_output<has_mean, has_bias, kind, true>(u, with)
                     : call_output<has_mean, has_bias, kind, false>(u, with);
   }
 
-  template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class U>
-  __aicore__ void call_output(__ubuf__ U* u, const Operands& with) const {
-    asc_vf_call<output_function<has_mean, has_bias, kind, is_guarded, T, U>>(
+  template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class U, class Y>
+  __aicore__ void call_output(__ubuf__ U* u, const Operands<Y>& with) const {
+    asc_vf_call<output_function<has_mean, has_bias, kind, is_guarded, T, U, Y>>(
         with.y, u, with.z, with.mean, with.rstd, with.weight, with.bias, rows_, columns_,
         tiling_.walk.pitch, with.weight_pitch, with.bias_pitch, registers_for(columns_),
         scale_.first, scale_.second, scale_.outer, 1 / tiling_.weight_factor);

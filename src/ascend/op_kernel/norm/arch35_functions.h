@@ -191,8 +191,8 @@ __simd_callee__ inline void apply_weight(Floats& values, Floats& weight, Floats&
 
 /// y = ((u - mean) * rstd * weight + bias) * gate(z). If `is_guarded`, u is scaled, the weight is
 /// taken `weight_scale` times, and each large product gets headroom.
-template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class T, class U>
-__simd_vf__ inline void output_function(__ubuf__ T* y, __ubuf__ U* u, __ubuf__ T* z,
+template <bool has_mean, bool has_bias, GateKind kind, bool is_guarded, class T, class U, class Y>
+__simd_vf__ inline void output_function(__ubuf__ Y* y, __ubuf__ U* u, __ubuf__ T* z,
                                         __ubuf__ float* means, __ubuf__ float* rstds,
                                         __ubuf__ float* weights, __ubuf__ float* biases,
                                         uint16_t rows, uint32_t columns, uint32_t pitch,

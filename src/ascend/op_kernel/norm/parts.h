@@ -1,6 +1,6 @@
 #pragma once
 
-// What the norm's pipeline keeps from tile to tile, and from chunk to chunk.
+// What the norms' pipelines keep from tile to tile, and from chunk to chunk.
 
 #include "../common/streams.h"
 #if __NPU_ARCH__ == 2201
@@ -11,7 +11,43 @@
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
-/// The weight or the bias as float, which is widened again only when the tile needs other values.
+/// Null where an operator has no such tensor.
+struct NormTensors {
+  GM_ADDR x;
+  GM_ADDR z;  ///< Or the residual.
+  GM_ADDR y;
+  GM_ADDR weight = nullptr;
+  GM_ADDR sum = nullptr;
+  GM_ADDR smooth = nullptr;
+  GM_ADDR scale = nullptr;
+  GM_ADDR bias = nullptr;
+  GM_ADDR mean = nullptr;
+  GM_ADDR rstd = nullptr;
+};
+
+/// The large buffers. On 2201 a write waits for reads in the same third of UB, and this order keeps
+/// each apart from those that it is computed from.
+template <class T, class Y>
+struct NormStreams {
+  /// It asks for the first tile, which then comes in while the rest is set up.
+  __aicore__ NormStreams(TPipe& pipe, const NormTensors& tensors, const LayerNormTiling& tiling)
+      : first_work(scratch<float>(pipe, tiling.work_bytes[0])),
+        z(pipe, tensors.z, tiling.walk, tiling.z),
+        y(pipe, tensors.y, tiling.walk, tiling.y),
+        x(pipe, tensors.x, tiling.walk, tiling.x) {
+    const Tile first = tiling.walk.tile(tiling.walk.tiles.begin(GetBlockIdx()));
+    if (tiling.gate_first != GateKind::none) z.request(first);
+    x.request(first);
+    if (tiling.has_residual) z.request(first);
+  }
+
+  LocalTensor<float> first_work;
+  Input<T> z;
+  Output<Y> y;
+  Input<T> x;
+};
+
+/// The weight, the bias or smooth as float, widened again only when the tile needs other values.
 template <class W>
 class Parameter {
  public:

@@ -1,56 +1,35 @@
 #pragma once
 
-// The pipeline of LayerNormFwd, for every width and option. It makes up to three passes over a
-// group's chunks: for the mean, for the variance about it, and for the output. Groups that fit UB
-// are one chunk, so they are fetched once, many to a tile.
+// The pipeline of the norms, for every width and option. It makes up to three passes over a
+// group's chunks: for the mean, for the variance about it, and for the output, which takes two if
+// it is quantised. Groups that fit UB are one chunk, so they are fetched once, many to a tile. The
+// sum with a residual goes out with y, so every pass finds the inputs whole even in place.
 //
 // Two things can take float32 out of its range, and each has a slow path that changes no bit of a
 // result that did not need it. A tile whose statistics do so stores no y, and `rescue` does its
 // groups again on a scaled input. A weight of 2^64 or more can make y overflow before its bias or
 // gate, and a core that finds one writes all its outputs guarded.
 
+#include <type_traits>
+
 #include "../common/signal.h"
-#include "parts.h"
+#include "quantiser.h"
 
 namespace fusedops::ascend::FUSEDOPS_ARCH {
 
-struct LayerNormTensors {
-  GM_ADDR x;
-  GM_ADDR weight;
-  GM_ADDR bias;
-  GM_ADDR z;
-  GM_ADDR y;
-  GM_ADDR mean;
-  GM_ADDR rstd;
-};
+/// Only the first has a mean, a bias or a gate, and only the others a residual.
+enum class NormKind : uint8_t { gated, added, quantised };
 
-/// The large buffers. On 2201 a write waits for reads in the same third of UB, and this order keeps
-/// each apart from those that it is computed from.
-template <class T>
-struct NormStreams {
-  /// It asks for the first tile, which then comes in while the rest is set up.
-  __aicore__ NormStreams(TPipe& pipe, const LayerNormTensors& tensors,
-                         const LayerNormTiling& tiling)
-      : first_work(scratch<float>(pipe, tiling.work_bytes[0])),
-        z(pipe, tensors.z, tiling.walk, tiling.z),
-        y(pipe, tensors.y, tiling.walk, tiling.y),
-        x(pipe, tensors.x, tiling.walk, tiling.x) {
-    const Tile first = tiling.walk.tile(tiling.walk.tiles.begin(GetBlockIdx()));
-    if (tiling.gate_first != GateKind::none) z.request(first);
-    x.request(first);
-  }
+template <NormKind kind, class T>
+using StreamsOf = NormStreams<T, std::conditional_t<kind == NormKind::quantised, int8_t, T>>;
 
-  LocalTensor<float> first_work;
-  Input<T> z;
-  Output<T> y;
-  Input<T> x;
-};
-
-template <class T, class W>
+template <NormKind kind, class T, class W>
 class LayerNorm {
+  static constexpr bool quantises = kind == NormKind::quantised;
+
  public:
-  __aicore__ LayerNorm(TPipe& pipe, const LayerNormTensors& tensors, const LayerNormTiling& tiling,
-                       NormStreams<T>& streams)
+  __aicore__ LayerNorm(TPipe& pipe, const NormTensors& tensors, const LayerNormTiling& tiling,
+                       StreamsOf<kind, T>& streams)
       : tiling_(tiling),
         walk_(tiling.walk),
         x_(streams.x),
@@ -59,10 +38,12 @@ class LayerNorm {
                 tiling.weight_offset),
         bias_(pipe, tensors.bias, tiling, tiling.bias, 1.0F, 0.0F),
         y_(streams.y),
+        sum_(pipe, tensors.sum, walk_, tiling.sum),
         mean_(pipe, tensors.mean, walk_, tiling.mean),
         rstd_(pipe, tensors.rstd, walk_, tiling.rstd),
         sums_(scratch<float>(pipe, tiling.sums_bytes)),
         engine_(pipe, tiling, streams.first_work),
+        quantiser_(pipe, tensors, tiling, streams),
         checks_(scratch<float>(pipe, check_bytes)),
         measured_(pipe),
         written_(pipe),
@@ -85,6 +66,7 @@ class LayerNorm {
     measured_.release();
     written_.release();
     engine_.release();
+    quantiser_.release();
   }
 
  private:
@@ -121,17 +103,44 @@ class LayerNorm {
     measured_.set();
     // Cores take turns to write their few bytes of a line, so these go while y is computed.
     send(statistics, groups);
-
-    bool has_range = true;
-    for (int64_t chunk = 0; chunk < chunks() && has_range; ++chunk) {
-      const Tile tile = fetch(groups, chunk);
-      compute_y(tile, statistics, is_guarded_);
-      has_range = chunk != 0 || is_in_range(groups, next);
-      if (has_range) y_.send(tile);
-      y_.release();
-    }
+    const bool has_range = write(groups, statistics, /*is_rescue=*/false, next);
     release_statistics();
     return has_range;
+  }
+
+  /// The last pass. Unless it is a rescue, it stores nothing for statistics that are out of range.
+  __aicore__ bool write(const Tile& groups, const Statistics& statistics, bool is_rescue,
+                        const Tile* next) {
+    LocalTensor<float> floats;
+    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
+      const Tile tile = fetch(groups, chunk);
+      if constexpr (quantises) {
+        floats = compute_floats(tile, statistics, is_rescue);
+      } else {
+        compute_y(tile, statistics, is_rescue || is_guarded_);
+      }
+      if (chunk == 0 && !is_rescue && !is_in_range(groups, next)) {
+        y_.release();
+        sum_.release();
+        return false;
+      }
+      if (!quantises || chunks() == 1) sum_.store(tile);
+      if constexpr (quantises) {
+        quantiser_.measure(floats, tile);
+      } else {
+        y_.store(tile);
+      }
+    }
+    if constexpr (quantises) {
+      quantiser_.store_scales(groups);
+      if (chunks() == 1) quantiser_.store(floats, groups);
+      for (int64_t chunk = 0; chunks() > 1 && chunk < chunks(); ++chunk) {
+        const Tile tile = fetch(groups, chunk);
+        quantiser_.store(compute_floats(tile, statistics, is_rescue), tile);
+        sum_.store(tile);
+      }
+    }
+    return true;
   }
 
   /// The engine may make the scalar pipe wait, so this first asks for all that has room by now.
@@ -140,16 +149,17 @@ class LayerNorm {
     if (tiling_.gate_last != GateKind::none) z_.request(groups);
     weight_.request(groups);
     bias_.request(groups);
-    if (!copies_inputs<T> || next == nullptr) return;
+    if (!(copies_inputs<T> || tiling_.has_residual) || next == nullptr) return;
     if (tiling_.gate_first != GateKind::none) z_.request(*next);
     x_.request(*next);
+    if (tiling_.has_residual) z_.request(*next);
   }
 
   /// No pipe idles while the scalar one waits: the vector unit has y to compute, and the next
   /// inputs are asked for first.
   __aicore__ bool is_in_range(const Tile& groups, const Tile* next) {
     if (chunks() > 1 || next != nullptr) {
-      const Tile following = chunks() > 1 ? chunk_of(groups, 1) : *next;
+      const Tile following = chunks() > 1 ? walk_.chunk_of(groups, 1) : *next;
       x_.request(following);
       if (z_.exists()) z_.request(following);
     }
@@ -185,11 +195,7 @@ class LayerNorm {
     engine_.finish_rstd(statistics.rstd, sums.tensor, eps, checks_[of_range]);
     const float rstd =
         are_equal ? tiling_.rstd_of_eps : times_two_to(read(statistics.rstd), -shift);
-    for (int64_t chunk = 0; chunk < chunks(); ++chunk) {
-      const Tile tile = fetch(group, chunk);
-      compute_y(tile, statistics, true);
-      y_.store(tile);
-    }
+    write(group, statistics, /*is_rescue=*/true, nullptr);
     if (tiling_.has_mean) engine_.set(statistics.mean, mean);
     engine_.set(statistics.rstd, rstd);
     send(statistics, group);
@@ -249,8 +255,18 @@ class LayerNorm {
     const FloatRows* bias = bias_.load(tile);
     // In place there can be no second run, so the weights must be known before the first.
     if (is_in_place_ && !is_guarded && weigh()) is_guarded = is_guarded_ = has_heavy_weight();
-    engine_.write(y_, statistics.mean, statistics.rstd, *weight, bias, z_, is_guarded);
+    engine_.template write<kind == NormKind::gated>(y_, statistics.mean, statistics.rstd, *weight,
+                                                    bias, z_, is_guarded);
     if (tiling_.gate_last != GateKind::none) z_.finish_tile();
+  }
+
+  /// y times smooth, for the quantiser.
+  __aicore__ LocalTensor<float> compute_floats(const Tile& tile, const Statistics& statistics,
+                                               bool is_rescue) {
+    const LocalTensor<float> y = engine_.write_floats(
+        statistics.rstd, *weight_.load(tile), is_rescue || is_guarded_, quantiser_.blocks());
+    quantiser_.smooth(y, tile);
+    return y;
   }
 
   /// Adds the squares of the loaded weights to their total, if they matter and are new. Returns
@@ -283,10 +299,10 @@ class LayerNorm {
   __aicore__ void send(const Statistics& statistics, Tile groups) {
     groups.columns = 1;
     if (tiling_.has_mean) {
-      engine_.arrange(statistics.mean, tiling_.mean);
+      arrange(statistics.mean, tiling_.mean, groups.rows);
       mean_.send(groups);
     }
-    engine_.arrange(statistics.rstd, tiling_.rstd);
+    arrange(statistics.rstd, tiling_.rstd, groups.rows);
     rstd_.send(groups);
   }
 
@@ -297,23 +313,25 @@ class LayerNorm {
 
   [[nodiscard]] __aicore__ int64_t chunks() const { return walk_.columns.parts; }
 
-  [[nodiscard]] __aicore__ Tile chunk_of(Tile groups, int64_t chunk) const {
-    groups.column = walk_.columns.begin(chunk);
-    groups.columns = static_cast<uint32_t>(walk_.columns.length(chunk));
-    return groups;
-  }
-
   /// Gives the engine one chunk of the norm's input, unless it has that one.
   __aicore__ Tile fetch(const Tile& groups, int64_t chunk) {
-    const Tile tile = chunk_of(groups, chunk);
+    const Tile tile = walk_.chunk_of(groups, chunk);
     if (chunk != fetched_) {
       if (tiling_.gate_first != GateKind::none) {
         z_.load(tile);
         engine_.take_gate(tile, z_);
       }
       x_.load(tile);
-      engine_.take(tile, x_.values(), scale_);
-      if (copies_inputs<T>) x_.finish_tile();
+      if (tiling_.has_residual) {
+        z_.load(tile);
+        engine_.add(sum_.tensor(), x_.values(), z_.values(), walk_.span(tile));
+        x_.finish_tile();
+        z_.finish_tile();
+        engine_.take(tile, sum_.tensor(), scale_);
+      } else {
+        engine_.take(tile, x_.values(), scale_);
+        if (copies_inputs<T>) x_.finish_tile();
+      }
       if (tiling_.gate_first != GateKind::none) z_.finish_tile();
       fetched_ = chunk;
     }
@@ -326,11 +344,13 @@ class LayerNorm {
   Input<T>& z_;
   Parameter<W> weight_;
   Parameter<W> bias_;
-  Output<T>& y_;
+  decltype(StreamsOf<kind, T>::y)& y_;
+  Output<T> sum_;
   Output<float> mean_;
   Output<float> rstd_;
   ChunkSums sums_;
   NormEngine<T> engine_;
+  std::conditional_t<quantises, Quantiser<T>, NoQuantiser> quantiser_;
   LocalTensor<float> checks_;
   VectorSignal measured_;
   VectorSignal written_;
@@ -341,11 +361,11 @@ class LayerNorm {
   int64_t fetched_ = -1;
 };
 
-template <class T, class W>
-__aicore__ inline void run_norm(const LayerNormTensors& tensors, const LayerNormTiling& tiling) {
+template <NormKind kind, class T, class W>
+__aicore__ inline void run_norm(const NormTensors& tensors, const LayerNormTiling& tiling) {
   TPipe pipe;
-  NormStreams<T> streams(pipe, tensors, tiling);
-  LayerNorm<T, W>(pipe, tensors, tiling, streams).run();
+  StreamsOf<kind, T> streams(pipe, tensors, tiling);
+  LayerNorm<kind, T, W>(pipe, tensors, tiling, streams).run();
 }
 
 }  // namespace fusedops::ascend::FUSEDOPS_ARCH

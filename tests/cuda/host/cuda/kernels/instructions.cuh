@@ -39,6 +39,13 @@ std::uint32_t round_pair(float low, float high) {
   return bit_cast<std::uint32_t>(pair);
 }
 
+inline std::uint16_t round_to_float8(float low, float high) {
+  std::uint16_t pair = 0;
+  harness::write_element(&pair, DType::float8_e4m3fn, 0, low);
+  harness::write_element(&pair, DType::float8_e4m3fn, 1, high);
+  return pair;
+}
+
 /// A GPU faults on a misaligned address.
 template <class Void>
 Void* aligned(Void* address) {

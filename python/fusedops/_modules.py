@@ -1,0 +1,9 @@
+"""What our modules and the patched ones share."""
+
+from typing import Any
+
+
+def parameter(module: Any, name: str) -> Any:
+    """``getattr``, without the microsecond that a Module takes to fail and look again."""
+    held = module._parameters
+    return held[name] if name in held and name not in module.__dict__ else getattr(module, name)

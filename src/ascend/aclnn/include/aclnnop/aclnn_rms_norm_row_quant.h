@@ -1,0 +1,29 @@
+#pragma once
+/* NOLINTBEGIN(modernize-*,performance-enum-size,readability-enum-*): this is C. */
+
+/* Quantises the RMSNorm of x + residual, times smooth, by the row: it is about q * scale, and scale
+ * is float32 [..., 1]. dtype is 0 if q is int8, and 1 if it is float8_e4m3fn, which only the 950
+ * has. sumOut is x + residual, and may be either; without a residual it has shape [0]. */
+
+#include "aclnn/aclnn_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+aclnnStatus aclnnRmsNormRowQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* weight,
+                                                 const aclTensor* residualOptional,
+                                                 const aclTensor* smoothOptional, double eps,
+                                                 double weightOffset, int64_t dtype,
+                                                 const aclTensor* q, const aclTensor* scale,
+                                                 const aclTensor* sumOut, uint64_t* workspaceSize,
+                                                 aclOpExecutor** executor);
+aclnnStatus aclnnRmsNormRowQuant(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
+                                 aclrtStream stream);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,performance-enum-size,readability-enum-*) */
