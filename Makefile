@@ -40,7 +40,7 @@ ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_f
 ONLY_IN_FULL := $(ONLY_IN_FULL)|WithState.(Any|ASeq|Neither|.*Bound).*/sim[0-9b]+_float|(ASeq|Neither).*inexact|OneKey.*/sim
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
-        lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-model bench-training calibrate example \
+        lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-peers peers bench-model bench-training calibrate example \
         cann-package npu-check clean cxx-packages test-packages test-build test-wheel package install
 .NOTPARALLEL:
 
@@ -54,6 +54,7 @@ test: test-packages $(VENV)/pip
 
 test-full: test test-sanitize test-arm test-oldest
 	$(CTEST) --test-dir build/test
+	$(call pytest,$(VENV)) -m full
 	@$(MAKE) --no-print-directory lint-cpp UNITY=OFF
 ifdef NVCC
 	$(call build,sm80,-DFUSEDOPS_WERROR=ON -DFUSEDOPS_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=80-real,fusedops_cuda)
@@ -76,7 +77,7 @@ test-wheel: test-build .venv/has-test
 	$(VENV)/pip install -q --force-reinstall --no-deps build/test/dist/ascsim-*.whl
 
 test-python: test-wheel
-	$(call pytest,$(VENV))
+	$(call pytest,$(VENV)) -m "not full"
 
 # The same wheels, with the oldest versions that pyproject.toml declares.
 OLDEST = $(shell grep -oE '(torch|transformers)>=[0-9.]+' pyproject.toml | sort -u | tr '>' =)
@@ -147,9 +148,15 @@ build/peers/has-peers: pyproject.toml | $(VENV)/pip
 	-$(VENV)/pip --python build/peers install -q --no-deps --group vllm-kernels
 	@touch $@
 
-# Every contestant gets huge pages.
-bench-layer: build/peers/has-peers install
+peers: build/peers/has-peers install
 	$(VENV)/pip --python build/peers install -q --force-reinstall --no-deps build/wheel/dist/*.whl
+
+# `make bench` with vLLM's kernels among the peers.
+bench-peers: peers
+	build/peers/bin/python -m bench --parts peers --dtypes bfloat16 $(BENCH)
+
+# Every contestant gets huge pages.
+bench-layer: peers
 	THP_MEM_ALLOC_ENABLE=1 build/peers/bin/python -m bench.layer $(BENCH)
 
 bench-training: .venv/has-bench install
@@ -172,6 +179,7 @@ calibrate: cxx-packages .venv/has-bench
 example: .venv/has-example install
 	$(VENV)/python examples/real_activations.py
 	$(VENV)/python examples/patched_model.py
+	$(VENV)/python examples/w8a8_ffn.py
 
 # For fewer chips, add for example CHIPS=ascend910b.
 CHIPS ?= ascend910b;ascend910_93;ascend950

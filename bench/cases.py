@@ -36,13 +36,17 @@ class Case:
         return next(iter(self.shapes.values()))
 
     @property
+    def quantises(self) -> bool:
+        return self.op.endswith("_quant")
+
+    @property
     def ours(self) -> Callable[..., Any]:
         function: Callable[..., Any] = getattr(fusedops, self.op)
         return function
 
     @property
-    def formula(self) -> Callable[..., Tensor]:
-        function: Callable[..., Tensor] = getattr(formulas, self.op)
+    def formula(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = getattr(formulas, self.op)
         return function
 
     def tensors(self, dtype: torch.dtype, device: str = "cpu") -> dict[str, Tensor]:
@@ -71,6 +75,14 @@ class Case:
 
 def as_tuple(result: Any) -> tuple[Tensor, ...]:
     return result if isinstance(result, tuple) else (result,)
+
+
+def assert_same(result: Any, ours: Any) -> None:
+    """A guard against racing different formulas; the tests check accuracy."""
+    theirs, first = as_tuple(result)[0], as_tuple(ours)[0]
+    tolerance = 16 * torch.finfo(first.dtype).eps if first.is_floating_point() else 0
+    # A peer rounds to 16 bits before it quantises.
+    torch.testing.assert_close(theirs, first, rtol=tolerance, atol=tolerance or 3)
 
 
 def _read(kind: str, tokens: int) -> list[Case]:

@@ -10,7 +10,7 @@ import torch
 
 from bench import cuda_timing
 from bench.arguments import DTYPES, chosen_cases, new_parser, print_row
-from bench.cases import Case, as_tuple
+from bench.cases import Case, as_tuple, assert_same
 from bench.cuda_timing import as_graph, cache_bytes, copy_rate, device_seconds, in_turn
 from bench.fla import fla_norms, is_installed
 from bench.measure import Row
@@ -35,10 +35,8 @@ def race(case: Case, dtype: torch.dtype, rounds: int) -> Row:
     }
     tensors = case.tensors(dtype, cuda_timing.DEVICE)
     outputs = as_tuple(case.ours(**tensors, **case.options))
-    for function in contestants.values():  # A guard against racing different formulas.
-        tolerance = 16 * torch.finfo(dtype).eps
-        result = as_tuple(function(**tensors, **case.options))[0]
-        torch.testing.assert_close(result, outputs[0], rtol=tolerance, atol=tolerance)
+    for function in contestants.values():
+        assert_same(function(**tensors, **case.options), outputs)
 
     read = sum(tensor.nbytes for tensor in tensors.values())
     count = min(max(FEWEST_CALLS, 16 * cache_bytes() // read), MOST_CALLS)

@@ -27,6 +27,33 @@ def clipped_silu_mul(
     return gate * torch.sigmoid(alpha * gate) * (other.clamp(-limit, limit) + bias)
 
 
+def quantise(y: Tensor, smooth: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    y = y.to(torch.promote_types(y.dtype, torch.float32))
+    if smooth is not None:
+        y = y * smooth
+    scale = y.abs().amax(-1, keepdim=True) / 127
+    return (y / scale.clamp(min=2.0**-126)).round().to(torch.int8), scale
+
+
+def silu_mul_quant(x: Tensor, other: Tensor, smooth: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    return quantise(silu_mul(x, other), smooth)
+
+
+def add_rms_norm(
+    x: Tensor, residual: Tensor, weight: Tensor, eps: float = 1e-6, weight_offset: float = 0.0
+) -> tuple[Tensor, Tensor]:
+    total = x + residual
+    y = layer_norm_fwd(total, weight, eps=eps, is_rms_norm=True, weight_offset=weight_offset)
+    return y, total
+
+
+def rms_norm_quant(
+    x: Tensor, weight: Tensor, residual: Tensor, smooth: Tensor | None = None, **options: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    y, total = add_rms_norm(x, residual, weight, **options)
+    return *quantise(y, smooth), total
+
+
 def mul_no_nan(x1: Tensor, x2: Tensor) -> Tensor:
     return torch.where(x2 == 0, 0.0, x1 * x2)
 

@@ -10,9 +10,11 @@ from typing import Any
 
 import torch
 
-from bench.cases import Case, as_tuple
+from bench.cases import Case, as_tuple, assert_same
+from bench.fla import is_installed
 from bench.roof import streaming_loop
 from bench.timing import Task, paired_ratio, time_interleaved
+from bench.vllm import vllm_task
 
 Row = dict[str, Any]
 
@@ -23,22 +25,28 @@ def _median_microseconds(seconds: dict[str, list[float]]) -> dict[str, float]:
 
 @torch.inference_mode()
 def race_peers(case: Case, dtype: torch.dtype, rounds: int) -> Row:
-    """Each contestant allocates its output on every call."""
-    arguments = case.tensors(dtype) | case.options
+    """Each contestant allocates its output on every call, except against a kernel that cannot."""
+    tensors = case.tensors(dtype)
+    arguments = tensors | case.options
     torch.compiler.reset()
     compiled = torch.compile(case.formula, fullgraph=True, dynamic=False)
-    tasks = {
+    tasks: dict[str, Task] = {
         "ours": partial(case.ours, **arguments),
         "eager": partial(case.formula, **arguments),
         "compile": partial(compiled, **arguments),
     }
-    # A guard against racing different formulas; the tests check accuracy.
-    tolerance = 16 * torch.finfo(dtype).eps
-    torch.testing.assert_close(
-        as_tuple(tasks["ours"]())[0], tasks["compile"](), rtol=tolerance, atol=tolerance
-    )
+    mine = dict.fromkeys(("eager", "compile"), "ours")  # Which of ours each peer races.
+    if is_installed("vllm") and (theirs := vllm_task(case, tensors)):
+        tasks["vLLM"], mine["vLLM"] = theirs, "ours"
+        if case.op == "add_rms_norm":
+            x, residual = tensors["x"].clone(), tensors["residual"].clone()
+            places = {"x": x, "residual": residual, "out": x, "sum_out": residual}
+            mine["vLLM"] = "ours in place"
+            tasks["ours in place"] = partial(case.ours, **arguments | places)
+    for peer in mine.keys() - {"eager"}:
+        assert_same(tasks[peer](), tasks[mine[peer]]())
     seconds = time_interleaved(tasks, rounds)
-    ratios = {peer: paired_ratio(seconds[peer], seconds["ours"]) for peer in ("eager", "compile")}
+    ratios = {peer: paired_ratio(seconds[peer], seconds[ours]) for peer, ours in mine.items()}
     return {"us": _median_microseconds(seconds), "ratios": ratios, "speedup": min(ratios.values())}
 
 

@@ -15,6 +15,7 @@ def run_part(part: str, arguments: argparse.Namespace) -> list[Row]:
     cases = chosen_cases(arguments)
     if part == "roof":
         cases = [(10 * most, c) for c in model_cases(10 * most) if arguments.cases in c.name]
+        cases = [(t, c) for t, c in cases if c.op != "add_rms_norm" and not c.quantises]  # One out.
     jobs = [(dtype, *case) for dtype in arguments.dtypes for case in cases]
 
     rows = []

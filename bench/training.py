@@ -39,7 +39,7 @@ def main() -> None:
 
     print(f"Measured on {cpu_name()}, {torch.get_num_threads()} threads\n")
     print("| Case | Speed-up | Our peak, MiB | PyTorch's peak, MiB |\n| --- | ---: | ---: | ---: |")
-    for case in [*model_cases(arguments.tokens), plain, by_row]:
+    for case in [*(c for c in model_cases(arguments.tokens) if not c.quantises), plain, by_row]:
         tasks = contestants(case, getattr(torch, arguments.dtype))
         seconds = time_interleaved(tasks, arguments.rounds)
         ours, eager = (peak_bytes(task) / 2**20 for task in tasks.values())

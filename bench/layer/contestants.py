@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from torch import Tensor
 
 import fusedops
 from bench.layer.work import Run, Work
+from bench.vllm import vllm_kernels
 
 Contestant = Callable[[Work], Run | None]
 
@@ -78,20 +78,8 @@ def transformers_rule(w: Work) -> Run:
 
 
 @cache
-def _vllm() -> Any:
-    """The library that vLLM would choose here, without the engine and all that it imports."""
-    spec = importlib.util.find_spec("vllm")
-    if spec is None or spec.origin is None:
-        raise ImportError(name="vllm")
-    name = "_C_AVX2"
-    if torch.cpu._is_avx512_supported():
-        name = "_C" if torch.cpu._is_avx512_bf16_supported() else "_C_AVX512"
-    torch.ops.load_library(Path(spec.origin).with_name(f"{name}.abi3.so"))
-    return torch.ops._C
-
-
 def vllm_conv(w: Work) -> Run | None:
-    update, states = _vllm().causal_conv1d_update_cpu_vec, w.conv_states().mT
+    update, states = vllm_kernels().causal_conv1d_update_cpu_vec, w.conv_states().mT
     slots, x = w.turns(torch.arange(len(states), dtype=torch.int32)), w.x[:, 0]
     if w.length > 1:
         return None
@@ -99,7 +87,7 @@ def vllm_conv(w: Work) -> Run | None:
 
 
 def vllm_rule(w: Work) -> Run | None:
-    ops, states = _vllm(), w.rule_states()
+    ops, states = vllm_kernels(), w.rule_states()
     slots = w.turns(torch.arange(len(states), dtype=torch.int32))
     offsets = torch.arange(w.count + 1, dtype=torch.int32) * w.length
     q, k, v = (tensor.flatten(0, 1)[None].contiguous() for tensor in (w.q, w.k, w.v))

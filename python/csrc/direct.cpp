@@ -2,8 +2,9 @@
 // twice as long as they do.
 //
 // It takes only a call that is plain in every way, and that passes the checks. For any other it
-// writes nothing and gives NotImplemented, so the dispatcher still decides all else, and words every
-// refusal. _dispatch/direct.py knows what may be watching a call, and this file each argument.
+// writes nothing and gives NotImplemented, so the dispatcher still decides all else, and words
+// every refusal. _dispatch/direct.py knows what may be watching a call, and this file each
+// argument.
 
 // DLPack is a stable ABI of its own, which PyTorch's copy of the header does not allow for.
 #pragma push_macro("TORCH_TARGET_VERSION")

@@ -37,7 +37,8 @@ FUSEDOPS_FROM_PYTHON void* PyObject_CallFunctionObjArgs(void* function, ...);
 FUSEDOPS_FROM_PYTHON int PyObject_IsTrue(void* value);
 FUSEDOPS_FROM_PYTHON void* PyTuple_New(std::ptrdiff_t size);
 FUSEDOPS_FROM_PYTHON int PyTuple_SetItem(void* tuple, std::ptrdiff_t index, void* value);
-FUSEDOPS_FROM_PYTHON int PyDict_Next(void* dict, std::ptrdiff_t* position, void** key, void** value);
+FUSEDOPS_FROM_PYTHON int PyDict_Next(void* dict, std::ptrdiff_t* position, void** key,
+                                     void** value);
 FUSEDOPS_FROM_PYTHON void* PyDict_GetItemString(void* dict, const char* key);
 FUSEDOPS_FROM_PYTHON void* PyLong_FromLongLong(long long value);
 FUSEDOPS_FROM_PYTHON long long PyLong_AsLongLongAndOverflow(void* value, int* overflow);

@@ -28,9 +28,20 @@ constexpr Stores choose_stores(double bytes_moved, int threads) {
 }
 
 /// For data that is wanted too late, or is too large, for L1. The address need not be readable.
-inline void prefetch_to_l2(std::uintptr_t address) {
+/// GCC drops a call of a function that only prefetches, unless it has been inlined by then.
+[[gnu::always_inline]] inline void prefetch_to_l2(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
 }
+
+/// The inputs of the next rows. A pass that reads only the cache asks for them as it goes.
+struct Ahead {
+  [[gnu::always_inline]] void prefetch(std::int64_t offset) const {
+    prefetch_to_l2(x + offset);
+    prefetch_to_l2(residual + offset);
+  }
+
+  std::uintptr_t x, residual;
+};
 
 inline bool is_aligned(const void* address, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;

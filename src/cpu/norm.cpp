@@ -55,6 +55,7 @@ class Worker {
     for (; groups > 0; groups -= tile_.count) {
       tile_.count = std::min({groups, plan_.tile_groups, cursor_.left(0)});
       x_ = patch(p_.x, Problem::of_x);
+      if (p_.has_residual() || p_.quantises()) look_ahead();
       first_pass_ = true;
       const bool is_plain = !p_.normalises() || measure();
       if (p_.quantises()) {
@@ -73,6 +74,14 @@ class Worker {
  private:
   template <class Value>
   using PerGroup = std::array<Value, max_tile_groups>;
+
+  void look_ahead() {
+    const auto next = [&](Patch<const void> rows) {
+      return reinterpret_cast<std::uintptr_t>(rows.data) + tile_.count * rows.pitch * size_;
+    };
+    const ops::Strided<const void> second = p_.has_residual() ? p_.residual : p_.z;
+    tile_.ahead = {next(x_), next(second.data != nullptr ? patch(second, Problem::of_z) : x_)};
+  }
 
   /// Finds the statistics, and returns whether float32 serves for all of the tile.
   bool measure() {
@@ -170,8 +179,15 @@ class Worker {
   /// One pass finds each row's greatest size, and the next divides by it.
   void quantise(bool is_plain) {
     const Rows<float> y = tile_.gated;
+    const bool is_stored = !p_.normalises() || !is_plain || p_.smooth.data != nullptr;
+    const auto row = [&](std::int64_t i) {
+      if (is_stored) return Unquantised{.floats = y[i], .ahead = tile_.ahead};
+      return Unquantised{nullptr, offset_by(tile_.x.data, i * tile_.x.pitch * size_),
+                         tile_.weight.data, rstd_[i], tile_.ahead};
+    };
     const auto find_y = [&](std::int64_t column) {
       find_parameters(column);
+      if (!is_stored) return;
       if (p_.normalises()) normalise_into(in_scratch(plan_.floats), Stores::cached);
       if (!is_plain) revise_y();
       for (std::int64_t i = 0; smooth_ != nullptr && i < tile_.count; ++i) {
@@ -182,7 +198,7 @@ class Worker {
     for_each_slice([&](std::int64_t column) {
       find_y(column);
       for (std::int64_t i = 0; i < tile_.count; ++i) {
-        peaks[i] = std::max(peaks[i], plan_.quant.peak(y[i], tile_.width));
+        peaks[i] = std::max(peaks[i], plan_.quant.peak(row(i), tile_.width));
       }
     });
     PerGroup<float> scales;
@@ -195,7 +211,7 @@ class Worker {
       const bool is_dense = p_.y.stride == 1;
       const Patch<void> q = is_dense ? y_from(column) : in_scratch(plan_.packed_y);
       for (std::int64_t i = 0; i < tile_.count; ++i) {
-        plan_.quant.round(y[i], tile_.width, 1 / std::max(scales[i], ops::least_scale),
+        plan_.quant.round(row(i), tile_.width, 1 / std::max(scales[i], ops::least_scale),
                           offset_by(q.data, i * q.pitch));
       }
       if (!is_dense) unpack_y(column);

@@ -77,7 +77,7 @@ void run_norm_backward(const core::Call& call, const NormGradients& gradients,
   const std::int64_t padded_row = groups * pitch;
   const Team team(context, rows, 1 + grain / n);
   const BackwardKernels kernels = backward_kernels(dtype);
-  const NormKernels forward = norm_kernels({dtype, {}, false, false, false});
+  const NormKernels forward = norm_kernels({dtype, {}, false, false, false, false});
   const auto prepare = p.weight_dtype == dtype ? forward.prepare : forward.prepare_floats;
 
   const std::int64_t own_floats = 4 * padded_row + 2 * pitch;

@@ -63,8 +63,8 @@ Parameters parameters_for(const Problem& p, std::int64_t slice) {
 }  // namespace
 
 NormPlan::NormPlan(const Problem& p, int threads)
-    : variant{p.dtype, gate_order(p), !p.options.is_rms_norm, p.bias.data != nullptr,
-              p.quantises()},
+    : variant{p.dtype,          gate_order(p), !p.options.is_rms_norm, p.bias.data != nullptr,
+              p.has_residual(), p.quantises()},
       kernels(norm_kernels(variant)),
       stores(stores_for(p, threads)),
       slice(std::min(p.width, p.quantises() ? max_quantised_slice : max_slice)),

@@ -150,7 +150,8 @@ TEST_F(Cuda, MovesWholePacketsWhereTheLayoutAllows) {
     const auto is_stored = [](const core::Parameter& tensor) {
       return tensor.is_written() && tensor.type.like == "x";  // q is half a packet.
     };
-    const auto stores = c.op->family == core::Family::gate ? 1 : std::ranges::count_if(c.op->tensors, is_stored);
+    const auto stores =
+        c.op->family == core::Family::gate ? 1 : std::ranges::count_if(c.op->tensors, is_stored);
     EXPECT_EQ(gpu.packets_stored, size / 8 * stores) << c.name;
     EXPECT_EQ(gpu.packets_loaded, size / 8 * loads) << c.name;
   }

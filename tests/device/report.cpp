@@ -92,6 +92,7 @@ bool report_cases(const Accelerator& device, const ReportOptions& options) {
     report.add("Elementwise layouts", dtype, elementwise_cases());
     report.add("Norm options", dtype, norm_option_cases());
     report.add("Norm layouts", dtype, norm_layout_cases());
+    report.add("Residuals and quantising", dtype, row_cases(/*has_float8=*/is_gpu));
     report.add("Lengths and misalignments", dtype, edge_cases());
     report.add("Graph capture and replay", dtype, harness::model_cases(3), run_in_a_graph);
     if (is_gpu) report.add("Large batches", dtype, norm_batch_cases());

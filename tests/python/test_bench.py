@@ -18,6 +18,7 @@ from bench.timing import paired_ratio
 from examples import real_activations
 
 
+@pytest.mark.full
 def test_the_benchmark_writes_json_and_a_chart(python, build, tmp_path):
     result = python(
         *["-m", "bench", "--parts", "peers", "roof", "--cases", "Gated RMSNorm", "--tokens", "1"],
@@ -120,12 +121,12 @@ def test_the_cuda_benchmark_reports_the_times_of_a_fake_gpu(monkeypatch, tmp_pat
     )
     cuda.main()
     rows = json.loads((tmp_path / "out").read_text())["rows"]
-    assert [row["us"]["ours"] for row in rows] == pytest.approx([2] * 3)
+    assert [row["us"]["ours"] for row in rows] == pytest.approx([2] * 5)
     assert rows[0]["bytes"] == 3 * 48 * 128 * 2 + 128 * 2 + 48 * 4
     report = capsys.readouterr().out
     assert "A copy moves 40 GB/s" in report  # Twice 200 kB in 10 us.
     assert "| 2.00 | 19 | 47% |" in report  # 37312 bytes in 2 us.
-    assert report.count("| 7.00 | 1.50 | 2.50 | 12.0 | 13.0 |") == 3
+    assert report.count("| 7.00 | 1.50 | 2.50 | 12.0 | 13.0 |") == 5
 
 
 def test_the_ascend_benchmark_finds_fusing_faster(build):

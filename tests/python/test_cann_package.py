@@ -67,7 +67,26 @@ def clipped(x, other, limit, bias):
     return gate * sigmoid(gate) * (wide(other).clip(-limit, limit) + bias)
 
 
+def added_norm(x, residual, weight, eps):
+    total = wide(x + residual)
+    return total / np.sqrt(np.mean(total**2, axis=-1, keepdims=True) + eps) * weight, total
+
+
+def scale_of(y, top):
+    return {"scale": abs(y).max(-1, keepdims=True) / top}
+
+
+def norm_in_float8(x, residual, weight, eps):
+    y, total = added_norm(x, residual, weight, eps)
+    return scale_of(y, 448) | {"sum_out": total}
+
+
+def gate_in_int8(x, other, smooth):
+    return scale_of(wide(x) * sigmoid(x) * wide(other) * smooth, 127)
+
+
 # One test, since the host code takes a while to compile.
+@pytest.mark.full
 def test_each_operator_runs_and_a_refusal_has_its_reason(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     random = np.random.default_rng(0)
@@ -85,6 +104,9 @@ def test_each_operator_runs_and_a_refusal_has_its_reason(tmp_path, monkeypatch):
         ("MulNoNanPacked", {"x1": x, "x2": z[0]}, lambda x1, x2: wide(x1) * wide(x2)),
         ("LayerNormFwd", {"x": x, "weight": weight, "bias": bias}, layer_norm),
         ("LayerNormFwd", {"x": x, "weight": weight, "z": z, "is_rms_norm": True}, gated_rms_norm),
+        ("SiluMulRowQuant", {"x": x, "other": z, "smooth": weight}, gate_in_int8),
+        ("RmsNormRowQuant", {"x": x, "weight": weight, "residual": z, "dtype": 1}, norm_in_float8),
+        ("ResidualRmsNorm", {"x": x, "residual": z, "weight": weight}, added_norm),
     ]
     # The package's own code is the same for both, and the C++ tests run every kernel on each.
     for chip, (name, arguments, formula) in zip(itertools.cycle(("910b3", "950pr")), cases):

@@ -158,7 +158,9 @@ def test_what_a_gpu_leaves_to_pytorchs_own_backward_kernels(is_rms_norm):
     torch.testing.assert_close(theirs, norm.gradients(needed, dy, None, None))
 
 
-@pytest.mark.parametrize("case", model_cases(128), ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case", [c for c in model_cases(128) if not c.quantises], ids=lambda case: case.name
+)
 def test_training_takes_no_more_memory_than_pytorchs_formula(case):
     with mock.patch.object(torch, "get_num_threads", return_value=2):  # Slices grow with that.
         ours, eager = map(peak_bytes, contestants(case, torch.bfloat16).values())

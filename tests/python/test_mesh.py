@@ -18,6 +18,7 @@ OPERATORS = {
     "silu_mul": lambda x, other, _: (fusedops.silu_mul(x, other),),
     "broadcast": lambda x, _, weight: (fusedops.mul_no_nan(weight, x),),
     "norm": lambda x, z, weight: fusedops.layer_norm_fwd(x, weight, weight, z, 0.1, group_size=2),
+    "add": fusedops.add_rms_norm,
 }
 
 

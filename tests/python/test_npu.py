@@ -68,7 +68,8 @@ def test_calls_reach_the_kernels_through_aclnn(dtype, monkeypatch):
 @pytest.mark.parametrize("name", OPERATORS)
 def test_each_operator_reaches_its_own_aclnn_function(name):
     op, x = getattr(ops, name).default, torch.randn(3, 8)
-    torch.testing.assert_close(run_on_npu(op, x, x[0]), op(x, x[0]))
+    inputs = (x, x, x[0]) if name == "add_rms_norm" else (x, x[0])
+    torch.testing.assert_close(run_on_npu(op, *inputs), op(*inputs))
 
 
 def test_a_call_goes_on_the_current_stream(torch_npu):
@@ -144,12 +145,13 @@ def test_the_engines_wrapper(build, tmp_path):
 
 
 @pytest.mark.usefixtures("torch_npu")
+@pytest.mark.full
 def test_the_check_for_a_chip_rehearses(build, tmp_path):
     report = tmp_path / "report.md"
     command = ["scripts/npu-report.sh", build / "tests/npu_check", sys.executable, report]
     subprocess.run([*command, "--rehearse", "--tokens=1", "--rounds=1"], cwd=ROOT, check=True)
     text = report.read_text()
-    assert "| Graph capture and replay | float32 | 13 | 0 | 0 |" in text
+    assert "| Graph capture and replay | float32 | 16 | 0 | 0 |" in text
     assert "| With a state, in a graph | float32 | 8 | 0 | 0 |" in text
     assert "Nothing failed" in text
     assert "| Gated RMSNorm | [48, 128] |" in text

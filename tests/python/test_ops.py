@@ -19,7 +19,8 @@ ALL = sorted(
     if name.startswith("fusedops::") and name.endswith(".out")
 )
 OPERATORS = [name for name in ALL if name not in WITH_STATE]
-ELEMENTWISE = [name for name in OPERATORS if name != "layer_norm_fwd"]
+ROWS = ["add_rms_norm", "rms_norm_quant", "silu_mul_quant"]  # And test_rows.py these.
+ELEMENTWISE = [name for name in OPERATORS if name not in ("layer_norm_fwd", *ROWS)]
 
 
 def assert_exact_within_rounding(result, exact, dtype):
@@ -121,7 +122,7 @@ def test_norm_statistics(dtype):
     assert (mean.shape, mean.dtype, rstd.shape) == ((0,), torch.float32, (5,))
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", [*ELEMENTWISE, "layer_norm_fwd"])
 def test_operators_have_the_functions_arguments_and_defaults(op):
     parameters = inspect.signature(getattr(fusedops, op)).parameters.values()
     expected = [(p.name, None if p.default is p.empty else p.default) for p in parameters]
@@ -147,7 +148,14 @@ def test_the_schemas_that_exported_programs_store_stay():
         "Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta, Tensor? A_log=None, "
         f"Tensor? dt_bias=None, {sequences}, *, float? scale=None, bool l2norm=True"
     )
+    added = "Tensor x, Tensor residual, Tensor weight, float eps=1e-06, *, float weight_offset=0.0"
+    smooth, dtype = "Tensor? smooth=None", "str dtype='int8'"
     for text in [
+        f"add_rms_norm({added}) -> (Tensor, Tensor)",
+        f"add_rms_norm.out({added}, Tensor(a!) out, Tensor(b!) sum_out) -> ()",
+        f"silu_mul_quant(Tensor x, Tensor other, {smooth}, *, {dtype}) -> (Tensor, Tensor)",
+        f"rms_norm_quant(Tensor x, Tensor weight, Tensor? residual=None, {smooth}, "
+        f"float eps=1e-06, *, float weight_offset=0.0, {dtype}) -> (Tensor, Tensor, Tensor)",
         "silu_mul(Tensor x, Tensor other) -> Tensor",
         "silu_mul.out(Tensor x, Tensor other, *, Tensor(a!) out) -> ()",
         "mul_no_nan(Tensor x1, Tensor x2) -> Tensor",

@@ -124,6 +124,27 @@ def norm(mesh):
     assert check(grid, fusedops.layer_norm_fwd, tensors[:2], placements, group_size=3) == Shard(2)
 
 
+def rows(mesh):
+    x, residual, weight = *torch.randn(2, 3, 5, 12), torch.randn(12)
+    for placements, expected in [
+        ([R, R, R], R),
+        ([Shard(1), Shard(1), R], Shard(1)),
+        ([R, Shard(0), R], Shard(0)),
+        ([Shard(2), Shard(2), Shard(0)], None),
+        ([P, Shard(1), R], None),
+    ]:
+        assert check(mesh, fusedops.add_rms_norm, [x, residual, weight], placements) == expected
+        a, b, c = map(spread, (x.clone(), residual.clone(), weight), [mesh] * 3, placements)
+        for op, parts, tensors in [
+            (fusedops.silu_mul_quant, (a, c), (x, weight)),
+            (fusedops.rms_norm_quant, (b, c), (residual, weight)),
+        ]:
+            assert_close([result.full_tensor() for result in op(*parts)], op(*tensors))
+    parts = [spread(tensor.clone(), mesh, Shard(1)) for tensor in (x, residual)]
+    fusedops.add_rms_norm(*parts, spread(weight, mesh, R), out=parts[0], sum_out=parts[1])
+    assert_close([part.full_tensor() for part in parts], fusedops.add_rms_norm(x, residual, weight))
+
+
 def out(mesh):
     x = torch.randn(3, 4)
     for op, second in [(fusedops.silu_mul, x[0]), (fusedops.layer_norm_fwd, x[0])]:
@@ -211,7 +232,8 @@ if __name__ == "__main__":
     dist.init_process_group(
         "gloo", f"file://{store}", timedelta(seconds=120), world_size=2, rank=int(rank)
     )
-    for part in (elementwise, unusual_layouts, norm, out, compiled, sequences, parallel_model):
+    parts = elementwise, unusual_layouts, norm, rows, out, compiled, sequences, parallel_model
+    for part in parts:
         torch.manual_seed(0)
         part(init_device_mesh("cpu", (2,)))
         print(part.__name__)

@@ -15,8 +15,9 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
-from torch._C._dynamo.guards import _empty_strided_cpu
-from torch.autograd import _profiler_enabled, forward_ad
+from torch._C._autograd import _profiler_enabled
+from torch._C._dynamo.guards import _empty_strided_cpu  # type: ignore[attr-defined]
+from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 
 from fusedops._dispatch.library import PATH

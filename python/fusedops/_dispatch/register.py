@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from fusedops._dispatch.direct import add_direct
 from fusedops._dispatch.layouts import refuse_other_layouts

@@ -140,9 +140,7 @@ def leaders_of(tensors: Sequence[DTensor]) -> Sequence[DTensor]:
     return [tensor for tensor in tensors if is_irregular(tensor)][:1] or tensors
 
 
-def register_sharding(
-    operator: Any, results: Callable[..., Any], gradients: Any = None
-) -> None:
+def register_sharding(operator: Any, results: Callable[..., Any], gradients: Any = None) -> None:
     """By handlers: PyTorch's tables cannot place a norm's statistics or count its groups over a
     whole mesh, and they gather an axis that is flattened or shorter than the mesh.
     """

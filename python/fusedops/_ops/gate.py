@@ -130,7 +130,9 @@ def clipped_silu_mul(
     Args:
         limit: 0 or more. gpt-oss has 7, with an ``alpha`` of 1.702 and a ``bias`` of 1.
     """
-    return _gate(ops.clipped_silu_mul, x, other, out, {"limit": limit, "alpha": alpha, "bias": bias})
+    return _gate(
+        ops.clipped_silu_mul, x, other, out, {"limit": limit, "alpha": alpha, "bias": bias}
+    )
 
 
 @derivatives_of(ops.clipped_silu_mul)

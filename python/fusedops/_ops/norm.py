@@ -9,15 +9,15 @@ from torch import Tensor
 from fusedops._dispatch.autograd import register_derivatives
 from fusedops._dispatch.call import Options, call, call_with_outs
 from fusedops._dispatch.checks import check_kind, check_like, check_parameter, expect
-from fusedops._dispatch.library import MAX_RANK, ops
 from fusedops._dispatch.direct import may_go_direct
+from fusedops._dispatch.library import MAX_RANK, ops
 from fusedops._dispatch.register import register
 from fusedops._dispatch.vmap import batch_first, one_by_one
 from fusedops._dispatch.widen import widen_norm
 from fusedops._ops.norm_derivatives import Norm
 
 _NORM = "layer_norm_fwd"
-_operator = ops.layer_norm_fwd
+_operator: Any = ops.layer_norm_fwd
 
 
 def layer_norm_fwd(

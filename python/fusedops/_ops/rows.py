@@ -53,8 +53,8 @@ def silu_mul_quant(
 ) -> tuple[Tensor, Tensor]:
     """Quantises ``y = silu(x) * other * smooth`` by the row of the last axis. It has no gradient.
 
-    ``y`` stays in float32. ``scale`` is the row's greatest ``abs(y)`` over 127, or over 448 for FP8,
-    and ``q`` is ``y / scale`` rounded to nearest even. A row of zeros has a scale of 0, and one with
+    ``y`` stays in float32. ``scale`` is the row's greatest ``abs(y)`` over 127, or 448 for FP8, and
+    ``q`` is ``y / scale`` rounded to nearest even. A row of zeros has a scale of 0, and one with
     a NaN or an infinity a scale of NaN.
 
     Args:

@@ -120,7 +120,11 @@ class GatedNorm(_Norm):
 
     @staticmethod
     def run(module: Any, hidden_states: Tensor, gate: Tensor) -> Tensor | None:
-        x, weight, function = hidden_states, parameter(module, "weight"), _GATES.get(_gate_of(module))
+        x, weight, function = (
+            hidden_states,
+            parameter(module, "weight"),
+            _GATES.get(_gate_of(module)),
+        )
         if function is None or not _fits(x, weight, gate):
             return None
         return _rms_norm(x.dtype, x, weight, gate, eps=_eps_of(module), gate=function)

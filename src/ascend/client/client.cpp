@@ -142,7 +142,8 @@ core::Runner backend(const core::Operator& op) {
 Status takes_strides(bool& answer) {
   const Package* package = nullptr;
   FUSEDOPS_TRY(find_package("fusedops", package));
-  const auto ask = reinterpret_cast<bool (*)()>(dlsym(package->library, "fusedopsTakesStrides"));
+  static const auto ask =
+      reinterpret_cast<bool (*)()>(dlsym(package->library, "fusedopsTakesStrides"));
   answer = ask != nullptr && ask();
   return {};
 }

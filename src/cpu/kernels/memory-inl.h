@@ -196,6 +196,14 @@ HWY_INLINE void prefetch(const T* from, std::int64_t bytes) {
   }
 }
 
+/// The same for the block at element `i` of the next rows.
+template <class T>
+HWY_INLINE void prefetch(const Ahead& ahead, std::int64_t i) {
+  for (std::size_t line = 0; line < block_size * sizeof(T); line += cache_line) {
+    ahead.prefetch(i * sizeof(T) + line);
+  }
+}
+
 }  // namespace fusedops::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

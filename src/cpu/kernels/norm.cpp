@@ -127,7 +127,7 @@ void add_deviations(const NormTile& tile, const float* centre, double* total_sum
       });
 }
 
-template <class T, GateOrder order, bool centred, bool biased, class Y = T>
+template <class T, GateOrder order, bool centred, bool biased, class Y = T, bool is_sum = false>
 void normalise(const NormTile& shared_tile, const float* mean, const float* rstd) {
   const NormTile tile = shared_tile;  // A copy, which stores to y cannot alias.
   // This pass computes while the next tile's x arrives, so that its sums need not wait for memory.
@@ -141,8 +141,14 @@ void normalise(const NormTile& shared_tile, const float* mean, const float* rstd
     const Block middle = splat(mean[group]);
     const Block scale = splat(rstd[group]);
     const Stores stores = tile.stores;
+    const Ahead ahead = tile.ahead;
+    const std::int64_t before = group * tile.width;
     return [=](std::int64_t i, auto extent, const auto&... g) FUSEDOPS_INLINE {
-      if constexpr (order != GateOrder::first) prefetch(x + i, next_tile);
+      if constexpr (is_sum) {
+        prefetch<T>(ahead, before + i);
+      } else if constexpr (order != GateOrder::first) {
+        prefetch(x + i, next_tile);
+      }
       Block v = read(i, extent);
       if constexpr (centred) v = v - middle;
       v = v * scale;
@@ -189,9 +195,10 @@ NormKernels kernels_for(const NormVariant& variant) {
       .add_residual = add_residual<T>,
       .add_deviations = add_deviations<T, source>,
       .reciprocal_roots = reciprocal_roots,
-      .normalise = variant.keeps_floats ? normalise<T, GateOrder::none, false, false, float>
-                   : variant.centred    ? centred
-                                        : uncentred,
+      .normalise = variant.keeps_floats   ? normalise<T, GateOrder::none, false, false, float>
+                   : variant.has_residual ? normalise<T, GateOrder::none, false, false, T, true>
+                   : variant.centred      ? centred
+                                          : uncentred,
   };
 }
 

@@ -20,6 +20,7 @@ struct NormTile {
   Rows<void> y, sum;
   Rows<float> gated;               ///< Prepared `x * g`, when the gate comes first.
   Rows<const float> weight, bias;  ///< Prepared.
+  Ahead ahead{};                   ///< With a residual, when x has become the sum.
   Gate gate = Gate::silu;
   Stores stores = Stores::cached;
 };
@@ -62,6 +63,7 @@ struct NormVariant {
   GateOrder gate_order;
   bool centred;  ///< LayerNorm, not RMSNorm.
   bool biased;
+  bool has_residual;
   bool keeps_floats;  ///< y is prepared floats, to be quantised. Only for a plain RMSNorm.
 };
 

@@ -15,7 +15,7 @@ namespace fusedops::cpu::HWY_NAMESPACE {
 namespace {
 
 using I32 = hn::RebindToSigned<F32>;
-using I16 = hn::Repartition<std::int16_t, F32>;
+using U8 = hn::Repartition<std::uint8_t, F32>;  // A whole block.
 using Ints = hn::Vec<I32>;
 
 void smooth(float* y, const float* factors, std::int64_t count) {
@@ -24,12 +24,25 @@ void smooth(float* y, const float* factors, std::int64_t count) {
   }
 }
 
+/// Calls `visit(i, extent, block)` for each block of y.
+template <class T, class Visit>
+HWY_INLINE void for_each_block_of(const Unquantised y, std::int64_t count, Visit visit) {
+  if (y.floats != nullptr) {
+    return for_each_block(count, [&](std::int64_t i, auto extent)
+                                     FUSEDOPS_INLINE { visit(i, extent, load(y.floats + i)); });
+  }
+  const T* x = static_cast<const T*>(y.x);
+  for_each_block(count, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
+    visit(i, extent, load(x + i, extent) * splat(y.rstd) * load(y.weight + i));
+  });
+}
+
 template <class T>
-std::int32_t peak(const float* y, std::int64_t count) {
+std::int32_t peak(const Unquantised& y, std::int64_t count) {
   Ints most = hn::Zero(I32());
   const auto size = [](Vec v) FUSEDOPS_INLINE { return hn::BitCast(I32(), hn::Abs(v)); };
-  for_each_block(count, [&](std::int64_t i, auto extent) FUSEDOPS_INLINE {
-    const Block b = zero_padding<T>(load(y + i), extent);
+  for_each_block_of<T>(y, count, [&](std::int64_t /*i*/, auto extent, Block b) FUSEDOPS_INLINE {
+    b = zero_padding<T>(b, extent);
     most = hn::Max(most, hn::Max(hn::Max(size(b.v0), size(b.v1)), hn::Max(size(b.v2), size(b.v3))));
   });
   return hn::GetLane(hn::MaxOfLanes(I32(), most));
@@ -59,39 +72,44 @@ struct Float8 {
   }
 };
 
-/// The lowest bytes of two vectors that are in `T`'s order, in the natural one.
+/// The lower halves of two vectors that are in `T`'s order, in the natural one.
 template <class T>
-HWY_INLINE void store_bytes(Ints first, Ints second, std::uint8_t* to) {
-  const I16 d;
-  const auto words =
-      std::is_same_v<T, BFloat16>
-          ? hn::OddEven(hn::BitCast(d, hn::ShiftLeft<16>(second)), hn::BitCast(d, first))
-          : hn::ConcatEven(d, hn::BitCast(d, second), hn::BitCast(d, first));
-  const hn::Rebind<std::uint8_t, I16> bytes;
-  hn::StoreU(hn::DemoteTo(bytes, hn::And(words, hn::Set(d, 0xFF))), bytes, to);
+HWY_INLINE hn::Vec<U8> lower_halves(Ints first, Ints second) {
+  const U16 d;
+  if constexpr (std::is_same_v<T, BFloat16>) {
+    const auto odd = hn::BitCast(d, hn::ShiftLeft<16>(second));
+    return hn::BitCast(U8(), hn::OddEven(odd, hn::BitCast(d, first)));
+  } else {
+    return hn::BitCast(U8(), hn::ConcatEven(d, hn::BitCast(d, second), hn::BitCast(d, first)));
+  }
 }
 
 template <class T, class Format>
-void round(const float* y, std::int64_t count, float factor, void* q) {
+void round(const Unquantised& y, std::int64_t count, float factor, void* q) {
   const Vec f = hn::Set(F32(), factor);
-  for_each_block(count, [=]<class Extent>(std::int64_t i, Extent extent) FUSEDOPS_INLINE {
-    constexpr bool is_whole = std::is_same_v<Extent, Whole>;
-    std::array<std::uint8_t, block_size> padded;
-    std::uint8_t* const target = static_cast<std::uint8_t*>(q) + i;
-    std::uint8_t* const to = is_whole ? target : padded.data();
-    const Block b = load(y + i);
-    store_bytes<T>(Format::code(b.v0, f), Format::code(b.v1, f), to);
-    store_bytes<T>(Format::code(b.v2, f), Format::code(b.v3, f), to + 2 * lanes);
-    if constexpr (!is_whole) std::memcpy(target, to, extent.count);
-  });
+  const auto visit = [f, q, ahead = y.ahead]<class Extent>(std::int64_t i, Extent extent,
+                                                           const Block& b) FUSEDOPS_INLINE {
+    prefetch<T>(ahead, i);
+    const auto bytes =
+        hn::ConcatEven(U8(), lower_halves<T>(Format::code(b.v2, f), Format::code(b.v3, f)),
+                       lower_halves<T>(Format::code(b.v0, f), Format::code(b.v1, f)));
+    std::uint8_t* const to = static_cast<std::uint8_t*>(q) + i;
+    if constexpr (std::is_same_v<Extent, Whole>) {
+      hn::StoreU(bytes, U8(), to);
+    } else {
+      std::array<std::uint8_t, block_size> padded;
+      hn::StoreU(bytes, U8(), padded.data());
+      std::memcpy(to, padded.data(), extent.count);
+    }
+  };
+  for_each_block_of<T>(y, count, visit);
 }
 
 QuantKernels select_quant(DType dtype, DType quantised) {
   return with_type(dtype, [&]<class T>(T /*type*/) -> QuantKernels {
-    using Order = std::conditional_t<std::is_same_v<T, BFloat16>, T, float>;
     switch (quantised) {
-      case DType::int8: return {smooth, peak<Order>, round<Order, Int8>};
-      case DType::float8_e4m3fn: return {smooth, peak<Order>, round<Order, Float8>};
+      case DType::int8: return {smooth, peak<T>, round<T, Int8>};
+      case DType::float8_e4m3fn: return {smooth, peak<T>, round<T, Float8>};
       default: core::no_code_for(quantised);
     }
   });
