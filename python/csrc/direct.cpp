@@ -16,12 +16,14 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "api/dispatch.h"
 #include "on_host.h"
 #include "ops/operators.h"
 #include "python_api.h"
+#include "tensors.h"
 
 namespace fusedops::python {
 namespace {
@@ -52,7 +54,7 @@ void* shared(void* object) {
 struct Kit {
   explicit Kit(void* dict) : named(shared(dict)) {
     for (const core::TypeFacts& type : core::all_types) {
-      dtypes.at(static_cast<std::size_t>(type.dtype)) = get(type.name.data());
+      dtypes.at(static_cast<std::size_t>(type.dtype)) = get(std::string(type.name).c_str());
     }
   }
 
@@ -64,6 +66,7 @@ struct Kit {
   void *float_type = get("float_type"), *str_type = get("str_type");
   void *tensor_type = get("Tensor"), *parameter_type = get("Parameter");
   void *is_neg = get("is_neg"), *requires_grad = get("requires_grad");
+  void* storage_offset = get("storage_offset");
   void *is_inference = get("is_inference"), *is_inference_mode = get("is_inference_mode");
   void *empty_strided = get("empty_strided"), *increment_version = get("increment_version");
   const DLPackExchangeAPI* exchange = static_cast<const DLPackExchangeAPI*>(
@@ -184,12 +187,14 @@ class DirectCall {
     const Owned type(PyObject_Type(tensor));
     if (type.get() != kit_.tensor_type && type.get() != kit_.parameter_type) return false;
     if (asks(kit_.is_neg, tensor) || (records_ && asks(kit_.requires_grad, tensor))) return false;
-    return view(tensor, slot);
+    const Owned offset = invoke(kit_.storage_offset, tensor);
+    return offset != nullptr && view(tensor, slot) &&
+           has_memory(call_[slot].data, PyLong_AsLongLong(offset.get()), call_[slot].dtype);
   }
 
-  /// DLPack refuses a tensor that has no strides or no memory of its own.
+  /// DLPack refuses a tensor that has no strides.
   bool view(void* tensor, std::size_t slot) {
-    DLTensor seen{};
+    DLTensor seen;
     if (kit_.exchange->dltensor_from_py_object_no_sync(tensor, &seen) != 0) return false;
     const std::optional<DType> dtype = dtype_of(seen.dtype);
     if (seen.device.device_type != kDLCPU || !dtype) return false;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
@@ -55,6 +56,11 @@ void require(const Status& status) {
   if (!status.ok()) throw std::runtime_error(status.message());
 }
 
+bool has_memory(const void* data, std::int64_t storage_offset, DType dtype) {
+  return std::cmp_not_equal(std::bit_cast<std::uintptr_t>(data),
+                            storage_offset * element_size(dtype));
+}
+
 void read(const Tensor& tensor, core::Call& call, std::size_t slot) {
   if (!tensor.defined()) {
     require(
@@ -64,8 +70,11 @@ void read(const Tensor& tensor, core::Call& call, std::size_t slot) {
   TORCH_ERROR_CODE_CHECK(aoti_torch_get_dtype(tensor.get(), &code));
   for (const core::TypeFacts& type : core::all_types) {
     if (torch_code(type.dtype) != code) continue;
-    call.tensors[slot].emplace(tensor.const_data_ptr(), type.dtype, to_dims(tensor.sizes()),
-                               to_dims(tensor.strides()));
+    std::int64_t offset = 0;
+    TORCH_ERROR_CODE_CHECK(aoti_torch_get_storage_offset(tensor.get(), &offset));
+    const void* data = tensor.const_data_ptr();
+    call.tensors[slot].emplace(has_memory(data, offset, type.dtype) ? data : nullptr, type.dtype,
+                               to_dims(tensor.sizes()), to_dims(tensor.strides()));
     return;
   }
   require(core::refuse_type(call, slot, unsupported_name(code)));

@@ -18,6 +18,10 @@ using torch::stable::Tensor;
 
 void require(const Status& status);
 
+/// False for a view of freed storage, or of the zeros that autograd leaves unallocated: PyTorch
+/// adds the view's offset to a null pointer.
+bool has_memory(const void* data, std::int64_t storage_offset, DType dtype);
+
 /// Gives the call a view of the tensor.
 void read(const Tensor& tensor, core::Call& call, std::size_t slot);
 

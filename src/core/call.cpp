@@ -145,7 +145,8 @@ Status refuse_type(const Call& call, std::size_t slot, std::string_view given) {
   for (const TypeFacts& type : all_types) {
     if (parameter.type.own.has(type.dtype)) allowed.emplace_back(type.name);
   }
-  if (const ConstTensorView* model = model_of(call, slot)) {
+  const ConstTensorView* model = model_of(call, slot);
+  if (model != nullptr && !parameter.type.own.has(model->dtype)) {
     const std::string type = to_text(model->dtype);
     allowed.push_back(allowed.empty()
                           ? fmt::format("{}, the type of {}", type, parameter.type.like)

@@ -75,9 +75,8 @@ NormPlan::NormPlan(const Problem& p, int threads)
       has_heavy_offset(std::abs(p.options.weight_offset) >= ops::heavy_weight) {
   if (p.quantises()) quant = quant_kernels(p.dtype, p.y_dtype);
   const std::int64_t tile = tile_groups * pitch;
-  const std::int64_t prepared = parameters == Parameters::as_given   ? 0
-                                : parameters == Parameters::resident ? p.groups * pitch
-                                                                     : tile;
+  const std::int64_t span = parameters == Parameters::resident ? p.groups * pitch : tile;
+  const std::int64_t prepared = parameters == Parameters::as_given ? 0 : span;
   const auto reserve = [this](bool needed, std::int64_t count) {
     return std::exchange(scratch_size, scratch_size + (needed ? count : 0));
   };

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch._C._profiler import _ExperimentalConfig
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -45,7 +46,9 @@ def test_it_declines_all_else_and_writes_nothing():
         x.as_subclass(Subclass),
         x.numpy(),
         torch._efficientzerotensor(2, 4),
+        torch._efficientzerotensor(3, 4)[1:],
         torch._to_functional_tensor(x),
+        torch._to_functional_tensor(torch.ones(3, 4)[1:]),
         torch.nested.nested_tensor([x]),
         x[:, :3],
     ]:
@@ -65,6 +68,25 @@ def test_it_declines_all_else_and_writes_nothing():
         assert direct((x, weight), {"out": out} | options) is NotImplemented
     assert not out.any()
     assert out._version == 0
+
+
+def test_a_view_of_no_memory_is_never_read():
+    x, other = torch.randn(2, 4, 8, requires_grad=True)
+    loss = torch.cat([x, fusedops.silu_mul(x, other)]).sgn().sum()  # Its gradient is lazy zeros.
+    assert not torch.autograd.grad(loss, other)[0].any()
+    freed = torch.ones(2, 8)[1]
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(RuntimeError, match="silu_mul: x .*null"):
+        fusedops.silu_mul(freed, torch.ones(8))
+
+
+def test_a_weight_may_be_a_property():
+    class Doubled(fusedops.nn.RMSNorm):
+        weight = property(lambda self: 2 * self._parameters["weight"])
+
+    norm = fusedops.nn.RMSNorm(8, eps=0.0)
+    norm.__class__ = Doubled
+    assert norm(torch.ones(8)).tolist() == [2] * 8
 
 
 def test_a_lazy_copy_keeps_its_values():
@@ -89,9 +111,10 @@ def test_a_mode_sees_the_call(base):
     assert {ops.silu_mul.default, ops.layer_norm_fwd.default} <= set(seen)
 
 
-def test_the_profiler_sees_the_call():
-    x = torch.ones(4)
-    with torch.profiler.profile() as profile:
+@pytest.mark.parametrize("all_threads", [False, True])
+def test_the_profiler_sees_the_call(all_threads):
+    x, settings = torch.ones(4), _ExperimentalConfig(profile_all_threads=all_threads)
+    with torch.profiler.profile(experimental_config=settings) as profile:
         fusedops.silu_mul(x, x)
     assert "fusedops::silu_mul" in {event.name for event in profile.events()}
 

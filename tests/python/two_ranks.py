@@ -135,6 +135,9 @@ def rows(mesh):
     ]:
         assert check(mesh, fusedops.add_rms_norm, [x, residual, weight], placements) == expected
         a, b, c = map(spread, (x.clone(), residual.clone(), weight), [mesh] * 3, placements)
+        plain = fusedops.add_rms_norm(a, b, c)
+        recorded = fusedops.add_rms_norm(a, b.detach().requires_grad_(), c)
+        assert [part.placements for part in recorded] == [part.placements for part in plain]
         for op, parts, tensors in [
             (fusedops.silu_mul_quant, (a, c), (x, weight)),
             (fusedops.rms_norm_quant, (b, c), (residual, weight)),

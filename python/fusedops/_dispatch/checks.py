@@ -40,6 +40,7 @@ def check_parameter(
     """It may be left out, and is on the model's device. By default it has its type or float32."""
     if tensor is not None:
         types = types or (model.dtype, torch.float32)
-        expect(tensor.dtype in types, op, name, "has type", tensor.dtype, types)
+        allowed = " or ".join(dict.fromkeys(map(str, types)))
+        expect(tensor.dtype in types, op, name, "has type", tensor.dtype, allowed)
         expect(tensor.device == model.device, op, name, "is on", tensor.device, model.device)
         _check_shape(op, name, tensor, shape)

@@ -15,9 +15,8 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
-from torch._C._autograd import _profiler_enabled
 from torch._C._dynamo.guards import _empty_strided_cpu  # type: ignore[attr-defined]
-from torch.autograd import forward_ad
+from torch.autograd import forward_ad, profiler
 from torch.compiler import is_compiling
 
 from fusedops._dispatch.library import PATH
@@ -32,6 +31,7 @@ _KIT = {
     "Parameter": torch.nn.Parameter,
     "is_neg": Tensor.is_neg,
     "requires_grad": attrgetter("requires_grad"),
+    "storage_offset": Tensor.storage_offset,
     "is_inference": Tensor.is_inference,
     "is_inference_mode": torch.is_inference_mode_enabled,
     "empty_strided": _empty_strided_cpu,
@@ -57,5 +57,5 @@ def may_go_direct(first: Any) -> bool:
         or _are_functorch_transforms_active()
         or _len_torch_dispatch_stack()
         or _is_tracing()
-        or _profiler_enabled()
+        or profiler._is_profiler_enabled
     )

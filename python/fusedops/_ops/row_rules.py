@@ -81,11 +81,21 @@ def _batched(op: Any, info: Any, axes: Any, *arguments: Any, **options: Any) -> 
     return results, tuple(0 if result.ndim > 1 else None for result in results)
 
 
+def _with_whole_rows(tensor: Any) -> Any:
+    """A DTensor is reduced or gathered before the add, as in a call that is not recorded."""
+    if not hasattr(tensor, "placements"):
+        return tensor
+    cut = [each.is_partial() or each.is_shard(tensor.ndim - 1) for each in tensor.placements]
+    whole = torch.distributed.tensor.Replicate()
+    wanted = [whole if is_cut else p for p, is_cut in zip(tensor.placements, cut, strict=True)]
+    return tensor.redistribute(placements=wanted) if any(cut) else tensor
+
+
 def _in_two_steps(x: Tensor, residual: Tensor, weight: Tensor, **options: Any) -> Any:
     """They give the same bits, and a backward pass keeps the sum in place of both its terms."""
     check_weighted("add_rms_norm", x, weight, **options)
     check_like("add_rms_norm", "residual", residual, x)
-    total = (x + residual).contiguous()
+    total = (_with_whole_rows(x) + _with_whole_rows(residual)).contiguous()
     return normalise(total, weight, **options), total
 
 

@@ -143,7 +143,7 @@ void normalise(const NormTile& shared_tile, const float* mean, const float* rstd
     const Stores stores = tile.stores;
     const Ahead ahead = tile.ahead;
     const std::int64_t before = group * tile.width;
-    return [=](std::int64_t i, auto extent, const auto&... g) FUSEDOPS_INLINE {
+    return [=](std::int64_t i, auto extent, [[maybe_unused]] const auto&... g) FUSEDOPS_INLINE {
       if constexpr (is_sum) {
         prefetch<T>(ahead, before + i);
       } else if constexpr (order != GateOrder::first) {
@@ -186,6 +186,9 @@ NormKernels kernels_for(const NormVariant& variant) {
                                       : normalise<T, order, true, false>;
   const auto uncentred = variant.biased ? normalise<T, order, false, true>  //
                                         : normalise<T, order, false, false>;
+  auto last_pass = variant.centred ? centred : uncentred;
+  if (variant.has_residual) last_pass = normalise<T, GateOrder::none, false, false, T, true>;
+  if (variant.keeps_floats) last_pass = normalise<T, GateOrder::none, false, false, float>;
   return {
       .prepare = prepare<T, T>,
       .prepare_floats = prepare<T, float>,
@@ -195,10 +198,7 @@ NormKernels kernels_for(const NormVariant& variant) {
       .add_residual = add_residual<T>,
       .add_deviations = add_deviations<T, source>,
       .reciprocal_roots = reciprocal_roots,
-      .normalise = variant.keeps_floats   ? normalise<T, GateOrder::none, false, false, float>
-                   : variant.has_residual ? normalise<T, GateOrder::none, false, false, T, true>
-                   : variant.centred      ? centred
-                                          : uncentred,
+      .normalise = last_pass,
   };
 }
 
