@@ -39,9 +39,10 @@ SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|AR
 ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)
 ONLY_IN_FULL := $(ONLY_IN_FULL)|WithState.(Any|ASeq|Neither|.*Bound).*/sim[0-9b]+_float|(ASeq|Neither).*inexact|OneKey.*/sim
 
-.PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-arm lint lint-python \
-        lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-peers peers bench-model bench-training calibrate example \
-        cann-package npu-check clean cxx-packages test-packages test-build test-wheel package install
+.PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-vllm test-arm lint \
+        lint-python lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-peers \
+        bench-model bench-vllm bench-training calibrate example cann-package npu-check clean \
+        cxx-packages test-packages test-build test-wheel package install peers vllm
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -52,7 +53,7 @@ test: test-packages $(VENV)/pip
 	$(call together,.venv/has-test test-build)
 	@$(MAKE) --no-print-directory test-cpp lint test-python
 
-test-full: test test-sanitize test-arm test-oldest
+test-full: test test-sanitize test-arm test-oldest test-vllm
 	$(CTEST) --test-dir build/test
 	$(call pytest,$(VENV)) -m full
 	@$(MAKE) --no-print-directory lint-cpp UNITY=OFF
@@ -87,6 +88,20 @@ test-oldest: test-wheel
 	$(VENV)/pip --python build/oldest install -q --group pytest $(OLDEST)
 	$(VENV)/pip --python build/oldest install -q --force-reinstall --no-deps build/test/dist/*.whl
 	$(call pytest,build/oldest/bin)
+
+# vLLM needs its own versions of PyTorch and Transformers.
+build/vllm/has-vllm: pyproject.toml | $(VENV)/pip
+	@echo "Installing vLLM into build/vllm (it takes several minutes)"
+	@scripts/need-packages.sh libnuma1
+	$(PYTHON) -m venv build/vllm
+	scripts/vllm-env.sh $(VENV)/pip build/vllm
+	@touch $@
+
+vllm: build/vllm/has-vllm install
+	$(VENV)/pip --python build/vllm install -q --force-reinstall --no-deps build/wheel/dist/*.whl
+
+test-vllm: vllm
+	build/vllm/bin/pytest -q tests/vllm
 
 test-arm: cxx-packages
 	@scripts/need-packages.sh g++-aarch64-linux-gnu qemu-user
@@ -137,6 +152,10 @@ bench: .venv/has-bench install
 # For another model or device, add for example BENCH="Qwen/Qwen3.5-0.8B --device cuda".
 bench-model: .venv/has-bench install
 	$(VENV)/python -m bench.model $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded)
+
+bench-vllm: vllm
+	build/vllm/bin/python -m bench.model --engine vllm \
+	    $(or $(BENCH),bench/model/qwen3.5-four-layers --seeded --prompts 4 --pairs 4)
 
 # The peers have an environment of their own: vLLM's kernels need one version of PyTorch. They name
 # a build of it that only PyTorch's own index has, so they come without their dependencies.

@@ -31,14 +31,20 @@ class InFloat64(TorchFunctionMode):
         return (Tensor.double if func is Tensor.float else func)(*map(widen, args), **options)
 
 
-def small_model(dtype: torch.dtype) -> Any:
-    """The default weights would make the layers all but idle, and most heads forget at once."""
-    config = AutoConfig.for_model("qwen3_5_text", **SIZES, initializer_range=0.08)
+@torch.no_grad()
+def seeded_model(config: Any, dtype: torch.dtype) -> Any:
+    """With the default weights, most heads of a DeltaNet would forget at once."""
     model = AutoModelForCausalLM.from_config(config)
     for name, parameter in model.named_parameters():
         if name.endswith("A_log"):
             parameter.uniform_(-8, 1)
     return model.to(dtype).eval()
+
+
+def small_model(dtype: torch.dtype, **sizes: Any) -> Any:
+    """The default weights would make the layers all but idle."""
+    config = AutoConfig.for_model("qwen3_5_text", **SIZES | sizes, initializer_range=0.08)
+    return seeded_model(config, dtype)
 
 
 def squared_errors(dtype: torch.dtype, prompt: int, steps: int) -> Tensor:

@@ -9,14 +9,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 Results = dict[str, Any]
-METRICS = {"first_token_s": "Time to first token", "decode_tokens_per_s": "Decode rate"}
-UNITS = {"first_token_s": "s", "decode_tokens_per_s": "tokens/s"}
+METRICS = {
+    "first_token_s": ("Time to first token", "s"),
+    "decode_tokens_per_s": ("Decode rate", "tokens/s"),
+    "output_token_s": ("Time per output token", "s"),
+    "output_tokens_per_s": ("Throughput", "output tokens/s"),
+}
 
 
 def _heading(results: Results) -> str:
     return (
         "{model}, {weights} weights, {dtype}, {tokens}-token prompts\n"
-        "Measured on {device_name}, PyTorch {torch}, Transformers {transformers}"
+        "Measured on {device_name}, PyTorch {torch}, {engine}"
     ).format(**results)
 
 
@@ -25,18 +29,28 @@ def _change(change: Results) -> str:
     return "{mean:+.1%} ({low:+.1%} to {high:+.1%}{verdict})".format(**change, verdict=verdict)
 
 
+def _shares(run: Results) -> list[str]:
+    if rest := run.get("outside_products"):
+        change = rest["patched_s"] / rest["stock_s"] - 1
+        return [
+            f"In one profile, all but the matrix products and attention takes {rest['share']:.1%} "
+            f"of the stock time to first token. The plug-in changes that part by {change:+.1%}."
+        ]
+    lines = [
+        f"The fusable modules take {run[key]['share']:.1%} of the stock time {span}. "
+        f"Patching changes their time by {_change(run[key]['change'])}."
+        for key, span in [("fusable", "to first token"), ("fusable_in_decoding", "in decoding")]
+    ]
+    if peaks := run["peak_bytes"]:
+        stock, patched = (peaks[name] / 2**20 for name in ("stock", "patched"))
+        lines.append(f"Activations peak at {stock:.0f} MiB stock, and {patched:.0f} patched.")
+    return lines
+
+
 def markdown(results: Results) -> str:
     lines = [_heading(results)]
     for run in results["runs"]:
-        lines.append(f"\n## {run['prompts']} at once\n")
-        for key, span in [("fusable", "to first token"), ("fusable_in_decoding", "in decoding")]:
-            lines.append(
-                f"The fusable modules take {run[key]['share']:.1%} of the stock time {span}. "
-                f"Patching changes their time by {_change(run[key]['change'])}."
-            )
-        if peaks := run["peak_bytes"]:
-            stock, patched = (peaks[name] / 2**20 for name in ("stock", "patched"))
-            lines.append(f"Activations peak at {stock:.0f} MiB stock, and {patched:.0f} patched.")
+        lines += [f"\n## {run['prompts']} at once\n", *_shares(run)]
         lines += [
             "",
             "| | Pair | Medians | Change, and its 95% interval | Outliers | Without them |",
@@ -45,8 +59,9 @@ def markdown(results: Results) -> str:
         for row in run["comparisons"]:
             metric, pair = row["metric"], (row["new"], row["old"])
             new, old = (statistics.median(run["samples"][metric][name]) for name in pair)
+            title, unit = METRICS[metric]
             cells = [
-                *(METRICS[metric], " against ".join(pair), f"{new:.4g}, {old:.4g} {UNITS[metric]}"),
+                *(title, " against ".join(pair), f"{new:.4g}, {old:.4g} {unit}"),
                 _change(row["outliers_kept"]),
                 f"{len(row['outliers'])} of {len(row['changes'])}",
                 _change(row["outliers_dropped"]),
@@ -56,8 +71,10 @@ def markdown(results: Results) -> str:
 
 
 def draw(results: Results, path: Path) -> None:
-    figure = Figure(figsize=(10, 3.6), layout="constrained")
-    for axes, (metric, title) in zip(figure.subplots(1, 2), METRICS.items(), strict=True):
+    metrics = results["runs"][0]["samples"]
+    figure = Figure(figsize=(5 * len(metrics), 3.6), layout="constrained")
+    for axes, metric in zip(figure.subplots(1, len(metrics)), metrics, strict=True):
+        title, unit = METRICS[metric]
         rows = {
             f"{run['prompts']} at once,\nagainst {row['old']}": row
             for run in results["runs"]
@@ -75,8 +92,8 @@ def draw(results: Results, path: Path) -> None:
         axes.set_xticks(range(len(rows)), list(rows), fontsize=8)
         axes.set_xlim(-0.5, len(rows) - 0.3)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        better = "lower" if metric == "first_token_s" else "higher"
-        axes.set_title(f"{title}: change by patching ({better} is better)", fontsize=10)
+        better = "lower" if unit == "s" else "higher"
+        axes.set_title(f"{title}: change by fusedops ({better} is better)", fontsize=10)
         axes.spines[["top", "right"]].set_visible(False)
     figure.supxlabel("A dot is a pair, a cross an outlier, and a bar the 95% interval", fontsize=8)
     figure.suptitle(_heading(results), fontsize=9)

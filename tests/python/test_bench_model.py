@@ -11,7 +11,7 @@ from models import KNOWS_LAYERS, TOKENS, config, tiny
 
 import fusedops
 from bench.model import __main__ as command
-from bench.model import accuracy, generation, race, share, variants
+from bench.model import accuracy, generation, race, serving, share, variants
 from bench.model.paired import compare
 from examples import patched_model
 
@@ -127,3 +127,9 @@ def test_the_examples_distance_shows_the_rounding():
     stock = patched_model.distance(model, truth, texts)
     fusedops.patch(model)
     assert 0 < patched_model.distance(model, truth, texts) < 1.1 * stock
+
+
+def test_the_measures_of_an_engines_steps():
+    steps = [(4.0, []), (2.0, ["a"]), (3.0, ["a", "b"]), (0.75, ["a", "b"]), (0.25, ["b"])]
+    expected = {"first_token_s": 7.5, "output_token_s": 0.5, "output_tokens_per_s": 0.6}
+    assert serving.measures(steps) == expected

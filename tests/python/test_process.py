@@ -1,6 +1,6 @@
 """The installed package in a process of its own, outside the checkout."""
 
-from importlib.metadata import distribution
+from importlib.metadata import distribution, entry_points
 from textwrap import dedent
 
 import pytest
@@ -70,9 +70,21 @@ def test_a_call_in_a_forked_child_finishes(python, before_fork):
 
 def test_importing_leaves_the_compiler_unloaded(python):
     code = """
-import sys, torch.distributed.tensor
+import sys
+from importlib.metadata import entry_points, torch.distributed.tensor
 before = "torch._dynamo" in sys.modules
 import fusedops
 print(before == ("torch._dynamo" in sys.modules))
 """
     assert python("-c", code).stdout == "True\n"
+
+
+def test_the_vllm_plug_in_imports_nothing_unless_it_is_on(python, monkeypatch):
+    (plugin,) = entry_points(group="vllm.general_plugins", name="fusedops")
+    code = f"import sys, {plugin.module}; {plugin.module}.{plugin.attr}(); print(*sys.modules)"
+    monkeypatch.setenv("FUSEDOPS_VLLM", "0")
+    loaded = output_of(python, code)
+    assert not {"fusedops", "torch", "vllm"} & set(loaded)
+    monkeypatch.setenv("FUSEDOPS_VLLM", "maybe")
+    with pytest.raises(ValueError, match="FUSEDOPS_VLLM is 'maybe'; expected 0, 1 or all"):
+        plugin.load()()
