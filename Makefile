@@ -42,7 +42,7 @@ ONLY_IN_FULL := $(ONLY_IN_FULL)|WithState.(Any|ASeq|Neither|.*Bound).*/sim[0-9b]
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-vllm test-arm lint \
         lint-python lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-peers \
         bench-model bench-vllm bench-training calibrate example cann-package npu-check clean \
-        cxx-packages test-packages test-build test-wheel package install peers vllm
+        cxx-packages test-packages test-build test-wheel package install peers vllm charts
 .NOTPARALLEL:
 
 demo: cxx-packages
@@ -143,6 +143,13 @@ format: .venv/has-test
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 	@$(VENV)/clang-format -i $(CXX_FILES)
+
+# To update the manual: `make bench FUSEDOPS_RESULTS=docs/results`, and then `make charts`.
+bench: export FUSEDOPS_RESULTS ?= build/results
+bench-%: export FUSEDOPS_RESULTS ?= build/results
+
+charts: .venv/has-bench
+	$(VENV)/python -m bench.chart
 
 # For a part of it, add for example BENCH="--parts peers --dtypes bfloat16".
 bench: .venv/has-bench install

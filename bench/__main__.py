@@ -64,8 +64,13 @@ def main() -> None:
         arguments.json.write_text(json.dumps(results, indent=1))
     print(report.markdown(results))
     print(f"Wrote {arguments.json}")
-    if any(row["tokens"] for row in results.get("peers", [])):
-        chart.draw(results, arguments.chart)
+    report.save(results)
+    if rows := [row for row in results.get("peers", []) if row["tokens"]]:
+        dtype = rows[0]["dtype"]
+        shown = (row for row in rows if row["dtype"] == dtype)
+        bars = [(row["case"], f"Tokens: {row['tokens']}", f"{row['speedup']:.2f}") for row in shown]
+        title = f"Times as fast as the fastest peer, in {dtype}"
+        chart.draw(title, bars, [report.describe(results["machine"])], arguments.chart)
         print(f"Wrote {arguments.chart}")
 
 

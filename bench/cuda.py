@@ -14,6 +14,7 @@ from bench.cases import Case, as_tuple, assert_same
 from bench.cuda_timing import as_graph, cache_bytes, copy_rate, device_seconds, in_turn
 from bench.fla import fla_norms, is_installed
 from bench.measure import Row
+from bench.results import save
 from bench.timing import Task, paired_ratio
 
 FEWEST_CALLS, MOST_CALLS = 16, 256  # In each timing.
@@ -70,6 +71,15 @@ def cells(row: Row, rate_of_copy: float) -> list[str]:
     ]
 
 
+def figures(row: Row, rate_of_copy: float) -> Row:
+    peers = [ratio for name, ratio in row["ratios"].items() if name not in ("ours", "eager")]
+    share = row["bytes"] / row["us"]["ours"] * 1e8 / rate_of_copy
+    return {
+        **{"Ours us": row["us"]["ours"], "Speed-up": min(peers), "Of the copy rate %": share},
+        **{"Eager": row["ratios"]["eager"], "torch.compile": row["ratios"]["compile"]},
+    }
+
+
 def versions() -> dict[str, str]:
     packages = filter(is_installed, ("torch", "triton", "fla"))
     return {package: importlib.import_module(package).__version__ for package in packages}
@@ -87,13 +97,17 @@ def main() -> None:
     results: Row = {"time_kind": "measured", "gpu": gpu, "dtype": arguments.dtype}
     results |= {"versions": versions(), "copy_bytes_per_second": rate, "rows": []}
     print(f"## Speed in {arguments.dtype}, measured on {gpu}\n")
-    print(", ".join(f"{name} {version}" for name, version in versions().items()) + ".")
+    software = ", ".join(f"{name} {version}" for name, version in versions().items())
+    print(f"{software}.")
     print(f"A copy moves {rate / 1e9:.0f} GB/s. A peer's column is its time over ours.\n")
     print_row(HEADING, is_heading=True)
-    for _, case in chosen_cases(arguments):
+    for tokens, case in chosen_cases(arguments):
         results["rows"].append(race(case, getattr(torch, arguments.dtype), arguments.rounds))
         print_row(cells(results["rows"][-1], rate))
         arguments.json.write_text(json.dumps(results, indent=1))
+        keys = {"Case": case.name, "Type": arguments.dtype, "Tokens": tokens}
+        line = keys | figures(results["rows"][-1], rate)
+        save("cuda", len(keys), [line], f"Measured on {gpu}, {software}")
 
 
 if __name__ == "__main__":

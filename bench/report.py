@@ -1,7 +1,8 @@
-"""The results as Markdown tables."""
+"""The results as Markdown tables, and as files."""
 
 from collections.abc import Callable
 
+from bench import results as files
 from bench.measure import Row
 
 
@@ -57,3 +58,18 @@ def markdown(results: Row) -> str:
     if rows := results.get("roof"):
         blocks += _roof(rows)
     return "\n\n".join(blocks) + "\n"
+
+
+def _line(row: Row) -> Row:
+    line = {"Case": row["case"], "Type": row["dtype"], "Tokens": row["tokens"]}
+    if "speedup" in row:
+        return line | {"Speed-up": row["speedup"]}
+    rate = row["bytes"] / row["us"]["ours"] / 1e3
+    return line | {"Of the roof %": 100 * row["roof_share"], "GB/s": rate}
+
+
+def save(results: Row) -> None:
+    for part in results.keys() & {"peers", "peers_stock", "roof"}:
+        peers = dict.fromkeys(peer for row in results[part] for peer in row.get("ratios", []))
+        source = describe(results["machine"]) + (f"; against {', '.join(peers)}" if peers else "")
+        files.save(f"cpu-{part.replace('_', '-')}", 3, map(_line, results[part]), source)

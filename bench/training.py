@@ -12,6 +12,7 @@ from bench.arguments import DTYPES, positive
 from bench.cases import Case, as_tuple, model_cases
 from bench.machine import cpu_name
 from bench.measure import peak_bytes
+from bench.results import save
 from bench.timing import Task, paired_ratio, time_interleaved
 
 
@@ -37,7 +38,8 @@ def main() -> None:
     plain = Case("LayerNorm", "layer_norm_fwd", {"x": rows, "weight": rows[1:], "bias": rows[1:]})
     by_row = Case("SiluMul by row", "silu_mul", {"x": rows, "other": rows[1:]})
 
-    print(f"Measured on {cpu_name()}, {torch.get_num_threads()} threads\n")
+    source = f"Measured on {cpu_name()}, {torch.get_num_threads()} threads"
+    print(source, end="\n\n")
     print("| Case | Speed-up | Our peak, MiB | PyTorch's peak, MiB |\n| --- | ---: | ---: | ---: |")
     for case in [*(c for c in model_cases(arguments.tokens) if not c.quantises), plain, by_row]:
         tasks = contestants(case, getattr(torch, arguments.dtype))
@@ -45,6 +47,9 @@ def main() -> None:
         ours, eager = (peak_bytes(task) / 2**20 for task in tasks.values())
         speedup = paired_ratio(seconds["eager"], seconds["ours"])
         print(f"| {case.name} | {speedup:.2f} | {ours:.1f} | {eager:.1f} |", flush=True)
+        keys = {"Case": case.name, "Type": arguments.dtype, "Tokens": arguments.tokens}
+        figures = {"Speed-up": speedup, "Our peak MiB": ours, "PyTorch's peak MiB": eager}
+        save("training", len(keys), [keys | figures], source)
 
 
 if __name__ == "__main__":

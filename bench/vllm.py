@@ -51,6 +51,8 @@ def _quantised(first: Task) -> Tensor:
 
 def vllm_task(case: Case, tensors: dict[str, Tensor]) -> Task | None:
     """None if it has no such kernel. It adds a residual only in place, so there it gets copies."""
+    if case.shape[-1] % 32:  # Its gates take only whole vectors.
+        return None
     ops, task = vllm_kernels(), None
     gates = {"silu_mul": "silu_and_mul", "gelu_mul": "gelu_tanh_and_mul"}
     formula = case.op.removesuffix("_quant")

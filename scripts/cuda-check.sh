@@ -45,7 +45,7 @@ sanitize() {
   for tool in memcheck racecheck synccheck; do quoted "compute-sanitizer: $tool" sanitize $tool; done
   quoted Python "$python" -m pytest -q -p no:cacheprovider tests/python/test_cuda.py
   quoted "Command line" "$work/cpp/bin/fusedops" demo --device cuda
-  part benchmark "$python" -m bench.cuda --json "$work/bench.json" "$@"
+  part benchmark env FUSEDOPS_RESULTS="$work" "$python" -m bench.cuda --json "$work/bench.json" "$@"
   printf '\nIt took %d s.\n' $SECONDS
   printf 'Failed: %s\n' "${failed[@]:-nothing}"
   [ ${#failed[@]} -eq 0 ]

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from results import SEEN_ERRORS, Point, read_results, seen_errors, spread, write_results
 from rows import Model, Row, read_rows
 
-CHART = Path(__file__).parents[2] / "docs/calibration.svg"
+CHART = Path(__file__).parents[2] / "docs/charts/calibration.svg"
 
 
 def leave_each_family_out(model: Model, rows: Sequence[Row]) -> list[Point]:

@@ -6,7 +6,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <functional>
+#include <iomanip>
 #include <stdexcept>
 
 #include "ascend/sim/backend.h"
@@ -15,16 +18,40 @@
 #include "harness/trial.h"
 
 namespace fusedops::bench {
+namespace {
 
-void print_row(const Cells& cells) {
+std::ofstream results;
+std::string_view source;
+
+void print(const Cells& cells) {
   fmt::print("| {} |\n", fmt::join(cells, " | "));
   std::fflush(stdout);
 }
 
-void print_heading(std::string_view title, const Cells& cells) {
-  fmt::print("\n{}\n\n", title);
-  print_row(cells);
-  print_row(Cells(cells.size(), "---"));
+void save(const Cells& cells, std::string_view last) {
+  if (!results.is_open()) return;
+  for (const std::string& cell : cells) results << std::quoted(cell, '"', '"') << ',';
+  results << std::quoted(last, '"', '"') << '\n' << std::flush;
+}
+
+}  // namespace
+
+void print_row(const Cells& cells) {
+  print(cells);
+  save(cells, source);
+}
+
+void print_heading(const Heading& heading, const Cells& cells) {
+  fmt::print("\n{}. {}.\n\n", heading.title, heading.source);
+  print(cells);
+  print(Cells(cells.size(), "---"));
+  source = heading.source;
+  if (const char* folder = std::getenv("FUSEDOPS_RESULTS"); folder != nullptr && *folder != 0) {
+    std::filesystem::create_directories(folder);
+    results = std::ofstream(fmt::format("{}/ascend-{}.csv", folder, heading.name));
+    results.exceptions(std::ios::failbit | std::ios::badbit);
+  }
+  save(cells, "Source");
 }
 
 Device simulated(std::string_view chip) {

@@ -81,8 +81,9 @@ void print_long_prompts(const Floor& floor) {
 }  // namespace
 
 void print_sequences() {
-  print_heading("With a state: modelled", {"Case", "910b3: cold (us)", "Of the roof", "Warm (us)",
-                                           "950pr: cold (us)", "Of the roof", "Warm (us)"});
+  print_heading({"state", "With a state", "Modelled in bfloat16"},
+                {"Case", "910b3: cold us", "910b3: of the roof", "910b3: warm us", "950pr: cold us",
+                 "950pr: of the roof", "950pr: warm us"});
   Lengths mixed(63, 1);
   mixed.push_back(512);
   for (const std::int64_t tokens : {32, 512, 2048}) {
@@ -105,7 +106,7 @@ void print_sequences() {
 }
 
 void print_sequence_floors() {
-  print_heading("Prompts against the arithmetic floor: modelled, cold",
+  print_heading({"prompt", "Prompts against the arithmetic floor", "Modelled in bfloat16, cold"},
                 {"Case", "Chip", "Time (us)", "Arithmetic floor (us)", "Above the floor",
                  "Fewest cycles", "Our cycles"});
   // Widen, Mul, three of MulAddDst (2), negate, Exp (2), add 1, Div (2), round.

@@ -16,12 +16,10 @@ using harness::Trial;
 
 constexpr std::array chips{"910b3", "950pr"};
 
-void print_shares(const std::string& title, const std::vector<Case>& cases) {
-  print_heading(title + ": modelled, cold", {"Case", "910b3 (us)", "Of the roof", "Bound",
-                                             "950pr (us)", "Of the roof", "Bound"});
+void print_shares(const std::string& tokens, const std::vector<Case>& cases) {
   for (const Case& c : cases) {
     const Trial trial(c);
-    Cells cells{c.name};
+    Cells cells{c.name, tokens};
     for (const char* chip : chips) {
       const ModelledTime time = model(trial, chip).time;
       cells.insert(cells.end(),
@@ -51,19 +49,21 @@ double fewest_cycles(const core::Call& call) {
 }  // namespace
 
 void print_roof_shares(const std::vector<std::int64_t>& token_counts) {
+  print_heading({"roof", "Against streaming the same bytes", "Modelled in bfloat16, cold"},
+                {"Case", "Tokens", "910b3: us", "910b3: of the roof", "910b3: bound", "950pr: us",
+                 "950pr: of the roof", "950pr: bound"});
   for (const std::int64_t tokens : token_counts) {
-    print_shares(fmt::format("{} tokens", tokens), harness::model_cases(tokens));
+    print_shares(std::to_string(tokens), harness::model_cases(tokens));
   }
-  print_shares("Awkward shapes", harness::awkward_cases());
+  print_shares("", harness::awkward_cases());
 }
 
 void print_floors(std::int64_t tokens) {
   constexpr const char* chip = "910b3";
   constexpr double cycles_per_us = 1800;
-  print_heading(
-      fmt::format("What arithmetic bounds on the {} at {} tokens: modelled, cold", chip, tokens),
-      {"Case", "Time (us)", "Memory roof (us)", "Of the roof", "Arithmetic floor (us)",
-       "Above the floor", "Fewest cycles", "Our cycles"});
+  print_heading({"floor", "What arithmetic bounds", "Modelled in bfloat16 for the 910b3, cold"},
+                {"Case", "Tokens", "Time (us)", "Memory roof (us)", "Of the roof",
+                 "Arithmetic floor (us)", "Above the floor", "Fewest cycles", "Our cycles"});
   for (const Case& c : harness::model_cases(tokens)) {
     if (!ops::is_norm(*c.op) && c.op != &ops::clipped_silu_mul) continue;
     const Trial trial(c);
@@ -74,21 +74,22 @@ void print_floors(std::int64_t tokens) {
     const int cores = ascend::chip_of(simulated(chip)).vector_cores;
     const double floor = time.launch_us + repeats * fewest / cores / cycles_per_us;
     const double roof = roof_us(trial, chip);
-    print_row({c.name, fmt::format("{:.1f}", time.task_us), fmt::format("{:.1f}", roof),
-               fmt::format("{:.1f}%", 100 * roof / time.task_us), fmt::format("{:.1f}", floor),
+    print_row({c.name, std::to_string(tokens), fmt::format("{:.1f}", time.task_us),
+               fmt::format("{:.1f}", roof), fmt::format("{:.1f}%", 100 * roof / time.task_us),
+               fmt::format("{:.1f}", floor),
                fmt::format("{:.1f}%", 100 * (time.task_us / floor - 1)), fmt::format("{}", fewest),
                fmt::format("{:.1f}", time.vec_us * cycles_per_us * launch.blocks / repeats)});
   }
 }
 
 void print_short_tasks() {
+  print_heading({"short", "Short tasks", "Modelled in bfloat16"},
+                {"Case", "Tokens", "910b3: cores", "910b3: warm us", "910b3: cold us",
+                 "950pr: cores", "950pr: warm us", "950pr: cold us"});
   for (const std::int64_t tokens : {1, 32}) {
-    print_heading(fmt::format("{} tokens: modelled", tokens),
-                  {"Case", "910b3: cores", "Warm (us)", "Cold (us)", "950pr: cores", "Warm (us)",
-                   "Cold (us)"});
     for (const Case& c : harness::model_cases(tokens)) {
       const Trial trial(c);
-      Cells cells{c.name};
+      Cells cells{c.name, std::to_string(tokens)};
       for (const char* chip : chips) {
         const LaunchReport warm = model(trial, chip, Start::warm);
         cells.insert(cells.end(),

@@ -46,9 +46,9 @@ LaunchReport best_launch(const harness::Trial& trial, const char* chip, Start st
 
 /// Tiling aims at a warm launch for the tasks of decoding, and at a cold one for others.
 void print_sweeps(const std::vector<std::int64_t>& token_counts) {
-  print_heading("Tiling against a sweep: modelled",
+  print_heading({"sweep", "Tiling against a sweep", "Modelled in bfloat16"},
                 {"Tokens", "Case", "Chip", "Launch", "Cores", "Tile", "Time (us)", "Best: cores",
-                 "Tile", "Time (us)", "Behind by"});
+                 "Best: tile", "Best: time (us)", "Behind by"});
   for (const std::int64_t tokens : token_counts) {
     for (const harness::Case& c : harness::model_cases(tokens)) {
       const harness::Trial trial(c);

@@ -1,6 +1,7 @@
 #pragma once
 
-// The tables of modelled times, in Markdown.
+// The tables of modelled times, printed in Markdown. Each also goes to a CSV file, if
+// FUSEDOPS_RESULTS names a folder.
 
 #include <optional>
 #include <string>
@@ -16,7 +17,13 @@ namespace fusedops::bench {
 
 using Cells = std::vector<std::string>;
 
-void print_heading(std::string_view title, const Cells& cells);
+struct Heading {
+  std::string_view name;  ///< As on the command line.
+  std::string_view title;
+  std::string_view source;
+};
+
+void print_heading(const Heading& heading, const Cells& cells);
 void print_row(const Cells& cells);
 
 Device simulated(std::string_view chip);

@@ -41,7 +41,7 @@ double unfused_us(std::int64_t size, const ascsim::Chip& chip) {
 }  // namespace
 
 void print_unfused(const std::vector<std::int64_t>& token_counts) {
-  print_heading("Silu and then Mul, over SiluMul: modelled, cold",
+  print_heading({"unfused", "Silu and then Mul, over SiluMul", "Modelled in bfloat16, cold"},
                 {"Tokens", "910b3", "910b2", "950pr"});
   for (const std::int64_t tokens : token_counts) {
     const harness::Case c = named("SiluMul", tokens);

@@ -56,9 +56,10 @@ harness::Case case_of(const Measured& m) {
 }  // namespace
 
 void print_vendor_kernels() {
-  print_heading("A model against a measurement, in us, flushed",
-                {"CANN's kernel", "Input", "Type", "910b2: ours, modelled", "CANN's, measured",
-                 "950pr: ours, modelled", "CANN's, measured"});
+  print_heading({"vendor", "Beside CANN's kernels, in us",
+                 "Ours modelled, flushed; CANN's measured by cann-bench"},
+                {"CANN's kernel", "Input", "Type", "910b2: ours", "910b2: CANN's", "950pr: ours",
+                 "950pr: CANN's"});
   for (const Measured& m : measurements) {
     harness::Case c = case_of(m);
     c.dtype = m.dtype;

@@ -15,6 +15,7 @@ from bench.layer.limits import limits
 from bench.layer.work import Run, Work, make_work
 from bench.machine import compiler_vector_isa, cpu_name
 from bench.measure import Row
+from bench.results import save
 from bench.timing import paired_ratio, time_interleaved
 
 
@@ -82,6 +83,14 @@ def main() -> None:
             results["rows"].append(row := race(op, make(*batch), arguments.rounds))
             ratios = [f"{row['ratios'][name]:.2f}" if name in row["us"] else "" for name in others]
             print_row([*map(str, batch), f"{row['us']['ours']:.0f}", *ratios])
+            keys = {
+                "Operator": op,
+                "Type": arguments.dtype,
+                "Sequences": batch[0],
+                "Tokens": batch[1],
+            }
+            line = keys | {"Ours us": row["us"]["ours"]} | dict(zip(others, ratios, strict=True))
+            save("layer", len(keys), [line], f"Measured on {machine}")
         if arguments.tokens:
             results["limits"][op] = limits(op, make, max(arguments.tokens), arguments.rounds)
             print(

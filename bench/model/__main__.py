@@ -74,6 +74,7 @@ def describe(arguments: argparse.Namespace) -> Results:
         "engine": software,
         **{key: getattr(arguments, key) for key in ("model", "dtype", "tokens", "new_tokens")},
         "time_kind": "measured",
+        "huge_pages": os.environ.get("THP_MEM_ALLOC_ENABLE") == "1",
         "weights": "seeded" if arguments.seeded else "real",
         "device_name": device,
         **{package.__name__: package.__version__ for package in (torch, transformers, fusedops)},
@@ -145,6 +146,7 @@ def main() -> None:
         results["runs"].append(run)
         arguments.json.write_text(json.dumps(results, indent=1))
     print(report.markdown(results))
+    report.save(results)
     report.draw(results, arguments.chart)
     print(f"\nWrote {arguments.json} and {arguments.chart}")
 

@@ -1,4 +1,4 @@
-"""The results as Markdown, and as a chart."""
+"""The results as Markdown, as a file, and as a chart."""
 
 import statistics
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+
+from bench import results as files
 
 Results = dict[str, Any]
 METRICS = {
@@ -68,6 +70,25 @@ def markdown(results: Results) -> str:
             ]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def save(results: Results) -> None:
+    lines = [
+        {
+            **{"Engine": results["engine"], "Model": Path(results["model"]).name},
+            **{"Type": results["dtype"], "Pages": "huge" if results["huge_pages"] else "default"},
+            **{"Prompts": run["prompts"], "Tokens": results["tokens"]},
+            **{"Measure": METRICS[row["metric"]][0], "Against": row["old"]},
+            **{"Change %": 100 * kept["mean"], "Low %": 100 * kept["low"]},
+            **{"High %": 100 * kept["high"], "Pairs": kept["pairs"]},
+        }
+        for run in results["runs"]
+        for row in run["comparisons"]
+        if row["new"] == "patched"
+        for kept in [row["outliers_kept"]]
+    ]
+    source = "Measured on {device_name}, PyTorch {torch}, {weights} weights".format(**results)
+    files.save("model", 8, lines, source)
 
 
 def draw(results: Results, path: Path) -> None:

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <string>
@@ -187,9 +188,13 @@ class DirectCall {
     const Owned type(PyObject_Type(tensor));
     if (type.get() != kit_.tensor_type && type.get() != kit_.parameter_type) return false;
     if (asks(kit_.is_neg, tensor) || (records_ && asks(kit_.requires_grad, tensor))) return false;
+    if (!view(tensor, slot)) return false;
+    // No view lies this far into its storage, so a higher address spares the question.
+    constexpr std::uintptr_t far = std::uintptr_t{1} << 44U;
+    const ConstTensorView& seen = call_[slot];
+    if (std::bit_cast<std::uintptr_t>(seen.data) > far) return true;
     const Owned offset = invoke(kit_.storage_offset, tensor);
-    return offset != nullptr && view(tensor, slot) &&
-           has_memory(call_[slot].data, PyLong_AsLongLong(offset.get()), call_[slot].dtype);
+    return offset != nullptr && has_memory(seen.data, PyLong_AsLongLong(offset.get()), seen.dtype);
   }
 
   /// DLPack refuses a tensor that has no strides.

@@ -11,7 +11,8 @@ namespace fusedops::cpu {
 inline constexpr std::size_t cache_line = 64;
 inline constexpr std::int64_t floats_in_line = cache_line / sizeof(float);
 
-/// How far ahead of its reads a kernel prefetches, in bytes.
+/// How far ahead of its reads a kernel prefetches, in bytes. Further gains nothing, nor does a
+/// non-temporal hint.
 inline constexpr std::int64_t prefetch_distance = 2048;
 
 /// A cached store first reads the line that it overwrites. A streaming store does not, which saves
@@ -21,7 +22,8 @@ enum class Stores : std::uint8_t { cached, streaming };
 inline constexpr std::size_t stream_alignment = 16;
 
 /// Streams only when the call would push its own output out of the cache anyway. The cache size
-/// that the system reports is no guide, as virtual machines share theirs.
+/// that the system reports is no guide, as virtual machines share theirs. Streaming pays even into
+/// pages that have just been mapped.
 constexpr Stores choose_stores(double bytes_moved, int threads) {
   constexpr double mebibyte = 1 << 20;
   return bytes_moved > mebibyte * std::max(24, 3 * threads) ? Stores::streaming : Stores::cached;

@@ -22,7 +22,9 @@ cudaError_t launch_in_registers(const NormArgs& args, int packets, const Queue& 
 
 template <class T, Gating gating, Norm norm>
 cudaError_t launch_in_packets(const NormArgs& args, int packets, const Queue& queue) {
-  // If the GPU can hold a thread for every packet, that has the shortest wait.
+  // If the GPU can hold a thread for every packet, that has the shortest wait. Otherwise it gets
+  // two: on an H200, four gain 9% on a wide RMSNorm and lose on the gated norms. The loads in
+  // flight are the likely limit, as neither cache hints nor larger blocks change the time.
   const bool is_small = packets <= max_team &&
                         args.groups * packets <= std::int64_t{max_team} * queue.multiprocessors;
   return is_small ? launch_in_registers<T, gating, norm, Layout::packets, 1>(args, packets, queue)

@@ -12,6 +12,7 @@ from torch._C._functorch import TransformType, peek_interpreter_stack
 from torch.compiler import is_compiling
 
 from fusedops._dispatch.direct import may_go_direct
+from fusedops._dispatch.library import outs_of
 from fusedops._dispatch.out import by_copy, write
 from fusedops._dispatch.recording import may_record
 
@@ -29,15 +30,13 @@ def call(op: Any, tensors: Tensors, options: Options = NO_OPTIONS) -> Any:
         return op(*tensors, **options)
 
 
-def call_with_outs(
-    op: Any, tensors: Tensors, outs: dict[str, Tensor], options: Options = NO_OPTIONS
-) -> Any:
-    """``op`` is the ``out`` overload."""
-    named = {**options, **outs}
+def call_with_outs(op: Any, tensors: Tensors, named: Options) -> Any:
+    """``op`` is the ``out`` overload, and ``named`` has the outputs among the options."""
     if may_go_direct(tensors[0]) and (result := op.direct(tensors, named)) is not NotImplemented:
         return result
     if is_compiling():
         return op(*tensors, **named)
+    outs = {name: named[name] for name in outs_of(op)}
     if may_record(*tensors, *outs.values()):
         # A kernel for this transform would keep torch.compile from writing in place.
         top = peek_interpreter_stack()

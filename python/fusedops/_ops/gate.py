@@ -20,7 +20,7 @@ def _gate(
     if out is None:
         result: Tensor = call(operator.default, (a, b), options)
         return result
-    call_with_outs(operator.out, (a, b), {"out": out}, options)
+    call_with_outs(operator.out, (a, b), {"out": out, **options})
     return out
 
 

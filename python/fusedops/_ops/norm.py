@@ -63,7 +63,8 @@ def layer_norm_fwd(
     """
     options = _options(eps, group_size, norm_before_gate, is_rms_norm, gate, weight_offset)
     if out is not None:
-        mean, rstd = call_with_outs(_operator.out, (x, weight, bias, z), {"out": out}, options)
+        options["out"] = out
+        mean, rstd = call_with_outs(_operator.out, (x, weight, bias, z), options)
         return out, mean, rstd
     results: tuple[Tensor, Tensor, Tensor] = call(_operator.default, (x, weight, bias, z), options)
     return results

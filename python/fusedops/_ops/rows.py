@@ -44,7 +44,8 @@ def add_rms_norm(
         out = torch.empty_like(x, memory_format=torch.contiguous_format)
     if sum_out is None:
         sum_out = torch.empty_like(x, memory_format=torch.contiguous_format)
-    call_with_outs(_add_rms_norm_out, tensors, {"out": out, "sum_out": sum_out}, options)
+    options["out"], options["sum_out"] = out, sum_out
+    call_with_outs(_add_rms_norm_out, tensors, options)
     return out, sum_out
 
 
