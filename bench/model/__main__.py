@@ -69,7 +69,8 @@ def describe(arguments: argparse.Namespace) -> Results:
         device = torch.get_device_module(arguments.device).get_device_name()
     software = f"Transformers {transformers.__version__}"
     if arguments.engine == "vllm":
-        software = f"vLLM {import_module('vllm').__version__}, {'eager' if arguments.eager else 'compiled'}"
+        mode = "eager" if arguments.eager else "compiled"
+        software = f"vLLM {import_module('vllm').__version__}, {mode}"
     return {
         "engine": software,
         **{key: getattr(arguments, key) for key in ("model", "dtype", "tokens", "new_tokens")},

@@ -1,4 +1,4 @@
-"""A vLLM engine in a process of its own, so that one with the plug-in can stand beside one without."""
+"""A vLLM engine in a process of its own, so that it can stand beside one without the plug-in."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,7 +17,8 @@ PRIVATE = {
 }
 """The environment that keeps vLLM on this machine, and lets several engines share its cores."""
 Prompts = list[list[int]]
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 _llm: Any = None
 
 

@@ -55,9 +55,9 @@ def _profile(llm: Any, prompts: Prompts) -> tuple[float, float]:
 
     def unrecorded(*arguments: Any) -> None:
         """vLLM's delta rule makes millions of calls, which the profiler would slow."""
-        torch.autograd._enable_record_function(False)
+        torch._C._autograd._enable_record_function(False)
         core(*arguments)
-        torch.autograd._enable_record_function(True)
+        torch._C._autograd._enable_record_function(True)
 
     _submit(llm, prompts, 1)
     with (

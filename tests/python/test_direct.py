@@ -76,7 +76,7 @@ def test_a_view_of_no_memory_is_never_read():
     assert not torch.autograd.grad(loss, other)[0].any()
     freed = torch.ones(2, 8)[1]
     freed.untyped_storage().resize_(0)
-    with pytest.raises(RuntimeError, match="silu_mul: x .*null"):
+    with pytest.raises(RuntimeError, match="silu_mul: x has null data"):
         fusedops.silu_mul(freed, torch.ones(8))
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 import transformers
-from models import tiny
 
 from bench import chart, results
 
@@ -33,7 +32,9 @@ def anchors(page):
 
 
 def stand_in(name):
-    return tiny("smollm3" if "SmolLM3" in name else "llama")
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    config = transformers.AutoConfig.for_model("smollm3" if "SmolLM3" in name else "llama", **sizes)
+    return transformers.AutoModelForCausalLM.from_config(config)
 
 
 @pages(list(filter(examples, PAGES)))
