@@ -1,6 +1,7 @@
 """The results as Markdown, as a file, and as a chart."""
 
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -72,20 +73,32 @@ def markdown(results: Results) -> str:
     return "\n".join(lines)
 
 
+def _changes(run: Results) -> Iterator[tuple[str, str, Results]]:
+    """What is measured, against which variant, and the change that fusedops makes."""
+    for row in run["comparisons"]:
+        if row["new"] == "patched":
+            yield METRICS[row["metric"]][0], row["old"], row["outliers_kept"]
+    if rest := run.get("outside_products"):
+        yield "Time outside products", "stock", {"mean": rest["patched_s"] / rest["stock_s"] - 1}
+    if "fusable" in run:
+        yield "Time in fused modules", "stock", run["fusable"]["change"]
+    if peaks := run.get("peak_bytes"):
+        yield "Peak of activations", "stock", {"mean": peaks["patched"] / peaks["stock"] - 1}
+
+
 def save(results: Results) -> None:
+    columns = {"mean": "Change %", "low": "Low %", "high": "High %"}
     lines = [
         {
             **{"Engine": results["engine"], "Model": Path(results["model"]).name},
             **{"Type": results["dtype"], "Pages": "huge" if results["huge_pages"] else "default"},
             **{"Prompts": run["prompts"], "Tokens": results["tokens"]},
-            **{"Measure": METRICS[row["metric"]][0], "Against": row["old"]},
-            **{"Change %": 100 * kept["mean"], "Low %": 100 * kept["low"]},
-            **{"High %": 100 * kept["high"], "Pairs": kept["pairs"]},
+            **{"Measure": measure, "Against": against},
+            **{column: 100 * change[key] for key, column in columns.items() if key in change},
+            "Pairs": change.get("pairs"),
         }
         for run in results["runs"]
-        for row in run["comparisons"]
-        if row["new"] == "patched"
-        for kept in [row["outliers_kept"]]
+        for measure, against, change in _changes(run)
     ]
     source = "Measured on {device_name}, PyTorch {torch}, {weights} weights".format(**results)
     files.save("model", 8, lines, source)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from fusedops_vllm import SWITCH
-from fusedops_vllm.routes import DELTANET, DIGESTS, Route, objection_to, route_of
+from fusedops_vllm.routes import DELTANET, DIGESTS, Route, give_back, objection_to, route_of
 
 
 @dataclass
@@ -33,11 +33,11 @@ def _doubts(is_compiled: bool, has_layers: bool) -> dict[Route, str]:
 
 
 def fuse(model: Any, is_compiled: bool, only_if_faster: bool) -> Choice:
-    found = [
-        (name, module, route, objection_to(module, route))
-        for name, module in model.named_modules()
-        if (route := route_of(module))
-    ]
+    found = []
+    for name, module in model.named_modules():
+        if route := route_of(module):
+            give_back(module)
+            found.append((name, module, route, objection_to(module, route)))
     has_layers = any(route is DELTANET and not objection for *_, route, objection in found)
     doubts = _doubts(is_compiled, has_layers) if only_if_faster else {}
     choice = Choice()

@@ -20,6 +20,7 @@ _TAKEN: WeakSet[Any] = WeakSet()
 
 
 def objection(layer: Any) -> str | None:
+    _no_slot()  # So that a vLLM without it is left.
     dtype, (window, state) = layer.model_config.dtype, layer.get_state_dtype()
     if layer.num_spec:
         return "speculative decoding is on"
@@ -28,6 +29,11 @@ def objection(layer: Any) -> str | None:
     if layer.conv_kernel_size > MAX_TAPS or max(layer.head_k_dim, layer.head_v_dim) > MAX_HEAD_SIZE:
         return f"it has over {MAX_TAPS} taps, or heads of over {MAX_HEAD_SIZE}"
     return None if layer.activation == "silu" else f"its activation is {layer.activation}"
+
+
+@cache
+def _no_slot() -> int:
+    return int(import_module("vllm.v1.attention.backends.utils").NULL_BLOCK_ID)
 
 
 def take(layer: Any) -> None:
@@ -40,13 +46,12 @@ def _reroute() -> None:
     """vLLM's operator looks this function up at each call, in compiled mode too."""
     home: Any = import_module(_HOME)
     stock = home._cpu_gdn_attention_nonspec
-    no_slot = import_module("vllm.v1.attention.backends.utils").NULL_BLOCK_ID
 
     def core(layer: Any, batch: Any, qkv: Tensor, b: Tensor, a: Tensor, out: Tensor) -> None:
         if layer not in _TAKEN:
             stock(layer, batch, qkv, b, a, out)
             return
-        (windows, states), sequences = layer.kv_cache, _sequences(batch, no_slot)
+        (windows, states), sequences = layer.kv_cache, _sequences(batch)
         if home.is_conv_state_dim_first():
             windows = windows.mT
         weight, bias = home._unpacked_conv_weight(layer), layer.conv1d.bias
@@ -56,14 +61,17 @@ def _reroute() -> None:
     home._cpu_gdn_attention_nonspec = core
 
 
-def _sequences(batch: Any, no_slot: int) -> dict[str, Any]:
-    """Without a prompt in the batch there are no flags, since every sequence has a state."""
-    count, flags = batch.num_decodes + batch.num_prefills, batch.has_initial_state
+def _sequences(batch: Any) -> dict[str, Any]:
+    """Those that decode come first, and always have a state."""
+    count, has_state = batch.num_decodes + batch.num_prefills, None
+    if batch.num_prefills:
+        has_state = batch.has_initial_state[:count].clone()
+        has_state[: batch.num_decodes] = True
     slots = batch.non_spec_state_indices_tensor[:count]
     return {
         "offsets": batch.non_spec_query_start_loc[: count + 1],
-        "slots": slots.masked_fill(slots == no_slot, -1),
-        "has_state": None if flags is None else flags[:count],
+        "slots": slots.masked_fill(slots == _no_slot(), -1),
+        "has_state": has_state,
     }
 
 

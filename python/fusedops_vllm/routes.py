@@ -17,6 +17,8 @@ from typing import Any
 from fusedops_vllm import deltanet, modules
 
 _NORMS = "vllm.model_executor.layers.layernorm"
+_GATED = f"{_NORMS}:RMSNormGated"
+_FORMULAS = "vllm.ir.ops.layernorm"
 _GATES = "vllm.model_executor.layers.activation"
 _LAYER = "vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn:QwenGatedDeltaNetAttention"
 
@@ -25,7 +27,8 @@ _LAYER = "vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn:QwenGatedDel
 class Route:
     kind: str
     take: Callable[[Any], None]
-    functions: tuple[str, ...]
+    code: tuple[str, ...]
+    """The functions and modules of vLLM that this stands in for."""
     objection: Callable[[Any], str | None] = lambda _: None
 
 
@@ -33,12 +36,18 @@ class UnknownCode(str):
     """An objection that a release of vLLM, or another plug-in, has caused."""
 
 
-def _operator(kind: str, forward: Callable[..., Any], *methods: str, **more: Any) -> Route:
+def _operator(kind: str, forward: Callable[..., Any], *more: str, **options: Any) -> Route:
     def take(module: Any) -> None:
         module.forward = MethodType(forward, module)
 
-    methods = ("forward", "forward_cpu", "forward_native", *methods)
-    return Route(kind, take, tuple(f"{kind}.{method}" for method in methods), **more)
+    methods = (f"{kind}.{method}" for method in ("forward", "forward_cpu", "forward_native"))
+    return Route(kind, take, (*methods, *more), **options)
+
+
+def give_back(module: Any) -> None:
+    """vLLM shares some gates among all engines of a process, so an earlier one may have taken it."""
+    if getattr(vars(module).get("forward"), "__module__", None) == modules.__name__:
+        del module.forward
 
 
 def _odd_norm(module: Any) -> str | None:
@@ -55,9 +64,11 @@ DELTANET = Route(
 )
 # The digests are those of vLLM 0.32.
 DIGESTS = {
-    _operator(f"{_NORMS}:RMSNorm", modules.rms_norm, objection=_odd_norm): ["0580ea27289b"],
-    _operator(f"{_NORMS}:GemmaRMSNorm", modules.gemma_rms_norm): ["3047e3b6e2a4"],
-    _operator(f"{_NORMS}:RMSNormGated", modules.gated_rms_norm, "forward_static"): ["115bb9ec653b"],
+    _operator(f"{_NORMS}:RMSNorm", modules.rms_norm, _FORMULAS, objection=_odd_norm): [
+        "349c13b99f06"
+    ],
+    _operator(f"{_NORMS}:GemmaRMSNorm", modules.gemma_rms_norm, _FORMULAS): ["adf40b07b97b"],
+    _operator(_GATED, modules.gated_rms_norm, f"{_GATED}.forward_static"): ["115bb9ec653b"],
     _operator(f"{_GATES}:SiluAndMul", modules.silu_and_mul): ["6420fce80d96"],
     _operator(f"{_GATES}:GeluAndMul", modules.gelu_and_mul): ["33eeaa9bc60c"],
     _operator(f"{_GATES}:SiluAndMulWithClamp", modules.silu_and_mul_with_clamp): ["ee90b0950b12"],
@@ -77,18 +88,21 @@ def objection_to(module: Any, route: Route) -> str | None:
     kind = type(module)
     if f"{kind.__module__}:{kind.__name__}" != route.kind:
         return f"its class is from {kind.__module__}"
-    if "forward" in vars(module):
-        return "its forward has been replaced"
-    if (digest := digest_of(route)) not in DIGESTS[route]:
-        return UnknownCode(f"fusedops has not been checked against its code, of digest {digest}")
-    return route.objection(module)
+    try:
+        if (digest := digest_of(route)) not in DIGESTS[route]:
+            return UnknownCode(f"its code, of digest {digest}, is not that of vLLM 0.32")
+        chosen = inspect.unwrap(module._forward_method)
+        own = kind.forward_cpu, getattr(kind, "forward_native", None)
+        if "forward" in vars(module) or getattr(chosen, "__func__", chosen) not in own:
+            return "its forward has been replaced"
+        return route.objection(module)
+    except (ImportError, AttributeError, OSError, TypeError, ValueError) as error:
+        return UnknownCode(f"it differs from that of vLLM 0.32: {error}")
 
 
 @cache  # The plug-in replaces one of the functions itself.
-def digest_of(route: Route) -> str | None:
-    """Of the functions' own code, since a decorator's wrapper would pass for what it wraps."""
-    try:
-        texts = [inspect.getsource(pkgutil.resolve_name(name).__code__) for name in route.functions]
-    except (ImportError, AttributeError, OSError):
-        return None
-    return hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
+def digest_of(route: Route) -> str:
+    """Of a function's own code, since a decorator's wrapper would pass for what it wraps."""
+    found = map(pkgutil.resolve_name, route.code)
+    text = "".join(inspect.getsource(getattr(each, "__code__", each)) for each in found)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -14,7 +14,10 @@ from vllm import envs
 from vllm.logger import init_logger
 from vllm.platforms import current_platform
 
+from fusedops import __version__
 from fusedops_vllm import SWITCH
+from fusedops_vllm.choice import fuse
+from fusedops_vllm.routes import UnknownCode
 
 _log = init_logger("vllm.fusedops")  # vLLM prints only what is logged under its own name.
 
@@ -52,10 +55,6 @@ def _is_in_cache_key(factors: dict[str, Any]) -> bool:
 
 def _fuse(worker: Any, only_if_faster: bool) -> str:
     """Returns all that the compiled code now depends on."""
-    from fusedops import __version__
-    from fusedops_vllm.choice import fuse
-    from fusedops_vllm.routes import UnknownCode
-
     is_compiled = bool(worker.vllm_config.compilation_config.mode)
     choice = fuse(worker.get_model(), is_compiled, only_if_faster)
     for kind, reason in choice.left:

@@ -21,7 +21,7 @@ NORMS_AND_GATES = {"add_rms_norm": 2 * 8, "layer_norm_fwd": 2 * 7, "silu_mul": 2
 ALL_CALLS = NORMS_AND_GATES | {"causal_conv1d": 2 * 2, "gated_delta_rule": 2 * 2}
 # Prompts come in chunks beside decoding sequences, and there are too few pages for them all.
 CROWDED = {
-    **{"max_num_batched_tokens": 128, "max_num_seqs": 4, "num_gpu_blocks_override": 15},
+    **{"max_num_batched_tokens": 128, "max_num_seqs": 4, "num_gpu_blocks_override": 8},
     **{"enable_prefix_caching": True, "disable_log_stats": False},
 }
 # The RMS error of a request's log-probabilities. It is 0.03 in vLLM, and a stale state gives 1.3.

@@ -89,18 +89,28 @@ class TheirNorm(layernorm.RMSNorm):
 
 
 def test_other_norms_are_left(monkeypatch):
-    replaced = layernorm.RMSNorm(16)
-    replaced.forward = replaced.forward_native
-    modules = [layernorm.RMSNorm(16, has_weight=False), layernorm.RMSNorm(16, 1e-6, 8), replaced]
+    replaced, rerouted, older = (layernorm.RMSNorm(16) for _ in range(3))
+    replaced.forward, rerouted._forward_method = replaced.forward_native, torch.neg
+    del older.pass_weight_add
+    modules = [layernorm.RMSNorm(16, has_weight=False), layernorm.RMSNorm(16, 1e-6, 8)]
+    modules += [replaced, rerouted, older]
     monkeypatch.setitem(op_registry_oot, "RMSNorm", TheirNorm)  # As vllm-ascend does.
     chosen = fuse(torch.nn.ModuleList([*modules, layernorm.RMSNorm(16)]))
     assert not chosen.taken
     assert [reason for _, reason in chosen.left] == [
         "it has no weight",
         "it measures a part of each row",
-        "its forward has been replaced",
+        *["its forward has been replaced"] * 2,
+        "it differs from that of vLLM 0.32: 'RMSNorm' object has no attribute 'pass_weight_add'",
         "its class is from test_routes",
     ]
+
+
+def test_each_engine_chooses_again_for_a_gate_that_they_share():
+    gate, x = activation.GeluAndMul(), torch.randn(2, 4)
+    assert fuse(gate).taken == fuse(gate).taken == {"": "GeluAndMul"}
+    assert not choice.fuse(gate, is_compiled=True, only_if_faster=True).taken
+    assert our_calls(gate, x)[1] == 0
 
 
 def test_changed_code_is_left_with_a_warning(monkeypatch, warnings):
@@ -112,7 +122,7 @@ def test_changed_code_is_left_with_a_warning(monkeypatch, warnings):
     owner = types.SimpleNamespace(get_model=lambda: model, vllm_config=VllmConfig())
     worker._fuse(owner, only_if_faster=False)
     (warning,) = warnings
-    assert "keeps its own GemmaRMSNorm: fusedops has not been checked against" in warning
+    assert "keeps its own GemmaRMSNorm: its code, of digest" in warning
     result, calls = our_calls(model, torch.ones(1, 4))
     assert calls == 1
     assert_close(result, torch.nn.functional.silu(torch.full((1, 2), 2.0)) * 2)
