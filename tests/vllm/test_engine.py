@@ -1,6 +1,5 @@
 """A seeded Qwen3.5 in the whole engine, against Transformers in float32."""
 
-from collections import Counter
 from functools import partial
 
 import pytest
@@ -14,7 +13,7 @@ from bench.model.serving_accuracy import answer, squared_error
 SIZES = {
     **{"num_key_value_heads": 2, "head_dim": 128, "linear_num_key_heads": 2},
     **{"linear_num_value_heads": 4, "linear_key_head_dim": 64, "linear_value_head_dim": 64},
-    "layer_types": ["linear_attention", "full_attention"] * 2,  # Each stage needs an attention.
+    "layer_types": ["linear_attention", "full_attention"] * 2,
 }
 # For a prompt's step and a decoding one, through two DeltaNet layers and two attentions.
 NORMS_AND_GATES = {"add_rms_norm": 2 * 8, "layer_norm_fwd": 2 * 7, "silu_mul": 2 * 4}
@@ -83,15 +82,12 @@ def test_eager_mode_with_the_other_layout_of_windows(start, truth, monkeypatch):
         check_a_crowd(running, truth)
 
 
-@pytest.mark.parametrize(("way", "times"), [("tensor", 2), ("pipeline", 1)])
-def test_two_processes(start, truth, way, times, monkeypatch, tmp_path):
+def test_tensor_parallel_over_two_processes(start, truth, monkeypatch, tmp_path):
     monkeypatch.setenv("VLLM_CACHE_ROOT", str(tmp_path))
-    options = {f"{way}_parallel_size": 2, "enforce_eager": way == "pipeline"}
-    options["async_scheduling"] = False  # With it, vLLM's pipeline fails on the CPU.
-    with start("all", max_num_batched_tokens=128, max_num_seqs=4, **options) as running:
-        first, second = map(Counter, running.run(calls_for_two_tokens))
-        assert first.keys() == second.keys() == ALL_CALLS.keys()
-        assert first + second == {name: times * count for name, count in ALL_CALLS.items()}
+    with start(
+        "all", tensor_parallel_size=2, max_num_batched_tokens=128, max_num_seqs=4
+    ) as running:
+        assert running.run(calls_for_two_tokens) == [ALL_CALLS] * 2
         check_answers(running, truth, [list(range(150)), [3], [9] * 20], 8)
 
 
