@@ -20,7 +20,7 @@
 namespace fusedops::bench {
 namespace {
 
-std::ofstream results;
+std::optional<std::ofstream> results;
 std::string_view source;
 
 void print(const Cells& cells) {
@@ -29,9 +29,9 @@ void print(const Cells& cells) {
 }
 
 void save(const Cells& cells, std::string_view last) {
-  if (!results.is_open()) return;
-  for (const std::string& cell : cells) results << std::quoted(cell, '"', '"') << ',';
-  results << std::quoted(last, '"', '"') << '\n' << std::flush;
+  if (!results) return;
+  for (const std::string& cell : cells) *results << std::quoted(cell, '"', '"') << ',';
+  *results << std::quoted(last, '"', '"') << '\n' << std::flush;
 }
 
 }  // namespace
@@ -48,8 +48,8 @@ void print_heading(const Heading& heading, const Cells& cells) {
   source = heading.source;
   if (const char* folder = std::getenv("FUSEDOPS_RESULTS"); folder != nullptr && *folder != 0) {
     std::filesystem::create_directories(folder);
-    results = std::ofstream(fmt::format("{}/ascend-{}.csv", folder, heading.name));
-    results.exceptions(std::ios::failbit | std::ios::badbit);
+    results.emplace(fmt::format("{}/ascend-{}.csv", folder, heading.name))
+        .exceptions(std::ios::failbit | std::ios::badbit);
   }
   save(cells, "Source");
 }

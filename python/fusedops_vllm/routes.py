@@ -45,7 +45,7 @@ def _operator(kind: str, forward: Callable[..., Any], *more: str, **options: Any
 
 
 def give_back(module: Any) -> None:
-    """vLLM shares some gates among all engines of a process, so an earlier one may have taken it."""
+    """vLLM shares some gates among a process's engines, so an earlier one may have taken it."""
     if getattr(vars(module).get("forward"), "__module__", None) == modules.__name__:
         del module.forward
 

@@ -60,10 +60,8 @@ def _fuse(worker: Any, only_if_faster: bool) -> str:
     for kind, reason in choice.left:
         if isinstance(reason, UnknownCode):
             _log.warning_once("vLLM %s keeps its own %s: %s.", vllm.__version__, kind, reason)
-    taken, left = (
-        _counted(choice.taken.values()),
-        _counted(f"{k} ({why})" for k, why in choice.left),
-    )
+    taken = _counted(choice.taken.values())
+    left = _counted(f"{kind} ({reason})" for kind, reason in choice.left)
     _log.info_once("fusedops %s took: %s. It left: %s.", __version__, taken, left)
     return f"{__version__} {choice.taken}"
 

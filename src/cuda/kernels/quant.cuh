@@ -15,8 +15,7 @@
 namespace fusedops::cuda {
 
 /// A gate is quantised by the norm's code for a gate that comes first, without the norm.
-template <Gating gating>
-inline constexpr bool normalises = gating != Gating::first;
+__device__ constexpr bool normalises(Gating gating) { return gating != Gating::first; }
 
 /// That a thread keeps as floats: enough for a row of 32768 in 16 bits.
 inline constexpr int held_packets = 4;
@@ -37,8 +36,8 @@ template <class T, Gating gating, class Real, Layout layout, class Index>
 __device__ Values<T> unquantised(const NormArgs& args, const Group<T, layout, Index>& group,
                                  Slot slot, Item<T, gating, Real>& item,
                                  Statistics<Real> statistics) {
-  if constexpr (normalises<gating>) item.load_parameters(args, group, slot);
-  const auto exact = normalises<gating> ? item.ungated_y(args, statistics) : item.u();
+  if constexpr (normalises(gating)) item.load_parameters(args, group, slot);
+  const auto exact = normalises(gating) ? item.ungated_y(args, statistics) : item.u();
   Values<T> y;
 #pragma unroll
   for (int i = 0; i < packet_size<T>; ++i) y[i] = static_cast<float>(exact[i]);
@@ -112,7 +111,7 @@ __device__ bool quantise_in_passes(const NormArgs& args) {
     }
   };
   Statistics<Real> statistics{};
-  if constexpr (normalises<gating>) {
+  if constexpr (normalises(gating)) {
     statistics = measure_row<T, Real>(args, [&](auto visit) {
       for_each_item([&](auto& item, Slot /*slot*/) { visit(item.u()); });
     });
@@ -138,7 +137,7 @@ template <class T, Gating gating>
 __global__ void __launch_bounds__(max_team) quant_looped(const __grid_constant__ NormArgs args) {
   await_earlier_kernels();
   [[maybe_unused]] const bool is_done = quantise_in_passes<T, gating, float>(args);
-  if constexpr (normalises<gating>) {
+  if constexpr (normalises(gating)) {
     if (!is_done) quantise_in_passes<T, gating, double>(args);
   }
 }
@@ -159,7 +158,7 @@ __global__ void __launch_bounds__(max_team)
   await_earlier_kernels();
   for_each_packet([&](int k, Slot slot) { items[k].load_inputs(group, slot); });
   Statistics<float> statistics{};
-  if constexpr (normalises<gating>) {
+  if constexpr (normalises(gating)) {
     statistics = measure_row<T, float>(args, [&](auto visit) {
       for_each_packet([&](int k, Slot /*slot*/) {
         items[k].combine_inputs(args);
@@ -174,7 +173,7 @@ __global__ void __launch_bounds__(max_team)
   Array<Values<T>, held_packets> y;
   Quantiser<T> quantiser;
   for_each_packet([&](int k, Slot slot) {
-    if constexpr (!normalises<gating>) items[k].combine_inputs(args);
+    if constexpr (!normalises(gating)) items[k].combine_inputs(args);
     items[k].store_sum(group, slot);
     y[k] = unquantised(args, group, slot, items[k], statistics);
     quantiser.measure(y[k]);
