@@ -70,8 +70,7 @@ def test_a_call_in_a_forked_child_finishes(python, before_fork):
 
 def test_importing_leaves_the_compiler_unloaded(python):
     code = """
-import sys
-from importlib.metadata import entry_points, torch.distributed.tensor
+import sys, torch.distributed.tensor
 before = "torch._dynamo" in sys.modules
 import fusedops
 print(before == ("torch._dynamo" in sys.modules))
