@@ -223,7 +223,7 @@ TEST_P(TilingOn, AnyElementwiseProblem) {
     }
     RC_ASSERT(t.y.strides.column <= 1);
     for (const InputPlan* input : {&t.a, &t.b}) {
-      RC_ASSERT(!is_2201() || input->strides.column <= (input->evens_bytes == 0 ? 1 : 2));
+      RC_ASSERT(!is_2201() || input->strides.column <= (input->takes_evens != 0 ? 2 : 1));
     }
 
     // The last element of the last tile is the last of the tensor, however far that is.

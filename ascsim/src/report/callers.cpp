@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -61,8 +62,10 @@ std::string plain_name(std::string_view signature) {
 void add_frames(const char* object, const std::vector<std::string>& addresses,
                 std::vector<Location>& frames) {
   // The program itself has no name in the loader's list.
-  std::vector<std::string> command{"addr2line", "-Cfie",
-                                   *object != 0 ? object : fmt::format("/proc/{}/exe", getpid())};
+  std::error_code no_frames;
+  std::vector<std::string> command{
+      "addr2line", "-Cfie",
+      *object != 0 ? object : std::filesystem::read_symlink("/proc/self/exe", no_frames)};
   command.insert(command.end(), addresses.begin(), addresses.end());
   std::istringstream lines(output_of(std::move(command)));
   for (std::string function, place; getline(lines, function) && getline(lines, place);) {
