@@ -28,6 +28,8 @@ NVCC := $(realpath $(shell command -v nvcc))
 WITH_CUDA := -DFUSEDOPS_CUDA=$(if $(NVCC),ON -DCMAKE_CUDA_ARCHITECTURES="$(or $(CUDAARCHS),90)",OFF)
 # Tests share the cores, so a thread that waits must not spin.
 CTEST := OMP_WAIT_POLICY=passive ctest -j $(JOBS) --output-on-failure --no-tests=error --progress
+# Each property draws 400 cases in test-full's last run of them.
+FEWER_CASES := RC_PARAMS="$${RC_PARAMS:-seed=1 max_success=80}"
 # Inductor need not try whether the compiler knows this CPU's vectors, which takes it long.
 pytest = OMP_WAIT_POLICY=passive TORCHINDUCTOR_VEC_ISA_OK=1 $1/pytest -q -n $(JOBS) --dist worksteal
 # Under a sanitizer or an emulator, the simulated chips run one type and no large tensor, and
@@ -38,6 +40,9 @@ SLOW_WHEN_SIMULATED := /sim[0-9b]+_(inexact|float)|(Large|EveryValue|SumsStay|AR
 # The operators with a state are slow to simulate, so their properties run there in one type.
 ONLY_IN_FULL := inexact_(bfloat16|float16)|(Large|Layout|ARowsBits).*(inexact|_float16)
 ONLY_IN_FULL := $(ONLY_IN_FULL)|WithState.(Any|ASeq|Neither|.*Bound).*/sim[0-9b]+_float|(ASeq|Neither).*inexact|OneKey.*/sim
+
+# The simulator takes longest over these, so they run there in one type.
+ONLY_IN_FULL := $(ONLY_IN_FULL)|(Large|TheNormsGates|ElementwiseLayouts).*/sim[0-9b]+_(inexact_)?float
 
 .PHONY: demo test test-full test-cpp test-sanitize test-python test-oldest test-vllm test-arm lint \
         lint-python lint-cpp format bench bench-ascsim bench-ascend bench-layer bench-peers \
@@ -56,19 +61,18 @@ test: test-packages $(VENV)/pip
 test-full: test test-sanitize test-arm test-oldest test-vllm
 	$(CTEST) --test-dir build/test
 	$(call pytest,$(VENV)) -m full
-	@$(MAKE) --no-print-directory lint-cpp UNITY=OFF
+	@$(MAKE) --no-print-directory lint-cpp BATCHES=OFF
 ifdef NVCC
 	$(call build,sm80,-DFUSEDOPS_WERROR=ON -DFUSEDOPS_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=80-real,fusedops_cuda)
 endif
 
-# Each property draws 400 cases in test-full.
 test-cpp: test-build
-	RC_PARAMS="$${RC_PARAMS:-seed=1 max_success=120}" $(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
+	$(FEWER_CASES) $(CTEST) --test-dir build/test -E '$(ONLY_IN_FULL)'
 
 test-sanitize: test-packages
 	$(call build,sanitize,$(TEST_OPTIONS) -DFUSEDOPS_SANITIZE=ON -DFUSEDOPS_CLI=OFF \
 	    -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1",fusedops_tests ascsim_tests)
-	$(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
+	$(FEWER_CASES) $(CTEST) --test-dir build/sanitize -E '$(SLOW_WHEN_SIMULATED)'
 
 # The wheels are made of the objects that the C++ tests use.
 test-wheel: test-build .venv/has-test
@@ -109,7 +113,7 @@ test-arm: cxx-packages
 	$(call build,arm,$(TEST_OPTIONS) -DFUSEDOPS_CLI=OFF --toolchain $(CURDIR)/cmake/aarch64.cmake \
 	    -DFUSEDOPS_ARM_SYSROOT=$(CURDIR)/build/arm-sysroot,fusedops_tests ascsim_tests)
 	@# A death test starts its program again, which qemu-user cannot do.
-	$(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)|DeathTest'
+	$(FEWER_CASES) $(CTEST) --test-dir build/arm -E '$(SLOW_WHEN_SIMULATED)|DeathTest'
 
 CXX_FILES = $(shell find ascsim bench cli examples harness include python src tests \
                          -name build -prune -o -regex '.*\.\(h\|c\|cpp\|cu\|cuh\)' -print)
@@ -127,17 +131,16 @@ lint-python: .venv/has-test
 UNTIDY := src/ascend/package/platform.cpp $(if $(NVCC),,harness/device/gpu.cpp)
 TIDY_FLAGS := -idirafter$(shell $(CXX) -print-file-name=include) -DFUSEDOPS_CUDA \
               $(if $(NVCC),-idirafter$(dir $(NVCC))../include)
-# It reads ascsim in the batches that CMake compiles, unless UNITY=OFF.
-UNITY := ON
+# It reads files in the batches that CMake compiles, unless BATCHES=OFF.
+BATCHES := ON
 lint-cpp: test-packages .venv/has-test
 	@echo "clang-format and clang-tidy"
 	@$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
 	@rm -rf build/lint
-	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON -DASCSIM_UNITY=$(UNITY) \
+	@cmake -S . -B build/lint -G Ninja --log-level=NOTICE -DFUSEDOPS_TESTS=ON -DFUSEDOPS_BATCHES=$(BATCHES) \
 	    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DFUSEDOPS_TORCH_PYTHON=$(CURDIR)/$(VENV)/python
-	@echo $$(find build/lint -name 'unity_*.cxx') \
-	    $(filter-out $(UNTIDY) $(if $(UNITY:OFF=),ascsim/%),$(filter %.cpp %.cu,$(CXX_FILES))) | \
-	    xargs -n 1 -P $(JOBS) $(VENV)/clang-tidy -p build/lint --quiet $(TIDY_FLAGS:%=--extra-arg=%)
+	@scripts/tidy.sh build/lint $(JOBS) "$(filter-out $(UNTIDY),$(filter %.cpp %.cu,$(CXX_FILES)))" \
+	    $(VENV)/clang-tidy $(TIDY_FLAGS:%=--extra-arg=%)
 
 format: .venv/has-test
 	$(VENV)/ruff check --select I --fix

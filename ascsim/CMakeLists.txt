@@ -1,8 +1,4 @@
 # The simulator is a library of its own: it needs fmt and threads, and nothing else of this project.
-option(ASCSIM_UNITY "Compile ascsim's files in batches, which is several times faster" ON)
-set(CMAKE_UNITY_BUILD ${ASCSIM_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
-
 add_library(
   ascsim_objects OBJECT
   src/check/core_conflicts.cpp

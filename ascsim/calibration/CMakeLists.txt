@@ -6,5 +6,4 @@ foreach(arch 2201 3510)
   target_link_libraries(calibrate_${arch} PRIVATE ascsim_objects)
   target_compile_definitions(calibrate_${arch} PRIVATE __NPU_ARCH__=${arch})
   target_compile_options(calibrate_${arch} PRIVATE -O1) # Their time goes on the simulator.
-  set_target_properties(calibrate_${arch} PROPERTIES UNITY_BUILD OFF)
 endforeach()

@@ -36,8 +36,9 @@ struct Passes {
     for (uint32_t at = 0, left = width; at < width; at += chains * lanes) {
       for (int chain = 0; chain < chains; ++chain) {
         Reg::MaskReg mask = Reg::UpdateMask<float>(left);
-        for (int row = 0; row < rows; ++row)
+        for (int row = 0; row < rows; ++row) {
           body(row, chain, row * width + at + chain * lanes, mask);
+        }
       }
     }
   }

@@ -14,7 +14,7 @@
 namespace fusedops::python {
 namespace {
 
-constexpr std::string_view op = "layer_norm_fwd's backward";
+constexpr std::string_view backward_name = "layer_norm_fwd's backward";
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> layer_norm_backward(
     const Tensor& dy, const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
@@ -37,10 +37,10 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> layer_norm_backward(
   const Dims row{shape[1]};
 
   const Place place = place_of(x);
-  const Output dx = allocate(op, dtype, wants_dx ? shape : Dims{0}, place);
-  const Output dz = allocate(op, dtype, wants_dz ? shape : Dims{0}, place);
-  const Output dweight = allocate(op, DType::float32, row, place);
-  const Output dbias = allocate(op, DType::float32, row, place);
+  const Output dx = allocate(backward_name, dtype, wants_dx ? shape : Dims{0}, place);
+  const Output dz = allocate(backward_name, dtype, wants_dz ? shape : Dims{0}, place);
+  const Output dweight = allocate(backward_name, DType::float32, row, place);
+  const Output dbias = allocate(backward_name, DType::float32, row, place);
   cpu::run_norm_backward(
       call,
       {wants_dx ? dx.view.data : nullptr, wants_dz ? dz.view.data : nullptr,

@@ -15,23 +15,23 @@ namespace {
 using Values = std::vector<double>;
 
 constexpr std::int64_t rows = 3;
-constexpr std::int64_t n = 83;  // Whole blocks and a part, on every target.
+constexpr std::int64_t row_width = 83;  // Whole blocks and a part, on every target.
 
 /// `sum(y * dy)`, for x, weight, bias and z in that order.
 double loss(const std::vector<Values>& in, const Values& dy, const LayerNormOptions& options) {
   double total = 0;
-  for (std::int64_t first = 0; first < rows * n; first += n) {
-    Values g(n);
-    Values u(n);
-    for (std::int64_t i = 0; i < n; ++i) {
+  for (std::int64_t first = 0; first < rows * row_width; first += row_width) {
+    Values g(row_width);
+    Values u(row_width);
+    for (std::int64_t i = 0; i < row_width; ++i) {
       const double z = in[3][first + i];
       g[i] = (options.gate == Gate::silu ? z : 1) / (1 + std::exp(-z));
       u[i] = in[0][first + i] * (options.norm_before_gate ? 1 : g[i]);
     }
-    const double mean = options.is_rms_norm ? 0 : std::reduce(u.begin(), u.end()) / n;
+    const double mean = options.is_rms_norm ? 0 : std::reduce(u.begin(), u.end()) / row_width;
     for (double& value : u) value -= mean;
-    const double variance = std::inner_product(u.begin(), u.end(), u.begin(), 0.0) / n;
-    for (std::int64_t i = 0; i < n; ++i) {
+    const double variance = std::inner_product(u.begin(), u.end(), u.begin(), 0.0) / row_width;
+    for (std::int64_t i = 0; i < row_width; ++i) {
       const double affine = u[i] / std::sqrt(variance + options.eps) * in[1][i] + in[2][i];
       total += affine * (options.norm_before_gate ? g[i] : 1) * dy[first + i];
     }
@@ -42,21 +42,21 @@ double loss(const std::vector<Values>& in, const Values& dy, const LayerNormOpti
 TEST_P(Contract, TheNormsGradientsMatchDifferences) {
   if (GetParam().cpu_target == 0) GTEST_SKIP() << "Only the CPU has this kernel";
   auto next = [seed = 0](const Dims& shape) mutable {
-    Values values(shape.rank() == 1 ? n : rows * n);
+    Values values(shape.rank() == 1 ? row_width : rows * row_width);
     for (double& value : values) value = 2 * std::sin(++seed * 1.7);
     return Tensor(dtype(), values, shape);
   };
-  Tensor x = next({rows, n});
-  Tensor weight = next({n});
-  Tensor bias = next({n});
-  Tensor z = next({rows, n});
-  Tensor dy = next({rows, n});
+  Tensor x = next({rows, row_width});
+  Tensor weight = next({row_width});
+  Tensor bias = next({row_width});
+  Tensor z = next({rows, row_width});
+  Tensor dy = next({rows, row_width});
   for (const LayerNormOptions& options :
        {LayerNormOptions{},
         {.norm_before_gate = false, .is_rms_norm = true, .gate = Gate::sigmoid}}) {
     const LayerNormInputs in{x.view(), weight.view(), bias.view(), z.view()};
-    std::vector<Tensor> found{x, Tensor::of_shape(DType::float32, {n}),
-                              Tensor::of_shape(DType::float32, {n}), z};
+    std::vector<Tensor> found{x, Tensor::of_shape(DType::float32, {row_width}),
+                              Tensor::of_shape(DType::float32, {row_width}), z};
     Tensor mean = Tensor::of_shape(DType::float32, {options.is_rms_norm ? 0 : rows});
     Tensor rstd = Tensor::of_shape(DType::float32, {rows});
     ASSERT_TRUE(succeeds(layer_norm_fwd(in, {found[0].view(), mean.view(), rstd.view()}, options)));

@@ -174,7 +174,7 @@ TEST_P(WithState, TheDeltaRuleHoldsItsBoundAtTheEndsOfItsRange) {
   for (const double size : {0.0, 1e-4, 6e4, 4e18, 1e30, 3e38}) {
     if (dtype() == DType::float16 && size > 6e4) break;
     const Trial trial = one_head(dtype(), 9);
-    for (const Slot slot : {q, k}) fill(slice(trial.call()[slot], 1, 3, 2), size);
+    for (const auto slot : {q, k}) fill(slice(trial.call()[slot], 1, 3, 2), size);
     EXPECT_EQ(trial.run_and_judge(context()).failure, "") << size;
   }
 }

@@ -34,6 +34,7 @@ def test_the_benchmark_writes_json_and_a_chart(python, build, tmp_path):
     assert "RMSNorm" in (tmp_path / "out.svg").read_text()
 
 
+@pytest.mark.full
 def test_the_layers_benchmark_races_the_peers_that_are_there(python, tmp_path):
     result = python(
         *["-m", "bench.layer", "--tokens", "3", "--sequences", "2", "--value-heads", "16"],
@@ -49,6 +50,7 @@ def test_the_layers_benchmark_races_the_peers_that_are_there(python, tmp_path):
     )
 
 
+@pytest.mark.full
 def test_the_benchmark_refuses_a_scalar_peer(python, tmp_path):
     arguments = ["-m", "bench", "--parts", "peers", "--json", tmp_path / "out.json"]
     result = python(*arguments, in_checkout=True, ATEN_CPU_CAPABILITY="default")

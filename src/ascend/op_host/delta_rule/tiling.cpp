@@ -8,7 +8,7 @@ namespace fusedops::ascend {
 namespace {
 
 /// A block of 16-bit elements, and the rows that one call transposes.
-constexpr std::int64_t unit = 16;
+constexpr std::int64_t block_halves = 16;
 
 DeltaRuleTiling describe(const ops::DeltaRuleProblem& problem, const Chip& chip) {
   const DeltaRuleInputs& in = problem.in;
@@ -53,7 +53,8 @@ class DeltaRuleTiler {
   DeltaRuleTiling tile() {
     constexpr std::int64_t least_rows = 4;
     DeltaRuleTiling& t = tiling_;
-    const std::int64_t step = is_2201() ? 2 * unit : 64;  // 3510 computes on whole registers.
+    const std::int64_t step =
+        is_2201() ? 2 * block_halves : 64;  // 3510 computes on whole registers.
     t.state_buffers = is_short() && fits(step, least_rows, 2) ? 2 : 1;
     const std::int64_t most = step * largest_that(max_piece_values / step, [&](std::int64_t steps) {
                                 return fits(steps * step, least_rows, t.state_buffers);
@@ -124,12 +125,12 @@ class DeltaRuleTiler {
   /// pairs where that cannot be. On 2201 the padding costs a long sequence more than it saves.
   [[nodiscard]] std::uint32_t state_pitch(std::int64_t columns, bool needs_pairs) const {
     const bool pads = is_turned() && (is_short() || !is_2201());
-    const std::int64_t odd = needs_pairs ? unit : unit / 2;
+    const std::int64_t odd = needs_pairs ? block_halves : block_halves / 2;
     return static_cast<std::uint32_t>(pads ? columns | odd : columns);
   }
 
   void lay_out(DeltaRuleTiling& t, std::int64_t values, std::int64_t rows) const {
-    const std::int64_t keys = round_up(t.keys, unit);
+    const std::int64_t keys = round_up(t.keys, block_halves);
     t.piece_values = static_cast<std::uint32_t>(values);
     t.batch_rows = static_cast<std::uint32_t>(rows);
     t.key_pitch = static_cast<std::uint32_t>(keys);
