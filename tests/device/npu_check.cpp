@@ -99,12 +99,14 @@ std::string_view refusal_of_aclnn(const harness::Case& c, const harness::Trial& 
                                   bool needs_dense_outputs) {
   const core::Call& call = trial.call();
   if (call.is_empty()) return "";
+  const bool is_norm = c.op->family == core::Family::norm;
   bool refused = c.op == &ops::layer_norm_fwd &&
-                 (core::broadcast_stride(call[ops::norm::out], 0) > 1 ||
-                  ops::norm_options(call).eps > std::numeric_limits<float>::max());
+                 ops::norm_options(call).eps > std::numeric_limits<float>::max();
   for (std::size_t slot = 0; slot < c.op->tensors.size(); ++slot) {
     if (!call.tensors[slot] || !c.op->tensors[slot].is_written()) continue;
-    refused = refused || (needs_dense_outputs && !core::is_dense(call[slot]));
+    const bool has_rows = is_norm && c.op->tensors[slot].role != core::Role::statistic;
+    refused = refused || (needs_dense_outputs && !core::is_dense(call[slot])) ||
+              (has_rows && core::broadcast_stride(call[slot], 0) > 1);
   }
   return refused ? "through aclnn" : "";
 }

@@ -117,6 +117,17 @@ class Whole(torch.autograd.Function):
         return Local.apply(*gradient, *ctx.reverse), None, None, None
 
 
+def with_whole_rows(tensor: DTensor) -> DTensor:
+    """Not by ``redistribute``, whose second derivative is wrong in PyTorch 2.10."""
+    last = tensor.ndim - 1
+    wanted = [p if is_shard(p) and p.dim != last else Replicate() for p in tensor.placements]
+    if tuple(wanted) == tensor.placements:
+        return tensor
+    rows = Layout(wanted, tensor)
+    gathered: DTensor = Whole.apply(Local.apply(tensor, rows, rows), rows, rows, tensor.shape)
+    return gathered
+
+
 def on_one_mesh(op: Any, tensors: Sequence[Tensor | None], implicit: bool = False) -> list[Any]:
     """As in PyTorch, a plain tensor counts as replicated if it is a scalar, or on request."""
     mesh = next((t.device_mesh for t in tensors if isinstance(t, DTensor)), None)

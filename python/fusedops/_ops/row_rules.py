@@ -85,10 +85,9 @@ def _with_whole_rows(tensor: Any) -> Any:
     """A DTensor is reduced or gathered before the add, as in a call that is not recorded."""
     if not hasattr(tensor, "placements"):
         return tensor
-    cut = [each.is_partial() or each.is_shard(tensor.ndim - 1) for each in tensor.placements]
-    whole = torch.distributed.tensor.Replicate()
-    wanted = [whole if is_cut else p for p, is_cut in zip(tensor.placements, cut, strict=True)]
-    return tensor.redistribute(placements=wanted) if any(cut) else tensor
+    from fusedops._dispatch.shards import with_whole_rows  # It loads DTensor's module.
+
+    return with_whole_rows(tensor)
 
 
 def _in_two_steps(x: Tensor, residual: Tensor, weight: Tensor, **options: Any) -> Any:
