@@ -119,9 +119,9 @@ class Whole(torch.autograd.Function):
 
 def with_whole_rows(tensor: DTensor) -> DTensor:
     """Not by ``redistribute``, whose second derivative is wrong in PyTorch 2.10."""
-    last = tensor.ndim - 1
-    wanted = [p if is_shard(p) and p.dim != last else Replicate() for p in tensor.placements]
-    if tuple(wanted) == tensor.placements:
+    held: tuple[Any, ...] = tensor.placements
+    wanted = tuple(p if is_shard(p) and p.dim != tensor.ndim - 1 else Replicate() for p in held)
+    if wanted == held:
         return tensor
     rows = Layout(wanted, tensor)
     gathered: DTensor = Whole.apply(Local.apply(tensor, rows, rows), rows, rows, tensor.shape)
